@@ -1,0 +1,17 @@
+find_package(CLI11 REQUIRED)
+
+# Nothing here links Sluice, so that a fault in the library cannot hide in the tools that measure it.
+add_library(bench_support STATIC support/poller.cpp support/socket.cpp support/system.cpp)
+target_include_directories(bench_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bench_support PUBLIC CLI11::CLI11)
+
+add_executable(load
+  load/connect_workload.cpp
+  load/connection.cpp
+  load/idle_workload.cpp
+  load/latencies.cpp
+  load/main.cpp
+  load/pipeline_workload.cpp
+  load/protocols.cpp
+  load/script.cpp)
+target_link_libraries(load PRIVATE bench_support)

@@ -1,0 +1,82 @@
+#include "load/connection.hpp"
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <stdexcept>
+#include <utility>
+
+namespace bench {
+
+connection::connection(descriptor socket, std::unique_ptr<conversation> talk, poller& events,
+                       std::uint64_t key)
+    : socket_(std::move(socket)), conversation_(std::move(talk)) {
+  events.add(socket_.get(), EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, key);
+}
+
+void connection::request(std::size_t count) {
+  in_flight_ += count;
+  std::string_view bytes = conversation_->next_requests(count);
+  if (unsent_.empty()) bytes.remove_prefix(send(bytes));
+  unsent_ += bytes;
+}
+
+std::size_t connection::handle(const epoll_event& event) {
+  if (!unsent_.empty()) unsent_.erase(0, send(unsent_));
+  if (event.events == EPOLLOUT) return 0;
+
+  const std::size_t replies = receive(event.events & EPOLLRDHUP);
+  if (replies > in_flight_) throw std::runtime_error("the server sent more replies than it was asked for");
+  in_flight_ -= replies;
+  return replies;
+}
+
+void connection::end_output() {
+  check(::shutdown(socket_.get(), SHUT_WR), "shut down");
+  output_ended_ = true;
+}
+
+std::size_t connection::send(std::string_view bytes) {
+  const ssize_t sent = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  if (sent < 0 && errno == EAGAIN) return 0;
+  return static_cast<std::size_t>(check(sent, "send"));
+}
+
+std::size_t connection::receive(bool until_end) {
+  // The load has one thread, and one buffer for all its connections stays in the cache.
+  static std::array<char, 256 * 1024> buffer;
+
+  std::size_t replies = 0;
+  for (;;) {
+    const ssize_t received = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
+    if (received < 0 && errno == EAGAIN) return replies;
+    const auto size = static_cast<std::size_t>(check(received, "receive"));
+    if (size == 0) break;
+    replies += conversation_->check_replies({buffer.data(), size});
+    if (size < buffer.size() && !until_end) return replies;
+  }
+  if (!output_ended_) throw std::runtime_error("the server closed a connection that was in use");
+  input_ended_ = true;
+  return replies;
+}
+
+bool try_connect(const descriptor& socket, const endpoint& server) {
+  if (::connect(socket.get(), server.data(), server.size()) == 0 || errno == EINPROGRESS) return true;
+  if (errno == EADDRNOTAVAIL) return false;
+  throw_errno("connect");
+}
+
+descriptor connect_to(const endpoint& server) {
+  descriptor socket = tcp_socket();
+  if (!try_connect(socket, server)) throw std::runtime_error("no local port is free");
+  return socket;
+}
+
+// If the load slept, the server's sends would have to wake it, and the server would be charged for that.
+std::span<const epoll_event> next_events(poller& events) {
+  const auto ready = events.spin(std::chrono::seconds(10));
+  if (ready.empty()) throw std::runtime_error("the server has not answered for 10 seconds");
+  return ready;
+}
+
+}  // namespace bench

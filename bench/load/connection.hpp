@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "load/protocol.hpp"
+#include "support/poller.hpp"
+#include "support/socket.hpp"
+
+namespace bench {
+
+/// Carries a conversation over a non-blocking socket. Whatever the server does wrong is thrown.
+class connection {
+ public:
+  /// Takes a socket that is connected or connecting. `events` reports it under `key` from now on.
+  connection(descriptor socket, std::unique_ptr<conversation> talk, poller& events, std::uint64_t key);
+
+  /// Sends `count` more requests. What the socket has no room for follows in `handle`.
+  void request(std::size_t count);
+
+  /// Acts on an event for this connection, and returns how many correct replies arrived.
+  std::size_t handle(const epoll_event& event);
+
+  std::size_t in_flight() const noexcept { return in_flight_; }
+
+  /// Tells the server that no more requests will come, after which it may close.
+  void end_output();
+
+  bool closed_by_server() const noexcept { return input_ended_; }
+
+ private:
+  std::size_t send(std::string_view bytes);
+  std::size_t receive(bool until_end);
+
+  descriptor socket_;
+  std::unique_ptr<conversation> conversation_;
+  std::string unsent_;
+  std::size_t in_flight_ = 0;
+  bool output_ended_ = false;
+  bool input_ended_ = false;
+};
+
+/// Starts to connect `socket`. Returns false if its address is not available for that.
+bool try_connect(const descriptor& socket, const endpoint& server);
+
+/// A new socket that has started to connect.
+descriptor connect_to(const endpoint& server);
+
+/// The next events. Throws if the server stays silent for too long.
+std::span<const epoll_event> next_events(poller& events);
+
+}  // namespace bench

@@ -1,0 +1,102 @@
+// The load generator. It talks only to loopback, checks every reply, and prints its result as a line of JSON.
+
+#include <CLI/CLI.hpp>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <iostream>
+#include <map>
+#include <string>
+
+#include "load/workload.hpp"
+
+namespace bench {
+namespace {
+
+using seconds = std::chrono::duration<double>;
+
+// How long after its planned end the load is killed, whatever it is waiting for.
+constexpr unsigned grace_seconds = 60;
+
+const std::map<std::string, std::unique_ptr<workload> (*)(const workload_options&)> workloads = {
+    {"connect", make_connect_workload},
+    {"idle", make_idle_workload},
+    {"pipeline", make_pipeline_workload},
+};
+
+struct command_line {
+  std::string workload;
+  std::string protocol;
+  std::uint16_t port = 7878;
+  std::size_t connections = 64;
+  std::size_t depth = 1;
+  std::size_t size = 32;
+  double seconds = 1;
+  bool pause = false;
+
+  void add_to(CLI::App& app) {
+    app.option_defaults()->always_capture_default();
+    app.add_option("workload", workload)->required()->check(CLI::IsMember(workloads));
+    app.add_option("protocol", protocol)->required()->check(CLI::IsMember(protocols()));
+    app.add_option("--port", port, "The server's port on 127.0.0.1");
+    app.add_option("--connections", connections, "Connections at a time")->check(CLI::Range(1, 100'000));
+    app.add_option("--depth", depth, "Requests in flight on a connection")->check(CLI::Range(1, 4096));
+    app.add_option("--size", size, "Bytes in a request, framing included")->check(CLI::Range(1, 1 << 24));
+    app.add_option("--seconds", seconds, "How long to keep sending")->check(CLI::Range(0.001, 300.0));
+    app.add_flag("--pause", pause,
+                 "Wait for a line on standard input after printing `ready` and after printing the result, "
+                 "so that the caller can inspect the server");
+  }
+};
+
+void wait_for_line() {
+  std::string ignored;
+  std::getline(std::cin, ignored);
+}
+
+void measure(workload& load) {
+  latencies results;
+  const auto started = clock::now();
+  load.run(results);
+  const seconds elapsed = clock::now() - started;
+
+  std::cout << R"({"messages": )" << results.messages();
+  std::cout << R"(, "per_second": )" << static_cast<double>(results.messages()) / elapsed.count();
+  std::cout << R"(, "p50_ns": )" << results.quantile(0.5).count();
+  std::cout << R"(, "p999_ns": )" << results.quantile(0.999).count() << '}' << std::endl;
+}
+
+void run(const command_line& flags) {
+  ::alarm(static_cast<unsigned>(flags.seconds) + grace_seconds);
+  raise_descriptor_limit();
+
+  const auto load = workloads.at(flags.workload)({
+      .server = endpoint("127.0.0.1", flags.port),
+      .converse = protocols().at(flags.protocol)(flags.size),
+      .connections = flags.connections,
+      .depth = flags.depth,
+      .duration = std::chrono::duration_cast<clock::duration>(seconds(flags.seconds)),
+  });
+  if (flags.pause) {
+    std::cout << "ready" << std::endl;
+    wait_for_line();
+  }
+  measure(*load);
+  if (flags.pause) wait_for_line();
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  bench::command_line flags;
+  CLI::App app("Loads a server on loopback and checks every reply.");
+  flags.add_to(app);
+  CLI11_PARSE(app, argc, argv);
+  bench::run(flags);
+} catch (const std::exception& error) {
+  std::cerr << "load: " << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <deque>
+
+#include "load/connection.hpp"
+#include "load/workload.hpp"
+
+namespace bench {
+namespace {
+
+/// When the requests in flight on one connection were sent.
+class send_times {
+ public:
+  void sent(std::size_t count, clock::time_point now) { batches_.push_back({now, count}); }
+
+  void answered(std::size_t count, clock::time_point now, latencies& results) {
+    while (count > 0) {
+      batch& oldest = batches_.front();
+      const std::size_t share = std::min(count, oldest.count);
+      results.record(now - oldest.sent, share);
+      count -= share;
+      oldest.count -= share;
+      if (oldest.count == 0) batches_.pop_front();
+    }
+  }
+
+ private:
+  struct batch {
+    clock::time_point sent;
+    std::size_t count;
+  };
+
+  std::deque<batch> batches_;
+};
+
+class pipeline_workload final : public workload {
+ public:
+  explicit pipeline_workload(const workload_options& options)
+      : depth_(options.depth), duration_(options.duration) {
+    for (std::size_t key = 0; key < options.connections; ++key) {
+      clients_.push_back({connection(connect_to(options.server), options.converse(), events_, key), {}});
+    }
+    // One window of replies proves that the server has accepted every connection and set it up.
+    latencies unmeasured;
+    exchange_until(clock::now(), unmeasured);
+  }
+
+  void run(latencies& results) override { exchange_until(clock::now() + duration_, results); }
+
+ private:
+  struct client {
+    connection link;
+    send_times times;
+  };
+
+  void exchange_until(clock::time_point deadline, latencies& results) {
+    for (client& each : clients_) request(each, depth_, clock::now());
+
+    std::size_t in_flight = clients_.size() * depth_;
+    while (in_flight > 0) {
+      for (const epoll_event& event : next_events(events_)) {
+        client& ready = clients_[event.data.u64];
+        const std::size_t replies = ready.link.handle(event);
+        if (replies == 0) continue;
+
+        const auto now = clock::now();
+        ready.times.answered(replies, now, results);
+        if (now < deadline) {
+          request(ready, replies, now);
+        } else {
+          in_flight -= replies;
+        }
+      }
+    }
+  }
+
+  static void request(client& sender, std::size_t count, clock::time_point now) {
+    sender.times.sent(count, now);
+    sender.link.request(count);
+  }
+
+  std::size_t depth_;
+  clock::duration duration_;
+  poller events_;
+  std::deque<client> clients_;
+};
+
+}  // namespace
+
+std::unique_ptr<workload> make_pipeline_workload(const workload_options& options) {
+  return std::make_unique<pipeline_workload>(options);
+}
+
+}  // namespace bench

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace bench {
+
+/// What one connection says, and what it must hear in return. It knows no sockets.
+class conversation {
+ public:
+  virtual ~conversation() = default;
+
+  /// The bytes of the next `count` requests. They stay valid until the next call.
+  virtual std::string_view next_requests(std::size_t count) = 0;
+
+  /// Checks the next bytes from the server, which may be split anywhere, and returns how many replies they
+  /// complete. Throws if they are wrong.
+  virtual std::size_t check_replies(std::string_view received) = 0;
+};
+
+/// Starts a conversation for each new connection.
+using protocol = std::function<std::unique_ptr<conversation>()>;
+
+/// Makes a protocol whose requests are `size` bytes on the wire.
+using protocol_factory = protocol (*)(std::size_t size);
+
+/// Every protocol, by name.
+const std::map<std::string, protocol_factory>& protocols();
+
+}  // namespace bench

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <random>
+#include <string>
+
+#include "load/protocol.hpp"
+
+namespace bench {
+
+struct exchange {
+  std::string request;
+  std::string reply;
+};
+
+/// A protocol whose replies are known in advance. `make_exchange` is called up front to write a script, and
+/// must give requests of one size and replies of one size. Conversations go round that script from different
+/// places, so sending is a view into it and checking is one comparison for a whole read.
+protocol scripted(const std::function<exchange(std::mt19937&)>& make_exchange);
+
+}  // namespace bench

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+
+#include "load/latencies.hpp"
+#include "load/protocol.hpp"
+#include "support/socket.hpp"
+
+namespace bench {
+
+struct workload_options {
+  endpoint server;
+  protocol converse;
+  std::size_t connections;
+  std::size_t depth;
+  clock::duration duration;
+};
+
+/// A pattern of connections and requests, in any protocol. Its constructor sets up and its destructor tears
+/// down, so that neither is measured.
+class workload {
+ public:
+  virtual ~workload() = default;
+
+  /// The measured part. When it returns, every request has had its reply.
+  virtual void run(latencies& results) = 0;
+};
+
+/// Keeps `depth` requests in flight on each of `connections`, for `duration`.
+std::unique_ptr<workload> make_pipeline_workload(const workload_options& options);
+
+/// Connects, makes one request and closes, `connections` at a time, for `duration`.
+std::unique_ptr<workload> make_connect_workload(const workload_options& options);
+
+/// Opens `connections` one after another, makes one request on each, and holds them all.
+std::unique_ptr<workload> make_idle_workload(const workload_options& options);
+
+}  // namespace bench
