@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(Boost 1.81 REQUIRED CONFIG)
 
 # Nothing here links Sluice, so that a fault in the library cannot hide in the tools that measure it.
 add_library(bench_support STATIC support/poller.cpp support/socket.cpp support/system.cpp)
@@ -15,3 +16,9 @@ add_executable(load
   load/protocols.cpp
   load/script.cpp)
 target_link_libraries(load PRIVATE bench_support)
+
+add_executable(floor peers/floor/epoll_floor.cpp peers/floor/main.cpp peers/floor/uring_floor.cpp)
+target_link_libraries(floor PRIVATE bench_support PkgConfig::liburing)
+
+add_executable(asio_server peers/asio/main.cpp)
+target_link_libraries(asio_server PRIVATE bench_support Boost::headers Threads::Threads)

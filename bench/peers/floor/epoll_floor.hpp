@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "support/poller.hpp"
+
+namespace bench {
+
+/// Echoes with one receive and one send for an event, through one buffer that stays in the cache.
+/// It keeps nothing for a connection unless that connection's socket is full.
+class epoll_floor {
+ public:
+  explicit epoll_floor(int listener);
+
+  [[noreturn]] void run();
+
+ private:
+  void accept();
+  void echo(int socket, std::uint32_t events);
+  void resume(int socket);
+  bool send(int socket, std::string_view bytes);
+
+  int listener_;
+  poller poller_;
+  std::vector<char> buffer_;
+  std::unordered_map<int, std::string> unsent_;
+};
+
+}  // namespace bench

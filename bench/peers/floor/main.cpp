@@ -1,0 +1,47 @@
+// The floor: a bare loop that sends back what it reads and parses nothing. What it costs is the kernel's
+// share of a message, which no framework can avoid.
+
+#include <CLI/CLI.hpp>
+
+#include <exception>
+#include <iostream>
+#include <string>
+
+#include "peers/floor/epoll_floor.hpp"
+#include "peers/floor/uring_floor.hpp"
+#include "peers/listen_options.hpp"
+#include "support/socket.hpp"
+
+namespace {
+
+template <class Floor>
+void serve(const bench::listen_options& options, const std::string& transport) {
+  const auto listener = bench::listen_on({options.host, options.port});
+  Floor floor(listener.get());
+  options.announce(bench::local_port(listener), transport);
+  floor.run();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  bench::listen_options options;
+  std::string transport = "epoll";
+
+  CLI::App app("Sends back what it reads, with no framework at all.");
+  options.add_to(app);
+  app.add_option("--transport", transport)
+      ->check(CLI::IsMember({"epoll", "io_uring"}))
+      ->capture_default_str();
+  CLI11_PARSE(app, argc, argv);
+
+  bench::raise_descriptor_limit();
+  if (transport == "epoll") {
+    serve<bench::epoll_floor>(options, transport);
+  } else {
+    serve<bench::uring_floor>(options, transport);
+  }
+} catch (const std::exception& error) {
+  std::cerr << "floor: " << error.what() << '\n';
+  return 1;
+}
