@@ -1,0 +1,58 @@
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelPipeline;
+import java.net.InetSocketAddress;
+import java.util.Locale;
+import java.util.function.Consumer;
+
+/** Does the job of one of Sluice's examples on Netty, with one event loop that also accepts. */
+public final class Server {
+  private static final String USAGE =
+      "usage: Server echo|line|offload|rpc [--host HOST] [--port PORT] [--transport epoll|io_uring]";
+
+  public static void main(String[] arguments) {
+    try {
+      serve(Options.parse(arguments));
+    } catch (Exception | LinkageError error) {
+      System.err.println("netty: " + error);
+      System.exit(1);
+    }
+  }
+
+  private static void serve(Options options) throws InterruptedException {
+    Consumer<ChannelPipeline> service = Services.named(options.service);
+    ServerBootstrap bootstrap = Transport.valueOf(options.transport.toUpperCase(Locale.ROOT)).bootstrap();
+    bootstrap.childOption(ChannelOption.TCP_NODELAY, true).childHandler(new ChannelInitializer<>() {
+      @Override
+      protected void initChannel(Channel channel) {
+        service.accept(channel.pipeline());
+      }
+    });
+
+    Channel listener = bootstrap.bind(options.host, options.port).sync().channel();
+    int port = ((InetSocketAddress) listener.localAddress()).getPort();
+    System.out.println("listening on " + options.host + ":" + port + " (" + options.transport + ")");
+    listener.closeFuture().sync();
+  }
+
+  private record Options(String service, String host, int port, String transport) {
+    static Options parse(String[] arguments) {
+      if (arguments.length % 2 == 0) throw new IllegalArgumentException(USAGE);
+      String host = "127.0.0.1";
+      int port = 7878;
+      String transport = "epoll";
+      for (int i = 1; i < arguments.length; i += 2) {
+        String value = arguments[i + 1];
+        switch (arguments[i]) {
+          case "--host" -> host = value;
+          case "--port" -> port = Integer.parseInt(value);
+          case "--transport" -> transport = value;
+          default -> throw new IllegalArgumentException(USAGE);
+        }
+      }
+      return new Options(arguments[0], host, port, transport);
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import io.netty.channel.ChannelPipeline;
+import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
+import io.netty.handler.codec.LineBasedFrameDecoder;
+import io.netty.handler.codec.string.StringDecoder;
+import io.netty.util.concurrent.DefaultEventExecutorGroup;
+import java.nio.charset.StandardCharsets;
+import java.util.function.Consumer;
+
+/** The pipeline for each example. Handlers without state are shared between connections. */
+final class Services {
+  private static final int MAX_FRAME = 64 * 1024;
+
+  private Services() {}
+
+  static Consumer<ChannelPipeline> named(String name) {
+    return switch (name) {
+      case "echo" -> echo();
+      case "line" -> line();
+      case "offload" -> offload();
+      case "rpc" -> rpc();
+      default -> throw new IllegalArgumentException("no service is named " + name);
+    };
+  }
+
+  private static Consumer<ChannelPipeline> echo() {
+    var handler = new Responder.Echo();
+    return pipeline -> pipeline.addLast(handler);
+  }
+
+  private static Consumer<ChannelPipeline> line() {
+    var decoder = new StringDecoder(StandardCharsets.UTF_8);
+    var handler = new Responder.Line();
+    return pipeline -> pipeline.addLast(new LineBasedFrameDecoder(MAX_FRAME), decoder, handler);
+  }
+
+  /** Only strings cross between the threads, so every buffer is taken and released on the event loop. */
+  private static Consumer<ChannelPipeline> offload() {
+    var workers = new DefaultEventExecutorGroup(1);
+    var decoder = new StringDecoder(StandardCharsets.UTF_8);
+    var encoder = new LineEncoder();
+    var handler = new Responder.Echo();
+    return pipeline -> {
+      pipeline.addLast(new LineBasedFrameDecoder(MAX_FRAME), decoder, encoder);
+      pipeline.addLast(workers, handler);
+    };
+  }
+
+  private static Consumer<ChannelPipeline> rpc() {
+    var decoder = new User.Decoder();
+    var encoder = new User.Encoder();
+    var handler = new Responder.Rpc();
+    return pipeline -> {
+      var framer = new LengthFieldBasedFrameDecoder(MAX_FRAME, 0, Integer.BYTES, 0, Integer.BYTES);
+      pipeline.addLast(framer, decoder, encoder, handler);
+    };
+  }
+}

@@ -1,0 +1,40 @@
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.ChannelHandler.Sharable;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * The rpc message. On the wire it is big-endian u32(4 + name length), u32(age), and the name. Its codecs are
+ * plain handlers, because Netty's codec base classes add a type check and a list for each message.
+ */
+record User(int age, String name) {
+  @Sharable
+  static final class Decoder extends ChannelInboundHandlerAdapter {
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+      ByteBuf frame = (ByteBuf) message;
+      try {
+        context.fireChannelRead(new User(frame.readInt(), frame.toString(StandardCharsets.UTF_8)));
+      } finally {
+        frame.release();
+      }
+    }
+  }
+
+  /** Writes the length too, because a LengthFieldPrepender would take a second buffer. */
+  @Sharable
+  static final class Encoder extends ChannelOutboundHandlerAdapter {
+    @Override
+    public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
+      User user = (User) message;
+      ByteBuf frame = context.alloc().ioBuffer(2 * Integer.BYTES + ByteBufUtil.utf8MaxBytes(user.name));
+      frame.writeInt(0).writeInt(user.age);
+      frame.setInt(0, Integer.BYTES + ByteBufUtil.writeUtf8(frame, user.name));
+      context.write(frame, promise);
+    }
+  }
+}
