@@ -1,0 +1,81 @@
+"""Who can race, and the command line of each."""
+
+import enum
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+SLUICE = "sluice"
+NETTY = "netty"
+ASIO = "asio"
+FLOOR = "floor"
+
+_TRANSPORTS = ("epoll", "io_uring")
+_FREE_PORT = ("--host", "127.0.0.1", "--port", "0")
+
+
+class Kind(enum.Enum):
+    """What the first word of a command is."""
+
+    BUILT = enum.auto()  # A path in the build folder.
+    JAVA = enum.auto()  # A class in peers/netty.
+    EXTRA = enum.auto()  # A program of the user's own.
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """One variant of a team's program. Against Sluice, a team's best variant is the one that counts."""
+
+    team: str
+    variant: str
+    kind: Kind
+    command: tuple[str, ...]
+    judged: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.team}/{self.variant}" if self.variant else self.team
+
+    @property
+    def may_be_unavailable(self) -> bool:
+        """Many containers forbid io_uring, which should not stop the race."""
+        return self.variant == "io_uring"
+
+
+def _example(name: str, transport: str) -> tuple[str, ...]:
+    return (f"examples/{name}", *_FREE_PORT, "--threads", "1", "--transport", transport)
+
+
+def sluice(example: str) -> list[Contestant]:
+    """Sluice is judged on its default transport, even where the other is faster."""
+    return [Contestant(SLUICE, "auto", Kind.BUILT, _example(example, "auto"), judged=True),
+            Contestant(SLUICE, "epoll", Kind.BUILT, _example(example, "epoll"))]
+
+
+def sluice_as_peer(team: str, example: str) -> list[Contestant]:
+    return [Contestant(team, "auto", Kind.BUILT, _example(example, "auto"))]
+
+
+def floor() -> list[Contestant]:
+    command = ("bench/floor", *_FREE_PORT, "--transport")
+    return [Contestant(FLOOR, transport, Kind.BUILT, (*command, transport)) for transport in _TRANSPORTS]
+
+
+def asio(service: str) -> list[Contestant]:
+    return [Contestant(ASIO, "", Kind.BUILT, ("bench/asio_server", service, *_FREE_PORT))]
+
+
+def netty(service: str) -> list[Contestant]:
+    command = ("Server", service, *_FREE_PORT, "--transport")
+    return [Contestant(NETTY, transport, Kind.JAVA, (*command, transport)) for transport in _TRANSPORTS]
+
+
+def sluice_micro(operation: str) -> list[Contestant]:
+    return [Contestant(SLUICE, "", Kind.BUILT, ("bench/micro", operation), judged=True)]
+
+
+def netty_micro(operation: str, variant: str = "") -> list[Contestant]:
+    return [Contestant(NETTY, variant, Kind.JAVA, ("Micro", operation, *variant.split()))]
+
+
+def extra_peer(name: str, command: Sequence[str]) -> Contestant:
+    return Contestant(name, "", Kind.EXTRA, tuple(command))

@@ -1,0 +1,66 @@
+"""What is raced, and what Sluice must reach.
+
+"64 × 16" is 64 connections with 16 messages in flight on each.
+"""
+
+from .contestants import ASIO, FLOOR, NETTY, asio, floor, netty, netty_micro, sluice, sluice_micro
+from .load import Load
+from .measures import CpuTime, ElapsedTime, ResidentMemory
+from .method import Row
+from .targets import AheadOf, AtMost, TimesFaster, Within
+
+_LINE_SERVERS = sluice("line") + floor() + asio("line") + netty("line")
+_BATCHED_LINES = CpuTime(Load("pipeline", "line", connections=64, depth=64))
+
+ROWS = [
+    Row(
+        name="line",
+        title="`line`, 64 × 64, 32 B",
+        measure=_BATCHED_LINES,
+        contestants=_LINE_SERVERS,
+        targets=[TimesFaster(3, NETTY), AheadOf(ASIO)],
+    ),
+    Row(
+        name="rpc",
+        title="`rpc`, 64 × 64, 32 B",
+        measure=CpuTime(Load("pipeline", "rpc", connections=64, depth=64)),
+        contestants=sluice("rpc") + asio("rpc") + netty("rpc"),
+        targets=[TimesFaster(2.5, NETTY), AheadOf(ASIO)],
+    ),
+    Row(
+        name="single",
+        title="`line`, 128 × 1, 32 B",
+        measure=CpuTime(Load("pipeline", "line", connections=128)),
+        contestants=_LINE_SERVERS,
+        targets=[Within(3, FLOOR)],
+    ),
+    Row(
+        name="echo",
+        title="`echo`, 16 × 1, 64 KiB",
+        measure=CpuTime(Load("pipeline", "echo", connections=16, size=64 * 1024)),
+        contestants=sluice("echo") + floor() + asio("echo") + netty("echo"),
+        targets=[Within(3, FLOOR)],
+    ),
+    Row(
+        name="connect",
+        title="`line`: connect, one line, close",
+        measure=CpuTime(Load("connect", "line", connections=64)),
+        contestants=_LINE_SERVERS,
+        targets=[Within(5, FLOOR)],
+    ),
+    Row(
+        name="idle",
+        title="`line`: resident bytes for an idle connection, of 15,000",
+        measure=ResidentMemory(Load("idle", "line", connections=15_000)),
+        contestants=_LINE_SERVERS,
+        targets=[AtMost(512)],
+    ),
+    Row(
+        name="buffer",
+        title="Take and release a 256 B buffer",
+        measure=ElapsedTime(),
+        contestants=(sluice_micro("buffer")
+                     + netty_micro("buffer", "pooled") + netty_micro("buffer", "adaptive")),
+        targets=[TimesFaster(4, NETTY)],
+    ),
+]
