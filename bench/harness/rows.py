@@ -3,7 +3,8 @@
 "64 × 16" is 64 connections with 16 messages in flight on each.
 """
 
-from .contestants import ASIO, FLOOR, NETTY, asio, floor, netty, netty_micro, sluice, sluice_micro
+from .contestants import (ASIO, FLOOR, NETTY, asio, floor, netty, netty_micro, sluice, sluice_as_peer,
+                          sluice_micro)
 from .load import Load
 from .measures import CpuTime, ElapsedTime, ResidentMemory
 from .method import Row
@@ -62,5 +63,33 @@ ROWS = [
         contestants=(sluice_micro("buffer")
                      + netty_micro("buffer", "pooled") + netty_micro("buffer", "adaptive")),
         targets=[TimesFaster(4, NETTY)],
+    ),
+    Row(
+        name="offload",
+        title="`offload`, 64 × 64, 32 B",
+        measure=_BATCHED_LINES,
+        contestants=sluice("offload") + netty("offload"),
+        targets=[TimesFaster(3, NETTY)],
+    ),
+    Row(
+        name="task",
+        title="A task from another thread",
+        measure=ElapsedTime(both_cores=True),
+        contestants=sluice_micro("task") + netty_micro("task"),
+        targets=[TimesFaster(2, NETTY)],
+    ),
+    Row(
+        name="timer",
+        title="Set and cancel a timer, among a million",
+        measure=ElapsedTime(),
+        contestants=sluice_micro("timer") + netty_micro("timer"),
+        targets=[TimesFaster(4, NETTY)],
+    ),
+    Row(
+        name="line_coroutine",
+        title="`line_coroutine`, 64 × 64, 32 B",
+        measure=_BATCHED_LINES,
+        contestants=sluice("line_coroutine") + sluice_as_peer("line", "line"),
+        targets=[Within(10, "line")],
     ),
 ]
