@@ -13,12 +13,23 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_STANDARD 23)
   set(CMAKE_CXX_EXTENSIONS OFF)
   add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wnon-virtual-dtor)
+  # GCC 12 sees overlapping copies in every `"text" + std::string`, which is its bug 105651.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(liburing REQUIRED IMPORTED_TARGET liburing>=2.3)
 
+add_subdirectory(src)
+
+if(SLUICE_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(SLUICE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
 if(SLUICE_BUILD_BENCH)
   add_subdirectory(bench)
 endif()

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <sluice/base/error.hpp>
+
+namespace sluice {
+
+/// An IPv4 or IPv6 address with a port.
+class address {
+ public:
+  enum class family : std::uint8_t { none, ipv4, ipv6 };
+
+  /// No address at all, as on a channel that has no socket.
+  address() = default;
+  address(std::array<std::uint8_t, 4> ip, std::uint16_t port) noexcept;
+
+  /// An IPv4 address that is mapped into IPv6 becomes that IPv4 address.
+  address(std::array<std::uint8_t, 16> ip, std::uint16_t port, std::uint32_t scope = 0) noexcept;
+
+  /// Every interface, for IPv6 and IPv4 alike.
+  static address any(std::uint16_t port) noexcept;
+
+  /// Reads "127.0.0.1:80", "[::1]:80", "[fe80::1%eth0]:80" or "localhost:80". ":80" and "80" mean `any`.
+  static result<address> parse(std::string_view text);
+  static result<address> parse(std::string_view host, int port_number);
+
+  family kind() const noexcept { return family_; }
+  std::uint16_t port() const noexcept { return port_; }
+  std::uint32_t scope() const noexcept { return scope_; }
+  bool is_any() const noexcept { return family_ != family::none && ip_ == decltype(ip_){}; }
+
+  /// 4 or 16 bytes, in network order.
+  std::span<const std::uint8_t> ip() const noexcept;
+
+  std::string host() const;
+  std::string to_string() const;
+
+  bool operator==(const address&) const = default;
+
+ private:
+  std::array<std::uint8_t, 16> ip_{};
+  std::uint32_t scope_ = 0;
+  std::uint16_t port_ = 0;
+  family family_ = family::none;
+};
+
+}  // namespace sluice

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <sluice/buffer/bytes.hpp>
+
+namespace sluice {
+
+/// Unique, writable bytes: written at the back, read from the front, and growing as needed.
+///
+/// On a loop the memory comes from the loop's pool, and goes back by itself from any thread.
+class buffer : public readable {
+ public:
+  buffer() noexcept = default;
+
+  /// Empty, with room for at least `capacity` bytes.
+  explicit buffer(std::size_t capacity) : readable(detail::take_block(capacity), nullptr, nullptr) {
+    first_ = last_ = block_->data();
+    limit_ = block_->limit();
+  }
+
+  /// Makes bytes writable again. It copies them only if their block is shared.
+  explicit buffer(bytes&& frozen);
+
+  buffer(buffer&& other) noexcept
+      : readable(std::move(other)), limit_(std::exchange(other.limit_, nullptr)) {}
+  buffer& operator=(buffer&& other) noexcept {
+    limit_ = std::exchange(other.limit_, nullptr);
+    readable::operator=(std::move(other));
+    return *this;
+  }
+  ~buffer() = default;
+
+  /// How much can be written before the buffer has to grow.
+  std::size_t room() const noexcept { return static_cast<std::size_t>(limit_ - last_); }
+
+  void reserve(std::size_t count) {
+    if (room() < count) [[unlikely]] {
+      grow(count, {});
+    }
+  }
+
+  buffer& write(std::string_view data) {
+    if (room() < data.size()) [[unlikely]] {
+      grow(data.size(), data);
+    } else {
+      last_ += data.copy(last_, data.size());
+    }
+    return *this;
+  }
+  buffer& write(const readable& data) { return write(data.view()); }
+  buffer& write(std::span<const std::byte> data) {
+    return write(std::string_view(reinterpret_cast<const char*>(data.data()), data.size()));
+  }
+
+  /// The type must be spelt out, as in `write<std::uint16_t>(port)`, since it decides the wire format.
+  template <number T>
+  buffer& write(std::type_identity_t<T> value, std::endian order = std::endian::big) {
+    reserve(sizeof(T));
+    detail::store<T>(std::exchange(last_, last_ + sizeof(T)), value, order);
+    return *this;
+  }
+
+  /// An unsigned integer of 1 to 8 bytes. Throws if the value does not fit.
+  buffer& write_unsigned(std::uint64_t value, std::size_t width, std::endian order = std::endian::big);
+
+  /// Overwrites unread bytes, such as a length that was not known when its place was written.
+  template <number T>
+  void set(std::size_t offset, std::type_identity_t<T> value, std::endian order = std::endian::big) {
+    detail::store<T>(checked(offset, sizeof(T)), value, order);
+  }
+
+  /// All of the room, at least `count` bytes, for other code to fill. `commit` says how much of it was.
+  std::span<char> prepare(std::size_t count) {
+    reserve(count);
+    return {last_, limit_};
+  }
+
+  void commit(std::size_t count) {
+    if (count > room()) detail::throw_out_of_bounds(0, count, room());
+    last_ += count;
+  }
+
+  /// Drops the unread bytes. If no slice of the block is alive, all of it is room again.
+  void clear() noexcept {
+    if (block_ && detail::is_unique(*block_)) last_ = block_->data();
+    first_ = last_;
+  }
+
+ private:
+  friend class bytes;
+  friend class chain;
+
+  /// Makes room for `count` bytes and writes `data`, which may point into this buffer.
+  void grow(std::size_t count, std::string_view data);
+
+  char* limit_ = nullptr;
+};
+
+inline bytes::bytes(buffer&& written) noexcept : readable(std::move(written)) {
+  written.limit_ = nullptr;  // NOLINT(bugprone-use-after-move): only the base was moved.
+}
+
+}  // namespace sluice

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <sluice/buffer/readable.hpp>
+
+namespace sluice {
+
+class buffer;
+
+/// Immutable bytes that share ownership of their memory. This is what a channel reads.
+///
+/// Move them with `std::move`, share them with `share` or `slice`, and copy them with `copy`. They may go to
+/// any thread and be dropped there. One object is for one thread at a time; its shares are independent.
+class bytes : public readable {
+ public:
+  bytes() noexcept = default;
+
+  /// Freezes a buffer's unread bytes, without copying.
+  bytes(buffer&& written) noexcept;  // NOLINT(google-explicit-constructor)
+
+  static bytes copy_of(std::string_view data);
+
+  /// Uses the string's own memory.
+  static bytes wrap(std::string&& text);
+
+  /// Uses the caller's memory, which must stay unchanged until `on_release` is called, by whichever thread
+  /// drops the last share. Memory that lasts for ever needs no callback.
+  static bytes wrap(std::string_view memory, std::move_only_function<void()> on_release);
+
+  bytes share() const noexcept { return {block_, first_, last_}; }
+
+  bytes slice(std::size_t offset, std::size_t count) const {
+    char* const first = checked(offset, count);
+    return {block_, first, first + count};
+  }
+  bytes slice(std::size_t offset) const { return slice(offset, size() - offset); }
+
+  /// Whether these bytes keep a much larger block alive, so that a `copy` is the better thing to keep.
+  bool pins_larger_block() const noexcept {
+    return block_ && block_->capacity > detail::smallest_block && block_->capacity / 4 > size();
+  }
+
+  /// Swaps these bytes for a copy if they pin a larger block.
+  void shrink_to_fit() {
+    if (pins_larger_block()) *this = copy();
+  }
+
+ private:
+  friend class readable;
+  friend class chain;
+
+  bytes(detail::counted<detail::block> block, char* first, char* last) noexcept
+      : readable(std::move(block), first, last) {}
+};
+
+inline bytes readable::take(std::size_t count) {
+  char* const first = consume(count);
+  return {block_, first, first + count};
+}
+
+}  // namespace sluice

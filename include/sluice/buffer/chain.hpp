@@ -1,0 +1,135 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <sluice/buffer/buffer.hpp>
+
+namespace sluice {
+
+/// A run of bytes in one or more parts, which are joined and split without copying.
+///
+/// This is what a channel writes: text, buffers and bytes all reach a `writer<chain>` as one. Reading works
+/// as on `bytes`, across the parts.
+class chain {
+ public:
+  static constexpr std::size_t npos = readable::npos;
+
+  chain() noexcept = default;
+
+  // NOLINTBEGIN(google-explicit-constructor): each of these is a chain of one part.
+  chain(bytes&& part) noexcept : last_(std::move(part)), limit_(last_.last_) {}
+  chain(buffer&& part) noexcept : limit_(part.limit_) { last_ = std::move(part); }
+  // NOLINTEND(google-explicit-constructor)
+
+  static chain copy_of(std::string_view data) {
+    buffer part(data.size());
+    return std::move(part.write(data));
+  }
+
+  chain(chain&& other) noexcept
+      : earlier_(std::exchange(other.earlier_, nullptr)),
+        last_(std::move(other.last_)),
+        limit_(std::exchange(other.limit_, nullptr)) {}
+  chain& operator=(chain&& other) noexcept;
+  ~chain() {
+    if (earlier_ != nullptr) drop_earlier();
+  }
+
+  std::size_t size() const noexcept { return last_.size() + (earlier_ == nullptr ? 0 : earlier_size()); }
+  bool empty() const noexcept { return earlier_ == nullptr && last_.empty(); }
+
+  /// No part is empty.
+  std::size_t part_count() const noexcept {
+    return (earlier_ == nullptr ? 0 : earlier_count()) + (last_.empty() ? 0 : 1);
+  }
+  const bytes& part(std::size_t index) const {
+    return earlier_ == nullptr && index == 0 && !last_.empty() ? last_ : find_part(index);
+  }
+
+  /// Links the parts of `more`.
+  chain& append(chain more);
+  chain& prepend(chain more);
+
+  /// Copies `data`, next to what is there if there is room. Bytes already in the chain never move.
+  chain& append(std::string_view data) {
+    if (room() < data.size()) [[unlikely]] {
+      reserve(data.size());
+    }
+    last_.last_ += data.copy(last_.last_, data.size());
+    return *this;
+  }
+
+  chain& prepend(std::string_view data) {
+    if (headroom() < data.size()) [[unlikely]] {
+      return prepend(copy_of(data));
+    }
+    last_.first_ -= data.size();
+    data.copy(last_.first_, data.size());
+    return *this;
+  }
+
+  /// How much `append` can copy before it has to start a part.
+  std::size_t room() const noexcept { return static_cast<std::size_t>(limit_ - last_.last_); }
+  void reserve(std::size_t count);
+
+  void skip(std::size_t count);
+  chain take(std::size_t count);
+  bytes take_part();
+  chain slice(std::size_t offset, std::size_t count) const;
+  chain share() const { return slice(0, size()); }
+
+  template <number T>
+  T peek(std::size_t offset = 0, std::endian order = std::endian::big) const {
+    std::array<char, sizeof(T)> gathered{};
+    copy_to(gathered, offset);
+    return detail::load<T>(gathered.data(), order);
+  }
+
+  template <number T>
+  T read(std::endian order = std::endian::big) {
+    const T value = peek<T>(0, order);
+    skip(sizeof(T));
+    return value;
+  }
+
+  std::size_t find(std::string_view text, std::size_t from = 0) const;
+
+  /// Fills all of `out`.
+  void copy_to(std::span<char> out, std::size_t offset = 0) const;
+  std::string to_string() const;
+
+  /// The same bytes in one piece. It copies only if there are several parts.
+  bytes flatten() const;
+
+ private:
+  class part_list;
+
+  std::size_t headroom() const noexcept {
+    if (earlier_ != nullptr || !last_.block_ || !detail::is_unique(*last_.block_)) return 0;
+    return static_cast<std::size_t>(last_.first_ - (last_.block_->data() - detail::block::headroom));
+  }
+
+  std::size_t earlier_size() const noexcept;
+  std::size_t earlier_count() const noexcept;
+  const bytes& find_part(std::size_t index) const;
+  void drop_earlier() noexcept;
+  void seal_last();
+
+  template <class Visit>
+  void for_each_piece(std::size_t offset, std::size_t count, Visit visit) const;
+
+  // Most chains have one part, and that one needs no list.
+  part_list* earlier_ = nullptr;
+  bytes last_;
+  char* limit_ = nullptr;  // The end of the writable room behind `last_`.
+};
+
+inline std::string hex_dump(const chain& data) { return hex_dump(data.flatten()); }
+
+}  // namespace sluice

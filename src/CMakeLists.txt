@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_library(sluice ${sources})
+add_library(sluice::sluice ALIAS sluice)
+
+target_compile_features(sluice PUBLIC cxx_std_23)
+target_include_directories(sluice PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(sluice PUBLIC Threads::Threads PRIVATE PkgConfig::liburing)
