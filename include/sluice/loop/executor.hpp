@@ -1,0 +1,88 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <sluice/base/error.hpp>
+#include <sluice/base/time.hpp>
+#include <sluice/loop/future.hpp>
+#include <sluice/loop/timer.hpp>
+
+namespace sluice {
+
+using task_function = std::move_only_function<void()>;
+
+/// What takes tasks and timers: one executor, or a group that passes each to its `next()` executor.
+///
+/// Any thread may call these. A task that throws is logged, and the executor goes on. Work is refused with
+/// `errc::queue_full` or `errc::stopped`: `try_execute` returns that error, `submit` puts it in the future,
+/// and the others throw it.
+class scheduler {
+ public:
+  scheduler(const scheduler&) = delete;
+  scheduler& operator=(const scheduler&) = delete;
+
+  /// The executor for the next piece of work. An executor answers with itself.
+  virtual executor& next() = 0;
+
+  /// Tasks that one thread gives to one executor run in that order.
+  void execute(task_function task);
+  [[nodiscard]] result<void> try_execute(task_function task);
+
+  /// The future gets what `function` returns or throws. Cancelling it before the start skips the call.
+  template <std::invocable Function>
+  future<std::invoke_result_t<Function>> submit(Function function);
+
+  /// Timers never fire early. Those still pending when the executor ends are cancelled.
+  timer schedule(duration delay, task_function task);
+
+  /// Run `n` is due at `first + n * period`, so a late run does not shift the later ones.
+  timer schedule_at_fixed_rate(duration first, duration period, task_function task);
+
+  /// Each run is due `delay` after the end of the one before.
+  timer schedule_with_fixed_delay(duration first, duration delay, task_function task);
+
+ protected:
+  scheduler() = default;
+  ~scheduler() = default;
+};
+
+/// One thread that runs tasks and timers. The thread starts with the first piece of work.
+class executor : public scheduler {
+ public:
+  /// The executor that the calling thread is running, or null.
+  static executor* current() noexcept { return detail::current_executor(); }
+
+  bool in_loop() const noexcept { return current() == this; }
+
+  /// The group's name and the index in it, such as "sluice1-0". It is the thread's name too.
+  const std::string& name() const noexcept;
+  std::size_t index() const noexcept;
+
+  /// The clock that the timers follow. Handlers that ask here can be tested on a manual clock.
+  time_point now() const noexcept;
+
+  executor& next() final { return *this; }
+
+ protected:
+  executor() = default;
+  ~executor() = default;
+};
+
+template <std::invocable Function>
+future<std::invoke_result_t<Function>> scheduler::submit(Function function) {
+  using value = std::invoke_result_t<Function>;
+  executor& target = next();
+  // Shared, so that a refusal can say why before the dropped task breaks the promise.
+  const auto done = std::make_shared<promise<value>>(&target);
+  const result<void> accepted = target.try_execute([done, function = std::move(function)]() mutable {
+    if (!done->is_done()) done->set_from(std::move(function));
+  });
+  if (!accepted) done->set_error(accepted.error());
+  return done->get_future();
+}
+
+}  // namespace sluice

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include <sluice/buffer/buffer.hpp>
+
+#include "loop/epoll_set.hpp"
+#include "loop/gathered_send.hpp"
+#include "loop/poller.hpp"
+#include "loop/wake_event.hpp"
+
+namespace sluice::detail {
+
+class epoll_poller;
+
+/// What an epoll event points to.
+class epoll_target {
+ public:
+  /// `events` is 0 on a visit that was asked for with `revisit`.
+  virtual void on_ready(std::uint32_t events) = 0;
+
+ protected:
+  explicit epoll_target(epoll_poller& poller) noexcept : poller_(poller) {}
+  ~epoll_target() = default;
+
+  epoll_poller& poller() const noexcept { return poller_; }
+
+ private:
+  epoll_poller& poller_;
+};
+
+class epoll_poller final : public poller {
+ public:
+  explicit epoll_poller(watch_set& watches);
+
+  void wait(duration timeout) override;
+  bool dispatch() override;
+  void wake() noexcept override { wake_.signal(); }
+
+  transport kind() const noexcept override { return transport::epoll; }
+  system_result<stream*> open_stream(descriptor socket, stream::events& owner) override;
+  system_result<acceptor*> open_acceptor(descriptor socket, acceptor::events& owner) override;
+  void rebuild() override;
+
+  // For its sockets.
+
+  const epoll_set& set() const noexcept { return epoll_; }
+  gathered_send& send_scratch() noexcept { return send_scratch_; }
+
+  /// Visits `target` after the kernel's current batch of events, or without sleeping in the next turn.
+  void revisit(epoll_target& target) { revisits_.push_back(&target); }
+
+  /// The most that one stream reads in a turn.
+  static constexpr std::size_t read_size = std::size_t{128} << 10;
+
+  /// Reads into the block that all streams share. No bytes means the end of input.
+  system_result<bytes> receive(int socket);
+
+ private:
+  void watch_the_watches();
+
+  watch_set& watches_;
+  epoll_set epoll_;
+  wake_event wake_;
+  std::array<epoll_event, 256> event_room_{};
+  std::span<epoll_event> events_;
+  std::vector<epoll_target*> revisits_;
+  std::vector<epoll_target*> visiting_;
+  buffer input_;
+  gathered_send send_scratch_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,78 @@
+#include <sluice/loop/executor.hpp>
+
+#include <algorithm>
+#include <thread>
+
+#include "loop/guarded.hpp"
+#include "loop/loop_core.hpp"
+#include "loop/timer_node.hpp"
+
+namespace sluice {
+
+using detail::loop_core;
+using detail::timer_node;
+
+namespace {
+
+using push_result = detail::task_queue::push_result;
+
+/// Applies the rejection policy to a task that found the queue full.
+push_result push_when_full(loop_core& loop, task_function& task) {
+  using namespace std::chrono_literals;
+  if (loop.options().when_full == rejection_policy::run_in_caller) {
+    detail::run_guarded("a task", task);
+    return push_result::queued;
+  }
+  push_result pushed = push_result::full;
+  if (loop.options().when_full == rejection_policy::wait && !loop.is_current()) {
+    // Polling spares every task the cost of telling waiters that it has made room.
+    for (auto pause = 10us; pushed == push_result::full; pause = std::min(2 * pause, 1000us)) {
+      std::this_thread::sleep_for(pause);
+      pushed = loop.push(task, loop.options().max_queued_tasks);
+    }
+  }
+  return pushed;
+}
+
+}  // namespace
+
+void scheduler::execute(task_function task) {
+  if (const result<void> accepted = try_execute(std::move(task)); !accepted) throw accepted.error();
+}
+
+result<void> scheduler::try_execute(task_function task) {
+  loop_core& loop = loop_core::of(next());
+  const auto refusal = [&](std::error_code code, std::string_view cause = {}) {
+    return std::unexpected(error(code, "execute on " + loop.name(), cause));
+  };
+  if (!task) return refusal(std::make_error_code(std::errc::invalid_argument), "the task is empty");
+
+  push_result pushed = loop.push(task, loop.options().max_queued_tasks);
+  if (pushed == push_result::full) pushed = push_when_full(loop, task);
+  if (pushed == push_result::queued) return {};
+  return refusal(pushed == push_result::full ? errc::queue_full : errc::stopped);
+}
+
+timer scheduler::schedule(duration delay, task_function task) {
+  return timer_node::schedule(loop_core::of(next()), delay, timer_node::repeat::never, {}, std::move(task));
+}
+
+timer scheduler::schedule_at_fixed_rate(duration first, duration period, task_function task) {
+  return timer_node::schedule(loop_core::of(next()), first, timer_node::repeat::at_fixed_rate, period,
+                              std::move(task));
+}
+
+timer scheduler::schedule_with_fixed_delay(duration first, duration delay, task_function task) {
+  return timer_node::schedule(loop_core::of(next()), first, timer_node::repeat::with_fixed_delay, delay,
+                              std::move(task));
+}
+
+const std::string& executor::name() const noexcept { return loop_core::of(*this).parts().name; }
+std::size_t executor::index() const noexcept { return loop_core::of(*this).parts().index; }
+
+time_point executor::now() const noexcept {
+  const auto& clock = loop_core::of(*this).parts().clock;
+  return clock ? clock->now() : std::chrono::steady_clock::now();
+}
+
+}  // namespace sluice

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <sluice/loop/event_loop.hpp>
+
+#include "base/reference_count.hpp"
+#include "buffer/block_pool.hpp"
+#include "loop/poller.hpp"
+#include "loop/resident.hpp"
+#include "loop/task_queue.hpp"
+#include "loop/timer_wheel.hpp"
+#include "loop/watch_set.hpp"
+
+namespace sluice::detail {
+
+class clock_source {
+ public:
+  virtual ~clock_source() = default;
+  virtual time_point now() const noexcept = 0;
+};
+
+/// What runs a loop's shutdown: its group.
+class loop_host {
+ public:
+  /// Called on the loop's thread. With `stopping`, the loop has ended.
+  virtual void on_stage_done(std::size_t index, shutdown_stage stage) = 0;
+
+ protected:
+  ~loop_host() = default;
+};
+
+/// The parts of a loop that can be replaced.
+struct loop_parts {
+  std::string name;
+  std::size_t index = 0;
+  std::shared_ptr<const loop_options> options;
+  std::unique_ptr<watch_set> watches = {};
+  std::unique_ptr<detail::waiter> waiter = {};
+  std::shared_ptr<const clock_source> clock = {};  ///< Null for the steady clock.
+  loop_host* host = nullptr;  ///< Without one, the loop has no thread: its maker runs it.
+  loop_group* parent = nullptr;
+};
+
+/// Every executor is one of these. Handles keep the object alive, and it gives up its thread, descriptors and
+/// memory when it ends.
+class loop_core final : public event_loop {
+ public:
+  static counted<loop_core> make(loop_parts parts);
+  static loop_core& of(executor& any) noexcept { return static_cast<loop_core&>(any); }
+  static const loop_core& of(const executor& any) noexcept { return static_cast<const loop_core&>(any); }
+
+  // For any thread.
+
+  const loop_parts& parts() const noexcept { return parts_; }
+  const loop_options& options() const noexcept { return *parts_.options; }
+  detail::poller* io() const noexcept { return poller_; }
+  sluice::transport poller_kind() const noexcept { return poller_kind_; }
+  shutdown_stage stage() const noexcept { return stage_.load(std::memory_order_acquire); }
+  bool is_current() const noexcept { return this_thread_loop == this; }
+  static loop_core* running() noexcept { return this_thread_loop; }
+
+  /// Moves from `task` only if it is queued. A `bound` of 0 is none.
+  task_queue::push_result push(task_function& task, std::size_t bound);
+
+  /// For the library's own tasks, which no bound refuses. Returns false if the loop has stopped.
+  bool post(task_function task) { return push(task, 0) == task_queue::push_result::queued; }
+
+  /// Starts the thread if it has not run yet.
+  void ensure_started();
+
+  /// Returns true if the loop has never run, and so has nothing to do for that stage.
+  bool begin_stage(shutdown_stage stage, time_point deadline);
+  void join();
+
+  // For the loop's thread.
+
+  /// Between these two calls, the calling thread is the loop's.
+  void enter();
+  void leave() noexcept;
+
+  /// Waits for at most `longest_wait`, then runs I/O, timers, tasks and deferred calls. Returns whether there
+  /// was any.
+  bool run_turn(duration longest_wait);
+  bool has_ended() const noexcept { return ended_; }
+
+  /// False once the task queue is closed.
+  bool takes_work() const noexcept { return takes_work_; }
+
+  timer_wheel& timers() noexcept { return timers_; }
+  resident_set& residents() noexcept { return residents_; }
+  block_pool& pool() noexcept { return *pool_; }
+  std::vector<std::shared_ptr<void>>& locals() noexcept { return locals_; }
+
+  /// Calls `end_turn` after this turn's tasks. The caller keeps `target` alive until then.
+  void defer(resident& target) { deferred_.push_back(&target); }
+
+ private:
+  friend void retain(loop_core& loop) noexcept;
+  friend void release(loop_core& loop) noexcept;
+
+  explicit loop_core(loop_parts parts);
+  ~loop_core() = default;
+
+  void run_thread();
+  void wake() noexcept;
+  duration time_to_wait(time_point from) const;
+  bool run_timers(time_point at);
+  bool run_tasks(time_point io_start, time_point io_end);
+  bool run_deferred();
+  void guard_against_spinning(bool woke_early);
+  void keep_pool_trimmed();
+  void schedule_trim();
+  void advance_shutdown(time_point at);
+  void end();
+
+  [[gnu::tls_model("initial-exec")]] static constinit inline thread_local loop_core* this_thread_loop =
+      nullptr;
+
+  // Read by every thread that posts, and seldom written.
+  loop_parts parts_;
+  detail::poller* poller_;
+  sluice::transport poller_kind_;
+  std::atomic<bool> started_;
+  std::atomic<shutdown_stage> stage_ = shutdown_stage::running;
+  std::atomic<time_point> deadline_ = time_point::max();
+
+  task_queue tasks_;
+
+  alignas(64) reference_count references_;
+  std::mutex mutex_;  // For starting the thread, and for waking a waiter that may be ending.
+  std::thread thread_;
+
+  // The loop's own.
+  alignas(64) block_pool::owner pool_;
+  std::vector<resident*> deferred_;
+  std::vector<resident*> deferred_now_;
+  std::vector<std::shared_ptr<void>> locals_;
+  resident_set residents_;
+  time_point last_work_;
+  unsigned idle_wakeups_ = 0;
+  shutdown_stage stage_done_ = shutdown_stage::running;
+  bool trimming_ = false;
+  bool is_overdue_ = false;
+  bool takes_work_ = true;
+  bool ended_ = false;
+  timer_wheel timers_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,118 @@
+// One turn of a loop: wait, I/O, timers, tasks, and what was deferred to the end, such as sending.
+
+#include <algorithm>
+
+#include "loop/guarded.hpp"
+#include "loop/loop_core.hpp"
+#include "loop/timer_node.hpp"
+
+namespace sluice::detail {
+
+using namespace std::chrono_literals;
+
+bool loop_core::run_turn(duration longest_wait) {
+  const time_point wait_start = now();
+  duration timeout = std::min(longest_wait, time_to_wait(wait_start));
+  if (timeout > 0ns && !tasks_.try_sleep()) timeout = 0ns;
+  parts_.waiter->wait(timeout);
+  tasks_.mark_awake();
+
+  const time_point io_start = now();
+  bool worked = parts_.waiter->dispatch();
+  const time_point io_end = worked ? now() : io_start;
+  worked |= run_timers(io_end);
+  worked |= run_tasks(io_start, io_end);
+  worked |= run_deferred();
+
+  if (worked) {
+    last_work_ = io_end;
+    idle_wakeups_ = 0;
+  } else if (timeout > 0ns) {
+    guard_against_spinning(io_start < deadline_after(wait_start, timeout));
+  }
+  keep_pool_trimmed();
+  if (stage() != shutdown_stage::running) [[unlikely]] {
+    advance_shutdown(io_end);
+  }
+  return worked;
+}
+
+duration loop_core::time_to_wait(time_point from) const {
+  const bool spins =
+      options().wait == wait_strategy::busy_poll ||
+      (options().wait == wait_strategy::spin_then_block && from - last_work_ < options().spin_time);
+  if (spins || !deferred_.empty() || !takes_work_) return 0ns;
+
+  time_point until = timers_.next_deadline().value_or(time_point::max());
+  if (const time_point deadline = deadline_.load(std::memory_order_relaxed); !is_overdue_) {
+    until = std::min(until, deadline);
+  }
+  return until == time_point::max() ? duration::max() : std::max<std::chrono::nanoseconds>(until - from, 0ns);
+}
+
+bool loop_core::run_timers(time_point at) {
+  // Timers that these set, even at no delay, go to the wheel and wait for the next turn.
+  timer_wheel::entry_list due;
+  timers_.take_due(at, due);
+  const bool any = !due.empty();
+  while (timer_wheel::entry* next = due.pop_front()) static_cast<timer_node*>(next)->fire();
+  return any;
+}
+
+bool loop_core::run_tasks(time_point io_start, time_point io_end) {
+  const std::size_t queued = tasks_.size();
+  if (queued == 0) return false;
+
+  const int io_ratio = options().io_ratio;
+  std::size_t ran = 0;
+  if (io_ratio == 100 || parts_.clock) {  // A replaced clock stands still while tasks run.
+    while (ran < queued && tasks_.run_one()) ++ran;
+  } else {
+    // Even a turn with no I/O pays for a poll, so the tasks get a share of that much at least.
+    const auto io_time = std::max<std::chrono::nanoseconds>(io_end - io_start, 100us);
+    const time_point until = now() + io_time * (100 - io_ratio) / io_ratio;
+    // The clock costs as much as a small task. It is read often at first, in case the tasks are slow.
+    constexpr std::size_t most_between_checks = 64;
+    for (std::size_t next_check = 1; tasks_.run_one();) {
+      if (++ran < next_check) continue;
+      if (now() >= until) break;
+      next_check += std::min(ran, most_between_checks);
+    }
+  }
+  if (ran == 0) std::this_thread::yield();  // A producer was preempted while it filled its slot.
+  return true;
+}
+
+bool loop_core::run_deferred() {
+  if (deferred_.empty()) return false;
+  deferred_now_.swap(deferred_);
+  for (resident* target : deferred_now_) target->end_turn();
+  deferred_now_.clear();
+  return true;
+}
+
+void loop_core::guard_against_spinning(bool woke_early) {
+  idle_wakeups_ = woke_early ? idle_wakeups_ + 1 : 0;
+  if (poller_ == nullptr || idle_wakeups_ == 0 || idle_wakeups_ != options().max_idle_wakeups) return;
+  log(log_level::warning, "woke " + std::to_string(std::exchange(idle_wakeups_, 0)) +
+                              " times in a row for nothing, so the poller is being rebuilt;"
+                              " was a watched descriptor closed before its watch was cancelled?");
+  run_guarded("rebuilding the poller", [&] { poller_->rebuild(); });
+}
+
+void loop_core::keep_pool_trimmed() {
+  if (trimming_ || !takes_work_ || !pool_->needs_trimming()) return;
+  trimming_ = true;
+  schedule_trim();
+}
+
+void loop_core::schedule_trim() {
+  // A block goes in the second trim after its last use.
+  schedule(4s, [this] {
+    parts_.waiter->release_idle_memory();
+    trimming_ = pool_->trim() && takes_work_;
+    if (trimming_) schedule_trim();
+  });
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+
+#include <sluice/base/descriptor.hpp>
+#include <sluice/base/time.hpp>
+#include <sluice/buffer/chain.hpp>
+#include <sluice/loop/loop_options.hpp>
+
+#include "base/system_call.hpp"
+
+namespace sluice::detail {
+
+class watch_set;
+
+class stream_events {
+ public:
+  virtual void on_received(bytes data) = 0;
+
+  /// The peer's FIN, or an error. No input follows.
+  virtual void on_input_end(system_result<void> how) = 0;
+
+  virtual void on_sent(system_result<std::size_t> sent) = 0;
+  virtual void on_writable() = 0;
+
+  /// The descriptor is closed, and no kernel operation refers to the owner's memory.
+  virtual void on_closed() = 0;
+
+ protected:
+  ~stream_events() = default;
+};
+
+class acceptor_events {
+ public:
+  /// A connection is non-blocking and closed on exec. After an error, accepting goes on unless it is stopped.
+  virtual void on_accepted(system_result<descriptor> connection) = 0;
+  virtual void on_closed() = 0;
+
+ protected:
+  ~acceptor_events() = default;
+};
+
+/// A socket that a poller drives. The poller calls its owner only from `dispatch`.
+template <class Events>
+class polled_socket {
+ public:
+  using events = Events;
+
+  /// Input is off until this turns it on. What the kernel has already handed over still arrives after a stop.
+  virtual void set_receiving(bool on) = 0;
+
+  /// The only event after this is `on_closed`, which also ends this object.
+  virtual void close() = 0;
+
+  int number() const noexcept { return socket_.get(); }
+
+ protected:
+  polled_socket(descriptor socket, Events& owner) noexcept : owner_(owner), socket_(std::move(socket)) {}
+  ~polled_socket() = default;
+
+  Events& owner() const noexcept { return owner_; }
+  void close_descriptor() noexcept { socket_ = {}; }
+
+ private:
+  Events& owner_;
+  descriptor socket_;  // Last, so that a poller's flags fit in the padding behind it.
+};
+
+/// A listening socket.
+using acceptor = polled_socket<acceptor_events>;
+
+/// A connected socket.
+class stream : public polled_socket<stream_events> {
+ public:
+  /// Makes one attempt at sending from the front of `data`. Either the outcome is returned, or it comes
+  /// through `on_sent`, and the bytes must stay where they are until then. After an outcome of 0,
+  /// `on_writable` says when to try again.
+  virtual std::optional<system_result<std::size_t>> send(const chain& data) = 0;
+
+ protected:
+  using polled_socket::polled_socket;
+  ~stream() = default;
+};
+
+/// Where a loop sleeps. All but `wake` is for the loop's thread.
+class waiter {
+ public:
+  virtual ~waiter() = default;
+
+  /// Called once on the loop's thread, before anything else there.
+  virtual void start() {}
+
+  /// Returns when there is something to dispatch, on `wake`, or after the timeout. It may return sooner.
+  virtual void wait(duration timeout) = 0;
+
+  /// Delivers what `wait` found. Returns whether any of it was real work.
+  virtual bool dispatch() = 0;
+
+  /// Called every few seconds while the loop's pool has blocks to give back.
+  virtual void release_idle_memory() {}
+
+  /// Ends the current `wait`, or else the next one.
+  virtual void wake() noexcept = 0;
+};
+
+/// A waiter that does I/O. It is cut at the level of streams, not readiness, so that io_uring can work its
+/// own way.
+class poller : public waiter {
+ public:
+  virtual transport kind() const noexcept = 0;
+
+  virtual system_result<stream*> open_stream(descriptor socket, stream::events& owner) = 0;
+  virtual system_result<acceptor*> open_acceptor(descriptor socket, acceptor::events& owner) = 0;
+
+  /// Drops kernel registrations that can no longer be removed one by one.
+  virtual void rebuild() = 0;
+};
+
+/// These throw if the kernel refuses. Both also dispatch `watches`.
+std::unique_ptr<poller> make_epoll_poller(watch_set& watches);
+std::unique_ptr<poller> make_uring_poller(watch_set& watches, const io_uring_options& options);
+
+}  // namespace sluice::detail

@@ -1,0 +1,90 @@
+#include "loop/task_queue.hpp"
+
+#include <memory>
+#include <thread>
+
+#include "loop/guarded.hpp"
+
+namespace sluice::detail {
+
+task_queue::task_queue() : tail_chunk_(new chunk), head_chunk_(tail_chunk_.load()) {}
+
+task_queue::~task_queue() {
+  while (head_chunk_ != nullptr) delete std::exchange(head_chunk_, head_chunk_->next);
+  delete spare_chunk_.load();
+}
+
+task_queue::push_result task_queue::push(task_function& task, std::size_t bound) {
+  std::unique_ptr<chunk> next_chunk;
+  std::uint64_t tail = tail_.load(std::memory_order_acquire);
+  while (true) {
+    if ((tail & closed_flag) != 0) return push_result::closed;
+    const std::size_t index = (tail / one_position) % chunk_positions;
+    if (index == chunk_slots) {
+      std::this_thread::yield();
+      tail = tail_.load(std::memory_order_acquire);
+      continue;
+    }
+    if (bound != 0) {
+      const std::uint64_t taken = taken_.load(std::memory_order_relaxed);
+      if (tasks_before(tail) >= taken && tasks_before(tail) - taken >= bound) return push_result::full;
+    }
+    // Whoever takes the last slot links the next chunk, and gets it first so that the others wait briefly.
+    const bool takes_last_slot = index == chunk_slots - 1;
+    if (takes_last_slot && !next_chunk) {
+      next_chunk.reset(spare_chunk_.exchange(nullptr, std::memory_order_acquire));
+      if (!next_chunk) next_chunk = std::make_unique<chunk>();
+    }
+
+    // If the swap succeeds, the tail has not moved since it was read, so this is the chunk that it points
+    // into.
+    chunk* const current = tail_chunk_.load(std::memory_order_acquire);
+    if (!tail_.compare_exchange_weak(tail, (tail + one_position) & ~sleeping_flag,
+                                     std::memory_order_acq_rel)) {
+      continue;
+    }
+    if (takes_last_slot) {
+      current->next = next_chunk.release();
+      tail_chunk_.store(current->next, std::memory_order_release);
+      tail_.fetch_add(one_position, std::memory_order_release);
+    }
+    current->slots[index].task = std::move(task);
+    current->slots[index].ready.store(true, std::memory_order_release);
+    return (tail & sleeping_flag) != 0 ? push_result::queued_and_must_wake : push_result::queued;
+  }
+}
+
+std::size_t task_queue::size() const noexcept {
+  return tasks_before(tail_.load(std::memory_order_acquire)) - taken_.load(std::memory_order_relaxed);
+}
+
+bool task_queue::run_one() noexcept {
+  slot& oldest = head_chunk_->slots[head_slot_];
+  if (!oldest.ready.load(std::memory_order_acquire)) return false;
+  taken_.store(taken_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  run_guarded("a task", oldest.task);
+  oldest.task = nullptr;
+  oldest.ready.store(false, std::memory_order_relaxed);
+
+  if (++head_slot_ == chunk_slots) {
+    chunk* const finished = std::exchange(head_chunk_, head_chunk_->next);
+    finished->next = nullptr;
+    head_slot_ = 0;
+    delete spare_chunk_.exchange(finished, std::memory_order_acq_rel);
+  }
+  return true;
+}
+
+bool task_queue::try_sleep() noexcept {
+  std::uint64_t tail = tail_.load(std::memory_order_relaxed);
+  return tasks_before(tail) == taken_.load(std::memory_order_relaxed) &&
+         tail_.compare_exchange_strong(tail, tail | sleeping_flag, std::memory_order_acq_rel);
+}
+
+void task_queue::mark_awake() noexcept {
+  if ((tail_.load(std::memory_order_relaxed) & sleeping_flag) != 0) {
+    tail_.fetch_and(~sleeping_flag, std::memory_order_acq_rel);
+  }
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include <sluice/loop/executor.hpp>
+
+namespace sluice::detail {
+
+/// Many producers and one consumer, with no lock and no allocation for a task.
+///
+/// The tail position, "the consumer sleeps" and "closed" share one word, so a push is one compare-and-swap
+/// that cannot miss either: exactly one producer learns that it must wake the consumer, and no task gets in
+/// after `close`. Tasks lie in a linked list of chunks.
+class task_queue {
+ public:
+  enum class push_result : std::uint8_t { queued, queued_and_must_wake, full, closed };
+
+  task_queue();
+  task_queue(const task_queue&) = delete;
+  task_queue& operator=(const task_queue&) = delete;
+  ~task_queue();
+
+  // For any thread.
+
+  /// Moves from `task` only if it is queued. A `bound` of 0 is none.
+  push_result push(task_function& task, std::size_t bound);
+  void close() noexcept { tail_.fetch_or(closed_flag, std::memory_order_acq_rel); }
+
+  // For the consumer.
+
+  /// Includes tasks whose producers have a place and are still filling it.
+  std::size_t size() const noexcept;
+
+  /// Runs the oldest task. Returns false if none is ready.
+  bool run_one() noexcept;
+
+  /// Succeeds only if the queue is empty. The next push is then told to wake the consumer.
+  bool try_sleep() noexcept;
+  void mark_awake() noexcept;
+
+ private:
+  static constexpr std::uint64_t closed_flag = 1;
+  static constexpr std::uint64_t sleeping_flag = 2;
+  static constexpr std::uint64_t one_position = 4;
+
+  /// A chunk spans one position more than it has slots. The tail rests there while the next chunk is linked.
+  static constexpr std::size_t chunk_positions = 256;
+  static constexpr std::size_t chunk_slots = chunk_positions - 1;
+
+  struct slot {
+    task_function task;
+    std::atomic<bool> ready = false;
+  };
+
+  struct chunk {
+    std::array<slot, chunk_slots> slots;
+    chunk* next = nullptr;
+  };
+
+  static std::uint64_t tasks_before(std::uint64_t tail_word) noexcept {
+    const std::uint64_t position = tail_word / one_position;
+    return position - (position / chunk_positions);
+  }
+
+  alignas(64) std::atomic<std::uint64_t> tail_ = 0;
+  std::atomic<chunk*> tail_chunk_;
+
+  alignas(64) std::atomic<std::uint64_t> taken_ = 0;
+  chunk* head_chunk_;
+  std::size_t head_slot_ = 0;
+  std::atomic<chunk*> spare_chunk_ = nullptr;
+};
+
+}  // namespace sluice::detail

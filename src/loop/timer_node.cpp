@@ -1,0 +1,77 @@
+#include "loop/timer_node.hpp"
+
+#include "loop/guarded.hpp"
+#include "loop/loop_core.hpp"
+
+namespace sluice {
+
+bool timer::cancel() const { return node_ && node_->cancel(); }
+bool timer::is_pending() const noexcept { return node_ && node_->is_pending(); }
+
+namespace detail {
+
+void retain(timer_node& node) noexcept { node.references_.add(); }
+
+void release(timer_node& node) noexcept {
+  if (node.references_.drop()) delete &node;
+}
+
+timer_node::timer_node(loop_core& loop, repeat how, duration interval, task_function task) noexcept
+    : repeat_(how), interval_(interval), loop_(loop), task_(std::move(task)) {}
+
+timer timer_node::schedule(loop_core& loop, duration first, repeat how, duration interval,
+                           task_function task) {
+  if (!task) throw error(std::errc::invalid_argument, "schedule on " + loop.name(), "the task is empty");
+  auto node = counted<timer_node>::adopt(new timer_node(loop, how, interval, std::move(task)));
+  node->deadline = deadline_after(loop.now(), first);
+  if (loop.in_loop() && loop.takes_work()) {
+    node->arm();
+  } else if (!loop.post([node] { node->arm(); })) {
+    throw error(errc::stopped, "schedule on " + loop.name());
+  }
+  return timer(std::move(node));
+}
+
+bool timer_node::cancel() {
+  if (!pending_.exchange(false, std::memory_order_acq_rel)) return false;
+  if (loop_->in_loop()) {
+    disarm();
+  } else {
+    loop_->post(
+        [node = counted(*this)] { node->disarm(); });  // A loop that refuses this discards its timers.
+  }
+  return true;
+}
+
+void timer_node::arm() noexcept {
+  if (!is_pending()) {
+    task_ = nullptr;
+    return;
+  }
+  retain(*this);
+  loop_->timers().add(*this);
+}
+
+void timer_node::disarm() noexcept {
+  if (!is_linked()) return;  // It is running or not armed yet, and will see that it was cancelled.
+  loop_->timers().remove(*this);
+  discard();
+}
+
+void timer_node::fire() noexcept {
+  if (repeat_ == repeat::never ? pending_.exchange(false, std::memory_order_acq_rel) : is_pending()) {
+    run_guarded("a timer", task_);
+  }
+  if (!is_pending()) return discard();
+  deadline = deadline_after(repeat_ == repeat::at_fixed_rate ? deadline : loop_->now(), interval_);
+  loop_->timers().add(*this);
+}
+
+void timer_node::discard() noexcept {
+  pending_.store(false, std::memory_order_release);
+  task_ = nullptr;  // Here, and not with the last handle, so that what it captured ends on the loop.
+  release(*this);
+}
+
+}  // namespace detail
+}  // namespace sluice

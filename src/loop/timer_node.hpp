@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include <sluice/loop/executor.hpp>
+
+#include "base/reference_count.hpp"
+#include "loop/timer_wheel.hpp"
+
+namespace sluice::detail {
+
+/// A scheduled task. While it is in the wheel, the wheel holds one reference.
+class timer_node final : public timer_wheel::entry {
+ public:
+  enum class repeat : std::uint8_t { never, at_fixed_rate, with_fixed_delay };
+
+  /// For any thread. Throws if the loop has stopped.
+  static timer schedule(loop_core& loop, duration first, repeat how, duration interval, task_function task);
+  bool cancel();
+  bool is_pending() const noexcept { return pending_.load(std::memory_order_acquire); }
+
+  /// The loop calls one of these for a node that it has taken out of the wheel, with the wheel's reference.
+  void fire() noexcept;
+  void discard() noexcept;
+
+ private:
+  friend void retain(timer_node& node) noexcept;
+  friend void release(timer_node& node) noexcept;
+
+  timer_node(loop_core& loop, repeat how, duration interval, task_function task) noexcept;
+
+  void arm() noexcept;
+  void disarm() noexcept;
+
+  repeat repeat_;
+  std::atomic<bool> pending_ = true;
+  reference_count references_;
+  duration interval_;
+  counted<loop_core> loop_;
+  task_function task_;
+};
+
+}  // namespace sluice::detail

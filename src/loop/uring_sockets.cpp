@@ -1,0 +1,208 @@
+// Streams and acceptors on io_uring.
+
+#include <poll.h>
+
+#include "loop/uring_poller.hpp"
+
+namespace sluice::detail {
+namespace {
+
+std::unexpected<std::errc> failure_of(int result) { return std::unexpected(static_cast<std::errc>(-result)); }
+
+/// What both kinds share: one multishot request for input, and a close that waits until the kernel has
+/// answered every request, since they point here and name the descriptor.
+template <class Interface>
+class uring_socket : public uring_target, public Interface {
+ public:
+  using owner_type = typename Interface::events;
+
+  uring_socket(uring_poller& poller, descriptor socket, owner_type& owner) noexcept
+      : uring_target(poller), Interface(std::move(socket), owner) {}
+  virtual ~uring_socket() = default;
+
+  /// A stop takes effect only if input comes during it, so a pause that ends within the turn costs nothing.
+  void set_receiving(bool on) override {
+    receiving_ = on;
+    ask_for_revisit_if_due();
+  }
+
+  void close() override {
+    closing_ = true;
+    cancel_input();
+    ask_for_revisit_if_due();
+  }
+
+  void on_completion(uring_operation operation, int result, unsigned flags) final {
+    if (operation != uring_operation::input) {
+      if ((flags & IORING_CQE_F_MORE) == 0) --output_requests_;
+      if (!closing_) on_output(operation, result, flags);
+    } else {
+      if ((flags & IORING_CQE_F_MORE) == 0) input_armed_ = input_cancelled_ = false;
+      if (!receiving_) cancel_input();
+      on_input(result, flags);
+    }
+    ask_for_revisit_if_due();
+  }
+
+  void on_revisit() final {
+    awaits_revisit_ = false;
+    if (needs_input_request()) {
+      input_armed_ = true;
+      poller().request(this, uring_operation::input, [this](io_uring_sqe* entry) { prepare_input(entry); });
+    } else if (is_finished()) {
+      owner_type& told = this->owner();
+      delete this;
+      told.on_closed();
+    }
+  }
+
+ protected:
+  virtual void prepare_input(io_uring_sqe* entry) = 0;
+  virtual void on_input(int result, unsigned flags) = 0;
+  virtual void on_output(uring_operation /*operation*/, int /*result*/, unsigned /*flags*/) {}
+
+  bool is_receiving() const noexcept { return receiving_; }
+  bool is_closing() const noexcept { return closing_; }
+  void end_input() noexcept { input_ended_ = true; }
+
+  void cancel_input() {
+    if (!input_armed_ || input_cancelled_) return;
+    input_cancelled_ = true;
+    poller().cancel(this, uring_operation::input);
+  }
+
+  template <class Prepare>
+  void request_output(uring_operation operation, Prepare prepare) {
+    ++output_requests_;
+    poller().request(this, operation, prepare);
+  }
+
+ private:
+  bool needs_input_request() const noexcept {
+    return receiving_ && !input_armed_ && !input_ended_ && !closing_;
+  }
+  bool is_finished() const noexcept { return closing_ && !input_armed_ && output_requests_ == 0; }
+
+  void ask_for_revisit_if_due() {
+    if (awaits_revisit_ || !(needs_input_request() || is_finished())) return;
+    awaits_revisit_ = true;
+    poller().revisit(*this);
+  }
+
+  std::uint8_t output_requests_ = 0;
+  bool receiving_ : 1 = false;
+  bool input_armed_ : 1 = false;
+  bool input_cancelled_ : 1 = false;
+  bool input_ended_ : 1 = false;
+  bool awaits_revisit_ : 1 = false;
+  bool closing_ : 1 = false;
+};
+
+class uring_stream final : public uring_socket<stream> {
+ public:
+  using uring_socket::uring_socket;
+
+  /// The send never waits in the kernel, so the owner gets its queue back in the next turn, however full the
+  /// socket is.
+  std::optional<system_result<std::size_t>> send(const chain& data) override {
+    request_output(uring_operation::send, [&](io_uring_sqe* entry) {
+      if (data.part_count() == 1) {
+        constexpr std::size_t largest_send = std::size_t{1} << 30;  // The request holds 32 bits of length.
+        io_uring_prep_send(entry, number(), data.part(0).data(), std::min(data.size(), largest_send),
+                           send_flags);
+      } else {
+        io_uring_prep_sendmsg(entry, number(), poller().send_scratch().describe(data), send_flags);
+      }
+    });
+    return std::nullopt;
+  }
+
+  void close() override {
+    if (polls_for_room_) poller().cancel(this, uring_operation::await_room);
+    uring_socket::close();
+  }
+
+ private:
+  void prepare_input(io_uring_sqe* entry) override {
+    (backed_up_ ? io_uring_prep_recv : io_uring_prep_recv_multishot)(entry, number(), nullptr, 0, 0);
+    entry->flags |= IOSQE_BUFFER_SELECT;
+    entry->buf_group = uring_buffers::group;
+  }
+
+  void on_input(int result, unsigned flags) override {
+    if ((flags & IORING_CQE_F_BUFFER) != 0) {
+      const auto id = static_cast<std::uint16_t>(flags >> IORING_CQE_BUFFER_SHIFT);
+      if (result > 0 && !is_closing()) deliver(poller().buffers().take(id, static_cast<std::size_t>(result)));
+      poller().buffers().give_back(id);
+    }
+    if (result == -ENOBUFS) {
+      backed_up_ = true;
+      poller().note_empty_ring();
+    } else if (result <= 0 && result != -ECANCELED && result != -EINTR && !is_closing()) {
+      end_input();
+      owner().on_input_end(result == 0 ? system_result<void>() : failure_of(result));
+    }
+  }
+
+  void deliver(bytes data) {
+    backed_up_ = !is_receiving() || (backed_up_ && data.size() == poller().buffers().buffer_size());
+    owner().on_received(std::move(data));
+  }
+
+  void on_output(uring_operation operation, int result, unsigned flags) override {
+    if (operation == uring_operation::await_room) {
+      polls_for_room_ = (flags & IORING_CQE_F_MORE) != 0;
+      if (std::exchange(awaits_room_, false)) owner().on_writable();
+      return;
+    }
+    const auto sent = as_bytes_sent(result >= 0 ? system_result<ssize_t>(result) : failure_of(result));
+    awaits_room_ = sent && *sent == 0;
+    // A multishot poll reports edges. A single one would return at once, again and again, after the peer's
+    // FIN, because io_uring adds POLLRDHUP to every mask.
+    if (awaits_room_ && !polls_for_room_) {
+      polls_for_room_ = true;
+      request_output(uring_operation::await_room,
+                     [&](io_uring_sqe* entry) { io_uring_prep_poll_multishot(entry, number(), POLLOUT); });
+    }
+    owner().on_sent(sent);
+  }
+
+  bool awaits_room_ = false;
+  bool polls_for_room_ : 1 = false;
+
+  /// A multishot receive empties the socket, which could hold megabytes. After a pause or an empty ring, the
+  /// stream takes one buffer at a time until it has caught up.
+  bool backed_up_ : 1 = false;
+};
+
+class uring_acceptor final : public uring_socket<acceptor> {
+ public:
+  using uring_socket::uring_socket;
+
+  void set_receiving(bool on) override {
+    if (!on) cancel_input();  // At once, so that connections wait in the backlog and cost no descriptor.
+    uring_socket::set_receiving(on);
+  }
+
+ private:
+  void prepare_input(io_uring_sqe* entry) override {
+    io_uring_prep_multishot_accept(entry, number(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+  }
+
+  void on_input(int result, unsigned /*flags*/) override {
+    auto connection = result >= 0 ? system_result<descriptor>(result) : failure_of(result);
+    if (result != -ECANCELED && !is_closing()) owner().on_accepted(std::move(connection));
+  }
+};
+
+}  // namespace
+
+system_result<stream*> uring_poller::open_stream(descriptor socket, stream::events& owner) {
+  return new uring_stream(*this, std::move(socket), owner);
+}
+
+system_result<acceptor*> uring_poller::open_acceptor(descriptor socket, acceptor::events& owner) {
+  return new uring_acceptor(*this, std::move(socket), owner);
+}
+
+}  // namespace sluice::detail
