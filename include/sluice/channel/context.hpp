@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include <sluice/channel/channel.hpp>
+#include <sluice/channel/conversions.hpp>
+
+namespace sluice {
+
+class handler;
+
+namespace detail {
+struct handler_kind;
+struct node_deleter;
+class handler_list;
+}  // namespace detail
+
+/// A handler's place in a pipeline.
+///
+/// It is for the handler's own thread, which is checked, and lasts from `on_added` to `on_removed`. For
+/// anything later or elsewhere, keep `channel()`.
+class context {
+ public:
+  context(const context&) = delete;
+  context& operator=(const context&) = delete;
+
+  /// Hands a message to the next handler that reads its type. It is an error if there is none.
+  template <class Message>
+  void pass(Message&& message) {
+    auto&& inbound = detail::as_inbound(std::forward<Message>(message));
+    pass_any(detail::refer_to(inbound));
+  }
+
+  /// Sends a message through the handlers before this one. No flush is needed.
+  ///
+  /// Text, views, `bytes` and buffers all go as a `chain`. Views are copied, so they need not outlive the
+  /// call.
+  template <class Message>
+  void write(Message&& message) {
+    auto&& outbound = detail::as_outbound(std::forward<Message>(message));
+    write_any(detail::refer_to(outbound));
+  }
+
+  /// Tells the later observers of that type.
+  template <class Event>
+  void pass_event(Event event) {
+    pass_any_event(detail::refer_to(event));
+  }
+
+  void pass_error(const error& failure);
+
+  /// Makes the handlers before this one emit what they hold back.
+  void flush();
+
+  // These do what the channel's do.
+  void shutdown_output() { channel().shutdown_output(); }
+  void close() { channel().close(); }
+  void fail(const error& cause) { channel().fail(cause); }
+  void abort() { channel().abort(); }
+  bool is_writable() const noexcept;
+  [[nodiscard]] read_pause pause_reading() { return channel().pause_reading(); }
+  [[nodiscard]] work_token begin_work() { return channel().begin_work(); }
+
+  /// Timers that end with the handler, so the task may use it and `ctx`. An exception becomes an error event.
+  timer schedule(duration delay, task_function task);
+  timer schedule_at_fixed_rate(duration first, duration period, task_function task);
+
+  sluice::channel channel() const noexcept;
+  sluice::pipeline& pipeline() const noexcept;
+  event_loop& loop() const noexcept;
+  sluice::handler& handler() noexcept;
+
+  /// Empty if the handler was added without one.
+  std::string_view name() const noexcept;
+  bool is_removed() const noexcept { return removed_; }
+
+  // The rest is for handlers that keep input or output for a while.
+
+  /// Whether a handler that turns one read into many messages should go on. If not, it gives the rest to
+  /// `unread`.
+  bool may_deliver() const noexcept;
+
+  /// Puts input back in front of this handler. It arrives again when delivery may go on, or at the next
+  /// reader of bytes if this one has been removed.
+  void unread(bytes rest);
+
+  /// Stops input to this handler and those before it, while what it passes on still flows.
+  void suspend_input();
+  void resume_input();
+
+  /// Whether the `bytes` that reach this handler are whole frames.
+  bool reads_frames() const noexcept;
+
+  /// Says how much output this handler holds back, so that it counts towards the water marks and the limit.
+  void set_held_bytes(std::size_t count);
+
+ protected:
+  /// The name's characters lie right behind the derived object.
+  context(const detail::handler_kind& kind, std::string_view name);
+  ~context() = default;
+
+ private:
+  friend class sluice::pipeline;
+  friend struct detail::node_deleter;
+  friend class detail::channel_core;
+  friend class detail::handler_list;
+
+  void pass_any(detail::message_ref message);
+  void write_any(detail::message_ref message);
+  void pass_any_event(detail::message_ref event);
+  detail::channel_core& core() const noexcept;
+
+  context* previous_ = nullptr;
+  context* next_ = nullptr;
+  detail::channel_core* core_ = nullptr;
+  const detail::handler_kind* kind_;
+  std::uint32_t held_bytes_ = 0;
+  std::uint16_t name_size_;
+  std::uint8_t hooks_seen_ = 0;
+  bool removed_ : 1 = false;
+  bool suspended_ : 1 = false;
+};
+
+}  // namespace sluice

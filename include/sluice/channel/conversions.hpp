@@ -1,0 +1,84 @@
+#pragma once
+
+// Internal: what `write` and `pass` make of their argument. Every way of spelling bytes becomes one type in
+// each direction, so that none slips past a handler that transforms bytes.
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <sluice/buffer/chain.hpp>
+#include <sluice/channel/message.hpp>
+
+namespace sluice::detail {
+
+template <class T, class... Listed>
+concept one_of = (std::same_as<T, Listed> || ...);
+
+template <class T>
+concept byte_like = one_of<std::remove_const_t<T>, char, unsigned char, char8_t, std::byte>;
+
+// Only these exact templates, because a type that merely derives from one is the user's own message.
+template <class T>
+inline constexpr bool is_byte_range = false;
+template <byte_like Byte, class Traits, class Allocator>
+inline constexpr bool is_byte_range<std::basic_string<Byte, Traits, Allocator>> = true;
+template <byte_like Byte, class Traits>
+inline constexpr bool is_byte_range<std::basic_string_view<Byte, Traits>> = true;
+template <byte_like Byte, class Allocator>
+inline constexpr bool is_byte_range<std::vector<Byte, Allocator>> = true;
+template <byte_like Byte, std::size_t Size>
+inline constexpr bool is_byte_range<std::array<Byte, Size>> = true;
+template <byte_like Byte, std::size_t Size>
+inline constexpr bool is_byte_range<std::span<Byte, Size>> = true;
+
+template <class T>
+concept written_as_chain = is_byte_range<T> || one_of<T, bytes, buffer, char*, const char*, const char8_t*>;
+
+/// An rvalue travels where it is. Anything else is copied.
+template <class T>
+decltype(auto) as_own(T&& message) {
+  using plain = std::decay_t<T>;
+  if constexpr (std::same_as<T, plain>) {
+    return std::forward<T>(message);
+  } else {
+    static_assert(std::copy_constructible<plain>,
+                  "this message cannot be copied: use std::move, or share() for bytes and chains");
+    return plain(message);
+  }
+}
+
+template <class T>
+decltype(auto) as_inbound(T&& message) {
+  if constexpr (std::same_as<std::decay_t<T>, buffer>) {
+    return bytes(as_own(std::forward<T>(message)));
+  } else {
+    return as_own(std::forward<T>(message));
+  }
+}
+
+template <class T>
+decltype(auto) as_outbound(T&& message) {
+  using plain = std::decay_t<T>;
+  if constexpr (one_of<plain, bytes, buffer>) {
+    return chain(as_own(std::forward<T>(message)));
+  } else if constexpr (std::same_as<T, std::string>) {
+    constexpr std::size_t worth_wrapping = std::size_t{16} << 10;
+    return message.size() < worth_wrapping ? chain::copy_of(message)
+                                           : chain(bytes::wrap(std::forward<T>(message)));
+  } else if constexpr (is_byte_range<plain>) {
+    return chain::copy_of({reinterpret_cast<const char*>(message.data()), message.size()});
+  } else if constexpr (written_as_chain<plain>) {
+    return chain::copy_of(reinterpret_cast<const char*>(message));
+  } else {
+    return as_own(std::forward<T>(message));
+  }
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,122 @@
+#pragma once
+
+// Internal: a context, its handler and its name, in one allocation.
+
+#include <concepts>
+#include <memory>
+#include <new>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <sluice/channel/handler.hpp>
+
+namespace sluice::detail {
+
+struct node_deleter {
+  void operator()(context* node) const noexcept;
+};
+using node_pointer = std::unique_ptr<context, node_deleter>;
+
+template <class Node, class... Arguments>
+node_pointer new_node(std::string_view name, Arguments&&... arguments) {
+  static_assert(alignof(Node) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__,
+                "add an over-aligned handler by std::unique_ptr");
+  std::unique_ptr<void, void (*)(void*)> memory(operator new(sizeof(Node) + name.size()), operator delete);
+  name.copy(static_cast<char*>(memory.get()) + sizeof(Node), name.size());
+  node_pointer node(new (memory.get()) Node(name, std::forward<Arguments>(arguments)...));
+  (void)memory.release();
+  return node;
+}
+
+template <class Handler>
+struct value_node final : context {
+  template <class... Arguments>
+  explicit value_node(std::string_view name, Arguments&&... arguments)
+      : context(kind, name), held(std::forward<Arguments>(arguments)...) {}
+
+  // A handler that derives from two readers has the base but no one list of types.
+  static constexpr const route* reads() {
+    if constexpr (std::is_base_of_v<route_source<inbound>, Handler>) {
+      static_assert(
+          requires { typename Handler::declared_reads; }, "derive from one reader<A, B>, not from two");
+      return Handler::declared_reads::template by_node<value_node>.data();
+    }
+    return &no_routes;
+  }
+  static constexpr const route* writes() {
+    if constexpr (std::is_base_of_v<route_source<outbound>, Handler>) {
+      static_assert(
+          requires { typename Handler::declared_writes; }, "derive from one writer<A, B>, not from two");
+      return Handler::declared_writes::template by_node<value_node>.data();
+    }
+    return &no_routes;
+  }
+  static constexpr const route* events() {
+    if constexpr (std::is_base_of_v<route_source<sideways>, Handler>) {
+      static_assert(
+          requires { typename Handler::declared_events; }, "derive from one observer<A, B>, not two");
+      return Handler::declared_events::template by_node<value_node>.data();
+    }
+    return &no_routes;
+  }
+
+  static const handler_kind kind;
+  Handler held;
+};
+
+template <class Handler>
+constinit const handler_kind value_node<Handler>::kind{
+    .reads = reads(),
+    .writes = writes(),
+    .events = events(),
+    .handler_in = [](context& ctx) -> sluice::handler& { return static_cast<value_node&>(ctx).held; },
+    .destroy = [](context& ctx) { static_cast<value_node&>(ctx).~value_node(); },
+    .node_size = sizeof(value_node)};
+
+node_pointer new_pointer_node(std::string_view name, std::shared_ptr<handler> shared);
+
+template <class Function, class Message>
+class function_reader final : public reader<Message> {
+ public:
+  explicit function_reader(Function function) : function_(std::move(function)) {}
+
+  void on_read(context& ctx, Message message) override {
+    if constexpr (std::same_as<Message, any_message>) {
+      function_(ctx, any_message(message.reference()));
+    } else {
+      function_(ctx, std::move(message));
+    }
+  }
+
+ private:
+  Function function_;
+};
+
+/// The message type of `void(context&, Message)`, for a function pointer or a lambda's call operator.
+template <class Message>
+Message parameter_of(void (*)(context&, Message));
+template <class Lambda, class Message>
+Message parameter_of(void (Lambda::*)(context&, Message));
+template <class Lambda, class Message>
+Message parameter_of(void (Lambda::*)(context&, Message) const);
+template <class Lambda>
+auto parameter_of(const Lambda&) -> decltype(parameter_of(&Lambda::operator()));
+
+template <class Given>
+node_pointer make_node(std::string_view name, Given&& given) {
+  using plain = std::decay_t<Given>;
+  if constexpr (std::is_base_of_v<handler, plain>) {
+    return new_node<value_node<plain>>(name, std::forward<Given>(given));
+  } else if constexpr (std::convertible_to<Given, std::shared_ptr<handler>>) {
+    return new_pointer_node(name, std::forward<Given>(given));
+  } else {
+    static_assert(
+        requires(plain function) { std::type_identity<decltype(parameter_of(function))>(); },
+        "add a handler, a smart pointer to one, or a function void(sluice::context&, Message)");
+    using message = std::decay_t<decltype(parameter_of(std::declval<plain>()))>;
+    return new_node<value_node<function_reader<plain, message>>>(name, std::forward<Given>(given));
+  }
+}
+
+}  // namespace sluice::detail

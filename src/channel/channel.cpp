@@ -1,0 +1,130 @@
+#include <sluice/channel/channel.hpp>
+
+#include <algorithm>
+
+#include <sluice/base/require.hpp>
+
+#include "channel/channel_core.hpp"
+
+namespace sluice {
+
+using detail::channel_core;
+
+channel_core& channel::core() const noexcept {
+  detail::require(static_cast<bool>(core_),
+                  "this sluice::channel is empty: it was never assigned, or was moved from");
+  return *core_;
+}
+
+std::uint64_t channel::id() const noexcept { return core().id(); }
+event_loop& channel::loop() const noexcept { return core().loop(); }
+address channel::local_address() const noexcept { return core().local_address(); }
+address channel::remote_address() const noexcept { return core().remote_address(); }
+channel_state channel::state() const noexcept { return core().state(); }
+bool channel::is_writable() const noexcept { return core().is_writable(); }
+std::size_t channel::queued_bytes() const noexcept { return core().backlog(); }
+
+std::string channel::to_string() const {
+  std::string ends;
+  for (const address& end : {local_address(), remote_address()}) {
+    if (end != address()) ends += (ends.empty() ? "" : " - ") + end.to_string();
+  }
+  return "channel " + std::to_string(id()) + (ends.empty() ? "" : " (" + ends + ")");
+}
+
+pipeline& channel::pipeline() const noexcept {
+  detail::require(core().loop().is_current(),
+                  "a pipeline is only for its channel's loop: use loop().execute()");
+  return core();
+}
+
+void channel::write_any(detail::message_ref message) const { core().write_from_anywhere(message); }
+
+void channel::flush() const {
+  core().run_in_order([](channel_core& self) { self.flush(self.handlers().last()); });
+}
+
+void channel::shutdown_output() const { core().run_in_order(&channel_core::shutdown_output); }
+void channel::close() const { core().run_in_order(&channel_core::close); }
+
+void channel::fail(const error& cause) const {
+  core().run_in_order([cause](channel_core& self) { self.fail(cause); });
+}
+
+void channel::abort() const {
+  core().run_on_loop([](channel_core& self) { self.abort(error(errc::aborted, "")); });
+}
+
+future<void> channel::writable() const { return core().writable_future(); }
+future<void> channel::closed() const { return core().closed_future(); }
+
+void channel::pass_any_event(detail::message_ref event) const {
+  core().run_on_loop(
+      [stored = stored_message(event)](channel_core& self) { self.pass_event(nullptr, stored.reference()); });
+}
+
+void channel::set_pause_when_unwritable(bool on) const {
+  core().run_on_loop([on](channel_core& self) { self.set_pause_when_unwritable(on); });
+}
+
+read_pause channel::pause_reading() const {
+  if (core().extras().pauses++ == 0 || loop().in_loop()) core().run_on_loop(&channel_core::update_input);
+  return read_pause(*this);
+}
+
+read_pause& read_pause::operator=(read_pause&& other) noexcept {
+  read_pause replaced(std::move(other));
+  std::swap(channel_, replaced.channel_);
+  return *this;
+}
+
+void read_pause::release() noexcept {
+  if (const channel paused = std::exchange(channel_, {})) {
+    channel_core& core = channel_core::of(paused);
+    if (--core.extras().pauses == 0) core.run_on_loop(&channel_core::update_input);
+  }
+}
+
+work_token channel::begin_work() const {
+  ++core().extras().work;
+  return work_token(*this);
+}
+
+work_token& work_token::operator=(work_token&& other) noexcept {
+  work_token replaced(std::move(other));
+  std::swap(channel_, replaced.channel_);
+  return *this;
+}
+
+void work_token::release() noexcept {
+  if (const sluice::channel busy = std::exchange(channel_, {})) {
+    channel_core& core = channel_core::of(busy);
+    // As a task even on the loop, so that the rest of the releasing callback can still write.
+    if (--core.extras().work == 0 && core.extras().awaits_work) {
+      core.loop().post([busy] { channel_core::of(busy).close_if_idle(); });
+    }
+  }
+}
+
+future<void> work_token::input_closed() const { return channel_core::of(channel_).input_closed_future(); }
+
+void channel::set_attribute(const void* key, std::shared_ptr<const void> value) const {
+  detail::channel_extras& more = core().extras();
+  const std::scoped_lock lock(more.mutex);
+  if (core().is_torn_down()) return;
+  const auto found = std::ranges::find(more.attributes, key, &detail::attribute_value::key);
+  // The old value leaves through the parameter, so that its destructor runs with no lock held.
+  (found != more.attributes.end() ? *found
+                                  : more.attributes.emplace_back(detail::attribute_value{.key = key}))
+      .value.swap(value);
+}
+
+std::shared_ptr<const void> channel::get_attribute(const void* key) const {
+  detail::channel_extras* more = core().extras_if_any();
+  if (more == nullptr) return nullptr;
+  const std::scoped_lock lock(more->mutex);
+  const auto found = std::ranges::find(more->attributes, key, &detail::attribute_value::key);
+  return found != more->attributes.end() ? found->value : nullptr;
+}
+
+}  // namespace sluice

@@ -1,0 +1,298 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include <sluice/channel/channel.hpp>
+#include <sluice/channel/channel_options.hpp>
+#include <sluice/channel/pipeline.hpp>
+
+#include "base/reference_count.hpp"
+#include "channel/channel_extras.hpp"
+#include "channel/channel_settings.hpp"
+#include "channel/handler_list.hpp"
+#include "channel/write_queue.hpp"
+#include "loop/loop_core.hpp"
+
+namespace sluice::detail {
+
+enum class channel_role : std::uint8_t { accepted, client, listener };
+
+/// The calls that reach every handler. The first five come at most once.
+enum class hook : std::uint8_t {
+  active,
+  input_closed,
+  shutdown,
+  inactive,
+  close,
+  read_complete,
+  writability_changed,
+  flush,
+  added,
+  removed
+};
+
+/// A channel, apart from its transport: the pipeline, the write queue, backpressure and the life cycle.
+///
+/// State changes before user code is called, and what could free something waits for `end_turn`, so handlers
+/// may do anything at any time. The methods are defined in one file for each section below.
+class channel_core : public resident, public pipeline {
+ public:
+  static channel_core& of(const sluice::channel& handle) noexcept { return handle.core(); }
+  static channel_core& of(const context& ctx) noexcept { return *ctx.core_; }
+
+  /// The handler's name, or else its type's.
+  static std::string label_of(context& ctx);
+
+  // For any thread.
+
+  loop_core& loop() const noexcept { return *loop_; }
+  std::uint64_t id() const noexcept { return id_; }
+  const channel_options& options() const noexcept { return settings_->options; }
+  const address& local_address() const noexcept { return settings_->local; }
+  virtual address remote_address() const noexcept { return {}; }
+  channel_state state() const noexcept;
+  bool is_torn_down() const noexcept { return phase_.load() == phase::closed; }
+
+  /// The socket's descriptor, on the loop, or -1.
+  virtual int socket_number() const noexcept { return -1; }
+
+  // Other threads' calls (channel_inbox.cpp).
+
+  /// These run `call` at once on the loop, and send it there from elsewhere. The second keeps it in order
+  /// with writes, and is the way to call `flush`, `shutdown_output` and `close`.
+  void run_on_loop(channel_call call);
+  void run_in_order(channel_call call);
+
+  void write_from_anywhere(message_ref message);
+  channel_extras& extras();
+  channel_extras* extras_if_any() const noexcept { return extras_.load(std::memory_order_acquire); }
+
+  // Editing the pipeline, and hooks (channel_handlers.cpp).
+
+  handler_list& handlers() noexcept { return handlers_; }
+  void add_handler(context* previous, node_pointer node, context* replaced);
+  void remove_handler(context& ctx);
+  timer adopt_timer(context& ctx, timer scheduled);
+  void pass_event(context* from, message_ref event);
+  std::string describe_pipeline() const;
+
+  /// Gives the error to the first handler after `from`.
+  void pass_error(context* from, const error& failure) noexcept;
+  void raise_at(context& ctx, const error& failure) noexcept;
+
+  // Reading (channel_input.cpp).
+
+  void pass(context* from, message_ref message) {
+    if (input_is_impeded_ && hold_or_drop(from, message)) [[unlikely]] {
+      return;
+    }
+    deliver(from, message);
+  }
+  bool may_deliver_to(const context& ctx) const noexcept {
+    return !ctx.removed_ && !(input_is_impeded_ && is_blocked(ctx.previous_));
+  }
+  void unread(context& ctx, bytes rest);
+  void set_suspended(context& ctx, bool on);
+  void set_pause_when_unwritable(bool on);
+
+  /// Call after anything that may start or end a pause.
+  void update_input();
+
+  // Writing (channel_output.cpp).
+
+  /// Sends a message through `start` and the handlers before it.
+  void write(context* start, message_ref message) {
+    if (writing_) return route_write(start, message);
+    if (output_is_impeded_ || has_inbox_.load(std::memory_order_relaxed)) [[unlikely]] {
+      return write_impeded(start, message);
+    }
+    perform_write(start, message);
+  }
+  void flush(context* start);
+  void set_held_bytes(context& ctx, std::size_t count);
+  bool is_writable() const noexcept;
+  std::size_t backlog() const noexcept;
+  future<void> writable_future();
+
+  // The life cycle (channel_life.cpp).
+
+  /// Builds the pipeline and starts. Returns what `build` threw, after which the channel fails.
+  result<void> open(const pipeline_builder& build);
+
+  void shutdown_output() { end_output(ending::half_close); }
+  void close() { end_output(ending::close); }
+  void fail(const error& cause);
+  void abort(const error& cause);
+
+  /// Aborts, and gives the handlers the error before `on_inactive`.
+  void abort_and_report(const error& cause);
+
+  /// Closes if the input has ended or the loop is draining, and no work is in progress.
+  void close_if_idle();
+  future<void> closed_future();
+  future<void> input_closed_future();
+
+ protected:
+  /// The first reference is the loop's, from `open` until the channel is closed.
+  channel_core(loop_core& loop, counted<channel_settings> settings, channel_role role);
+  virtual ~channel_core();
+
+  // What a transport does. None of these may call back.
+
+  virtual void set_receiving(bool on) = 0;
+
+  /// As `stream::send`.
+  virtual std::optional<system_result<std::size_t>> send(const chain& data) = 0;
+  virtual void send_fin() {}
+
+  /// What was sent and may not have arrived.
+  virtual system_result<std::size_t> unacknowledged() const { return 0; }
+
+  /// Answered later with `transport_closed`.
+  virtual void close_transport(bool with_reset) = 0;
+
+  // What passes the last handler, or the first. By default these are errors, and an error fails the channel.
+
+  virtual void on_unhandled_read(message_ref message);
+  virtual void on_unhandled_write(message_ref message);
+  virtual void on_unhandled_error(const error& failure);
+
+  // What a transport reports.
+
+  void transport_received(message_ref message);
+  void transport_input_ended(system_result<void> how);
+  void transport_sent(system_result<std::size_t> sent);
+  void transport_writable();
+  void transport_closed();
+
+  void log_error(const error& failure) const;
+
+ private:
+  friend void retain(channel_core& core) noexcept;
+  friend void release(channel_core& core) noexcept;
+
+  enum class phase : std::uint8_t {
+    building,  ///< Handlers are being added, and none is active yet.
+    open,
+    closing,       ///< Sending the rest, or waiting for the peer to take it.
+    releasing,     ///< The transport is closing.
+    released,      ///< The transport has closed, and the handlers have not been told.
+    tearing_down,  ///< They are being told.
+    closed,
+  };
+
+  /// How the output ends. A later one overrides an earlier one.
+  enum class ending : std::uint8_t { none, half_close, close, failure };
+
+  enum class send_state : std::uint8_t { idle, in_flight, awaiting_room };
+
+  phase current_phase() const noexcept { return phase_.load(std::memory_order_relaxed); }
+  bool is_live() const noexcept { return current_phase() <= phase::open; }
+  bool has_failed() const noexcept { return ending_.load(std::memory_order_relaxed) == ending::failure; }
+
+  // channel_inbox.cpp
+  bool enqueue(inbox_entry entry);
+  bool must_follow_inbox();
+  void collect_inbox();
+  void take_inbox();
+
+  // channel_handlers.cpp
+  void call_one(context& ctx, hook what) noexcept;
+  void call_all(hook what) noexcept;
+  void invoke(context& ctx, hook what);
+  std::string describe_unhandled(message_ref message) const;
+
+  // channel_input.cpp
+  void deliver(context* from, message_ref message) {
+    const handler_list::target next = handler_list::find_reader(handlers_.after(from), message.type);
+    if (next.ctx == nullptr) [[unlikely]] {
+      return on_unhandled_read(message);
+    }
+    next.via->deliver(*next.ctx, message);
+  }
+  bool hold_or_drop(context* from, message_ref message);
+  bool is_paused() const noexcept;
+  bool is_blocked(const context* from) const noexcept;
+  void pass_input_end(context* from);
+  void deliver_held();
+  void note_broken(std::errc cause, std::string_view doing);
+  void report_if_broken();
+
+  // channel_output.cpp
+  void write_impeded(context* start, message_ref message);
+  void perform_write(context* start, message_ref message);
+  void route_write(context* start, message_ref message) {
+    const handler_list::target next = handler_list::find_writer(start, message.type);
+    if (next.ctx != nullptr) return next.via->deliver(*next.ctx, message);
+    queue_message(message);
+  }
+  void queue_message(message_ref message);
+  bool admit_write(bool check_limit);
+  void finish_write(std::size_t charge_before);
+  void report_failed_write(const error& failure);
+  void log_refused_write() const;
+  error over_limit() const;
+  void call_outbound(context* start, context* stop, hook what);
+  void update_writability();
+  void set_unwritable(bool on);
+  error refusal() const;
+  void send_queued();
+  void take_send_outcome(system_result<std::size_t> sent);
+  void after_sending();
+  void update_budget();
+
+  // channel_life.cpp
+  void drain() final;
+  void evict() final;
+  void end_turn() final;
+  void defer();
+  void end_output(ending how);
+  void set_ending(ending how);
+  void enter(phase next);
+  void advance_close();
+  void check_close(duration interval);
+  void check_work();
+  void release_transport(bool with_reset);
+  void tear_down();
+  void set_failure(const error& cause);
+  result<void> outcome() const;
+  result<void> input_outcome() const;
+  void complete(lazy_promise& asked_for, const result<void>& with);
+
+  handler_list handlers_;
+  counted<loop_core> loop_;
+  counted<channel_settings> settings_;
+  std::atomic<channel_extras*> extras_ = nullptr;
+  std::uint64_t id_;
+  [[no_unique_address]] write_queue queue_;  // The flags below fill its padding.
+
+  bool input_is_impeded_ = true;    ///< Something may stop a message, so `pass` must look.
+  bool writing_ = false;            ///< A write, flush or close is on its way through the handlers.
+  bool output_is_impeded_ = false;  ///< Something may refuse a write or follow from it, so `write` must look.
+  std::atomic<bool> has_inbox_ = false;
+  std::atomic<bool> unwritable_ = false;
+  reference_count references_;
+  std::atomic<phase> phase_ = phase::building;
+  std::atomic<ending> ending_ = ending::none;
+  std::atomic<bool> input_closed_ = false;  ///< The peer's FIN has passed every handler.
+  ending ending_after_write_ : 2 = ending::none;
+  send_state send_state_ : 2 = send_state::idle;
+  channel_role role_ : 2;
+  bool pauses_when_unwritable_ : 1;
+  bool activating_ : 1 = true;
+  bool receiving_ : 1 = false;
+  bool input_ended_ : 1 = false;  ///< The transport will report no more input.
+  bool fin_sent_ : 1 = false;
+  bool draining_ : 1 = false;
+  bool deferred_ : 1 = false;
+  bool taking_inbox_ : 1 = false;
+  bool handlers_finished_ : 1 = false;  ///< They have had their last chance to write.
+  bool needs_sweep_ : 1 = false;
+  bool reporting_failed_write_ : 1 = false;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,137 @@
+// A channel's input: delivering it, holding it during a pause, and its end.
+
+#include "channel/channel_core.hpp"
+
+namespace sluice::detail {
+namespace {
+
+/// The peer's FIN, while it waits behind held messages.
+struct input_end {};
+
+}  // namespace
+
+void channel_core::transport_received(message_ref message) {
+  if (!is_live()) {
+    extras().last_input = loop_->now();
+    return;
+  }
+  if (input_is_impeded_ && hold_or_drop(nullptr, message)) return;
+  deliver(nullptr, message);
+  call_all(hook::read_complete);
+}
+
+void channel_core::transport_input_ended(system_result<void> how) {
+  input_ended_ = true;
+  // After a failed send has taken the socket's error, the reset looks like a FIN.
+  const channel_extras* more = extras_if_any();
+  if (!how || (more != nullptr && more->broken_by))
+    return note_broken(how ? std::errc() : how.error(), "read");
+  is_live() ? pass_input_end(nullptr) : advance_close();
+}
+
+void channel_core::on_unhandled_read(message_ref message) {
+  pass_error(nullptr, error(errc::unhandled_message, "read", describe_unhandled(message)));
+}
+
+bool channel_core::is_paused() const noexcept {
+  const channel_extras* more = extras_if_any();
+  return activating_ || (pauses_when_unwritable_ && unwritable_.load(std::memory_order_relaxed)) ||
+         (more != nullptr && more->pauses.load(std::memory_order_relaxed) != 0);
+}
+
+bool channel_core::is_blocked(const context* from) const noexcept {
+  if (!is_live() || is_paused()) return true;
+  for (const context* ctx = handlers_.after(from); ctx != nullptr; ctx = ctx->next_) {
+    if (ctx->suspended_) return true;
+  }
+  return false;
+}
+
+bool channel_core::hold_or_drop(context* from, message_ref message) {
+  if (!is_live()) return true;
+  const channel_extras* more = extras_if_any();
+  if (!is_blocked(from) && (more == nullptr || !more->held.has_earlier_than(from))) return false;
+  extras().held.add(from, message);
+  update_input();
+  return true;
+}
+
+void channel_core::unread(context& ctx, bytes rest) {
+  if (rest.empty() || !is_live()) return;
+  extras().held.put_back(ctx.previous_, refer_to(rest));
+  update_input();
+}
+
+void channel_core::set_suspended(context& ctx, bool on) {
+  if (ctx.suspended_ == on || (on && ctx.removed_)) return;
+  ctx.suspended_ = on;
+  on ? ++extras().suspensions : --extras().suspensions;
+  update_input();
+}
+
+void channel_core::set_pause_when_unwritable(bool on) {
+  pauses_when_unwritable_ = on;
+  update_input();
+}
+
+void channel_core::update_input() {
+  const channel_extras* more = extras_if_any();
+  const bool holds = more != nullptr && !more->held.empty();
+  input_is_impeded_ = !is_live() || is_paused() || holds || (more != nullptr && more->suspensions != 0);
+  if (holds && !is_blocked(more->held.next_source())) defer();
+
+  // A closing connection reads and discards, because unread input would turn its close into a reset.
+  const bool discards = current_phase() == phase::closing && !input_ended_;
+  const bool wanted = discards || !input_is_impeded_;
+  if (wanted == receiving_ || current_phase() > phase::closing) return;
+  receiving_ = wanted;
+  set_receiving(wanted);
+}
+
+void channel_core::deliver_held() {
+  held_input& held = extras().held;
+  bool batch_is_open = false;
+  while (!held.empty() && !is_blocked(held.next_source())) {
+    const held_input::entry next = held.take_next();
+    update_input();
+    if (next.message.get_if<input_end>() == nullptr) {
+      batch_is_open = true;
+      deliver(next.from, next.message.reference());
+    } else {
+      if (std::exchange(batch_is_open, false)) call_all(hook::read_complete);
+      pass_input_end(next.from);
+    }
+  }
+  if (batch_is_open) call_all(hook::read_complete);
+}
+
+void channel_core::pass_input_end(context* from) {
+  input_end mark;
+  while (context* next = handlers_.live_after(from)) {
+    if (input_is_impeded_ && hold_or_drop(from, refer_to(mark))) return;
+    call_one(*next, hook::input_closed);
+    from = next;
+  }
+  input_closed_.store(true);
+  if (channel_extras* more = extras_.load()) complete(more->input_closed, {});
+  close_if_idle();
+}
+
+void channel_core::note_broken(std::errc cause, std::string_view doing) {
+  if (!extras().broken_by) extras().broken_by = error(cause, doing);
+  defer();
+}
+
+/// What the peer sent before its reset may be a reply that matters, so the error waits for that to be
+/// delivered. It cannot wait for a pause once writes are failing, because their author must be stopped.
+void channel_core::report_if_broken() {
+  const channel_extras& more = extras();
+  if (!more.broken_by) return;
+  const bool input_is_delivered = input_ended_ && more.held.empty();
+  const bool connection_is_gone =
+      *more.broken_by == std::errc::connection_reset || *more.broken_by == std::errc::broken_pipe;
+  const bool cannot_wait = more.write_failed && (!connection_is_gone || is_blocked(nullptr));
+  if (input_is_delivered || cannot_wait || !is_live()) abort_and_report(*more.broken_by);
+}
+
+}  // namespace sluice::detail

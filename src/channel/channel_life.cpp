@@ -1,0 +1,297 @@
+// A channel's life: opening, the three ways in which its output ends, and tearing it down.
+
+#include <algorithm>
+
+#include "channel/channel_core.hpp"
+
+namespace sluice::detail {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+std::uint64_t next_channel_id() noexcept {
+  static constinit std::atomic<std::uint64_t> last = 0;
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
+}  // namespace
+
+void retain(channel_core& core) noexcept { core.references_.add(); }
+
+void release(channel_core& core) noexcept {
+  if (core.references_.drop()) delete &core;
+}
+
+channel_core::channel_core(loop_core& loop, counted<channel_settings> settings, channel_role role)
+    : loop_(loop),
+      settings_(std::move(settings)),
+      id_(next_channel_id()),
+      role_(role),
+      pauses_when_unwritable_(options().pause_when_unwritable.value_or(role == channel_role::accepted)) {
+  if (role != channel_role::listener) return;
+  // A listener has no output, and no peer to wait for.
+  ending_ = ending::half_close;
+  output_is_impeded_ = input_ended_ = true;
+}
+
+channel_core::~channel_core() { delete extras_if_any(); }
+
+channel_state channel_core::state() const noexcept {
+  const phase now = phase_.load(std::memory_order_acquire);
+  if (now <= phase::open) return channel_state::open;
+  return now < phase::tearing_down ? channel_state::closing : channel_state::closed;
+}
+
+result<void> channel_core::open(const pipeline_builder& build) {
+  loop_->residents().add(*this, role_ == channel_role::client ? shutdown_stage::draining_clients
+                                                              : shutdown_stage::draining_servers);
+  try {
+    if (build) build(*this);
+  } catch (...) {
+    const error failure = error::from_current_exception("build the pipeline");
+    log_error(failure);
+    fail(failure);
+  }
+  if (!is_live()) return outcome();
+
+  phase_.store(phase::open, std::memory_order_relaxed);
+  call_all(hook::active);
+  activating_ = false;
+  update_input();
+  return {};
+}
+
+void channel_core::defer() {
+  if (deferred_) return;
+  deferred_ = true;
+  loop_->defer(*this);
+}
+
+void channel_core::end_turn() {
+  // `deferred_` stays set through the tear-down, so that nothing queues the channel again.
+  if (current_phase() == phase::released) return tear_down();
+  deferred_ = false;
+  const channel_extras* more = extras_if_any();
+  if (more != nullptr) {
+    deliver_held();
+    report_if_broken();
+  }
+  // Held messages name the handlers that they came from.
+  if (needs_sweep_ && (extras_if_any() == nullptr || extras().held.empty())) {
+    needs_sweep_ = false;
+    handlers_.sweep();
+  }
+  send_queued();
+}
+
+void channel_core::drain() {
+  draining_ = true;
+  if (is_live()) call_all(hook::shutdown);
+  close_if_idle();
+}
+
+void channel_core::evict() {
+  if (current_phase() == phase::closing && !has_failed() && queue_.empty() && unacknowledged() == 0U) {
+    return release_transport(false);  // Only the wait for the peer's FIN is cut short.
+  }
+  abort_and_report(error(errc::aborted, "shut down", "the channel had not finished in time"));
+}
+
+void channel_core::close_if_idle() {
+  const bool input_is_closed = input_closed_.load(std::memory_order_relaxed);
+  if (!is_live() || !(input_is_closed || draining_)) return;
+  if (channel_extras* more = extras_if_any()) {
+    // Either the last token's holder sees this flag, or the next line sees that the token is gone.
+    more->awaits_work = true;
+    if (more->work != 0) {
+      if (!input_is_closed || more->work_timer.is_pending()) return;
+      more->last_output = loop_->now();
+      return check_work();
+    }
+  }
+  run_in_order(&channel_core::close);
+}
+
+void channel_core::check_work() {
+  const time_point due = deadline_after(extras().last_output, options().work_timeout);
+  if (const time_point now = loop_->now(); now < due) {
+    if (loop_->takes_work()) extras().work_timer = loop_->schedule(due - now, [this] { check_work(); });
+    return;
+  }
+  const error failure(std::errc::timed_out, "wait for work in progress after the peer's FIN");
+  pass_error(nullptr, failure);
+  fail(failure);
+}
+
+void channel_core::fail(const error& cause) {
+  take_inbox();
+  if (!is_live()) return;
+  set_failure(cause);
+  end_output(ending::failure);
+}
+
+void channel_core::end_output(ending how) {
+  const auto is_needless = [&] { return !is_live() || how <= ending_.load(std::memory_order_relaxed); };
+  if (is_needless()) return;
+  if (writing_) {
+    ending_after_write_ = std::max(ending{ending_after_write_}, how);
+    output_is_impeded_ = true;
+    return;
+  }
+  if (!handlers_finished_) {
+    handlers_finished_ = true;
+    call_outbound(handlers_.last(), nullptr, how == ending::failure ? hook::flush : hook::close);
+    if (is_needless()) return;
+  }
+  set_ending(how);
+  if (how >= ending::close) enter(phase::closing);
+  advance_close();
+}
+
+void channel_core::set_ending(ending how) {
+  ending_.store(how);
+  output_is_impeded_ = true;
+  if (channel_extras* more = extras_.load()) complete(more->writable, std::unexpected(refusal()));
+}
+
+void channel_core::enter(phase next) {
+  phase_.store(next, std::memory_order_release);
+  if (channel_extras* more = extras_if_any()) {
+    more->held.clear();
+    more->work_timer.cancel();
+    more->close_timer.cancel();
+    if (more->broken_by) defer();
+  }
+  update_input();
+}
+
+void channel_core::advance_close() {
+  if (ending_.load(std::memory_order_relaxed) == ending::none || current_phase() > phase::closing) return;
+  const channel_extras* more = extras_if_any();
+  if (more != nullptr && more->broken_by) return;
+
+  const bool closing = current_phase() == phase::closing;
+  if (queue_.empty() && !has_failed()) {
+    if (closing && input_ended_) return release_transport(false);
+    if (!fin_sent_) send_fin();
+    fin_sent_ = true;
+  }
+  if (closing && !extras().close_timer.is_pending()) {
+    extras().last_progress = loop_->now();
+    check_close(1ms);
+  }
+}
+
+/// The kernel has no event for "acknowledged", so this looks, less and less often.
+void channel_core::check_close(duration interval) {
+  channel_extras& more = extras();
+  const time_point now = loop_->now();
+  const system_result<std::size_t> in_transit = unacknowledged();
+  if (!in_transit) return abort_and_report(error(in_transit.error(), "close"));
+  const std::size_t outstanding = queue_.data().size() + *in_transit;
+  if (std::exchange(more.outstanding, outstanding) != outstanding) more.last_progress = now;
+  // A reset discards what the peer has not got, so a failed channel waits for it to arrive.
+  if (outstanding == 0 && has_failed()) return release_transport(true);
+
+  time_point due =
+      deadline_after(more.last_progress, outstanding == 0 ? options().linger : options().close_timeout);
+  if (outstanding == 0 && draining_) {
+    // An idle peer may never close, and must not hold up a shutdown. One that is still sending gets the full
+    // time.
+    due = std::min(due, std::max(more.last_progress, more.last_input) + 100ms);
+  }
+  if (now >= due || !loop_->takes_work()) {
+    if (outstanding == 0) return release_transport(false);
+    return abort_and_report(error(std::errc::timed_out, "close", "the peer has stopped reading"));
+  }
+  more.close_timer = loop_->schedule(std::min<duration>(interval, due - now), [this, interval] {
+    check_close(std::min<duration>(2 * interval, 250ms));
+  });
+}
+
+void channel_core::abort(const error& cause) {
+  if (current_phase() > phase::closing) return;
+  set_failure(cause);
+  set_ending(ending::failure);
+  release_transport(true);
+}
+
+void channel_core::abort_and_report(const error& cause) {
+  if (current_phase() > phase::closing) return;
+  extras().unreported = cause;
+  abort(cause);
+}
+
+void channel_core::set_failure(const error& cause) {
+  if (!extras().failure) extras().failure = cause;
+}
+
+void channel_core::release_transport(bool with_reset) {
+  enter(phase::releasing);
+  if (send_state_ != send_state::in_flight) queue_.clear();
+  update_budget();
+  close_transport(with_reset);
+}
+
+void channel_core::transport_closed() {
+  phase_.store(phase::released, std::memory_order_release);
+  defer();
+}
+
+void channel_core::tear_down() {
+  phase_.store(phase::tearing_down, std::memory_order_release);
+  queue_.clear();
+  if (const channel_extras* more = extras_if_any(); more != nullptr && more->unreported) {
+    pass_error(nullptr, *more->unreported);
+  }
+  call_all(hook::inactive);
+  while (context* first = handlers_.live_after(nullptr)) remove_handler(*first);
+  handlers_.sweep();
+
+  // Either a thread that is making the extras now sees this phase, or the next line sees its extras.
+  phase_.store(phase::closed);
+  if (channel_extras* more = extras_.load()) {
+    complete(more->input_closed, input_outcome());
+    complete(more->closed, outcome());
+    take_inbox();
+    // Attributes often hold channels, and would keep each other alive. The listeners' tasks are ahead of
+    // this.
+    if (!loop_->post([self = counted(*this)] { self->extras().drop_attributes(); })) more->drop_attributes();
+  }
+  unlink();
+  release(*this);
+}
+
+result<void> channel_core::outcome() const {
+  const channel_extras* more = extras_if_any();
+  if (more != nullptr && more->failure) return std::unexpected(*more->failure);
+  return {};
+}
+
+result<void> channel_core::input_outcome() const {
+  if (input_closed_.load()) return {};
+  return std::unexpected(outcome().has_value() ? error(errc::closed, "wait for the peer's FIN")
+                                               : outcome().error());
+}
+
+void channel_core::complete(lazy_promise& asked_for, const result<void>& with) {
+  std::unique_lock lock(extras().mutex);
+  std::vector<promise<void>> taken = std::exchange(asked_for.waiting, {});
+  lock.unlock();
+  for (promise<void>& each : taken) each.set_result(with);
+}
+
+future<void> channel_core::closed_future() {
+  const std::scoped_lock lock(extras().mutex);
+  if (phase_.load() == phase::closed) return completed_future(outcome());
+  return extras().closed.get_future(loop());
+}
+
+future<void> channel_core::input_closed_future() {
+  const std::scoped_lock lock(extras().mutex);
+  if (phase_.load() == phase::closed || input_closed_.load()) return completed_future(input_outcome());
+  return extras().input_closed.get_future(loop());
+}
+
+}  // namespace sluice::detail

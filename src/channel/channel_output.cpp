@@ -1,0 +1,243 @@
+// A channel's output: writes on their way through the handlers, backpressure, and sending.
+
+#include <algorithm>
+#include <limits>
+
+#include <sluice/base/log.hpp>
+
+#include "channel/channel_core.hpp"
+
+namespace sluice::detail {
+
+void channel_core::write_impeded(context* start, message_ref message) {
+  if (must_follow_inbox()) {
+    extras().taken.push_back({.message = stored_message(message), .start = start});
+  } else if (admit_write(true)) {
+    perform_write(start, message);
+  }
+}
+
+void channel_core::perform_write(context* start, message_ref message) {
+  const std::size_t charge_before = queue_.charge();
+  writing_ = true;
+  try {
+    route_write(start, message);
+  } catch (...) {
+    const error failure = error::from_current_exception("write " + name_of(*message.type->id));
+    // If a part of it is queued, the stream has a hole that no handler can mend.
+    if (queue_.charge() != charge_before) fail(failure);
+    writing_ = false;
+    finish_write(charge_before);
+    return report_failed_write(failure);
+  }
+  writing_ = false;
+  if (output_is_impeded_ || queue_.charge() > options().high_water_mark) [[unlikely]] {
+    finish_write(charge_before);
+  }
+}
+
+void channel_core::queue_message(message_ref message) {
+  chain* const data = any_message(message).get_if<chain>();
+  if (data == nullptr) [[unlikely]] {
+    return on_unhandled_write(message);
+  }
+  if (queue_.try_copy(*data) || current_phase() > phase::closing) return;
+  queue_.append(std::move(*data));
+  if (send_state_ == send_state::idle) defer();
+}
+
+void channel_core::on_unhandled_write(message_ref message) {
+  throw error(errc::unhandled_message, "write", describe_unhandled(message));
+}
+
+bool channel_core::admit_write(bool check_limit) {
+  if (const ending ended = ending_.load(std::memory_order_relaxed); ended != ending::none) {
+    if (ended == ending::failure || current_phase() == phase::closed) {
+      log_refused_write();
+    } else {
+      report_failed_write(refusal());
+    }
+    return false;
+  }
+  const channel_extras* more = extras_if_any();
+  if (!check_limit || more == nullptr) return true;
+  const std::size_t total = backlog();
+  if (total - std::min(total, more->largest.size()) < options().write_limit) return true;
+  abort_and_report(over_limit());
+  return false;
+}
+
+void channel_core::finish_write(std::size_t charge_before) {
+  if (const std::size_t charge = queue_.charge();
+      charge > std::max(charge_before, options().high_water_mark)) {
+    extras().largest.note_queued(charge - charge_before, queue_.data().size());
+  }
+  const ending wanted = ending_after_write_;
+  ending_after_write_ = ending::none;
+  if (wanted == ending::failure || (wanted != ending::none && handlers_finished_)) {
+    end_output(wanted);
+  } else if (wanted != ending::none) {
+    run_in_order([wanted](channel_core& self) { self.end_output(wanted); });
+  }
+  update_budget();
+  update_writability();
+}
+
+void channel_core::report_failed_write(const error& failure) {
+  // A handler that answers the error with another failing write would otherwise never stop.
+  if (reporting_failed_write_) return on_unhandled_error(failure);
+  reporting_failed_write_ = true;
+  pass_error(nullptr, failure);
+  reporting_failed_write_ = false;
+}
+
+/// For a write that no handler can be told of. After a failure it is no news, but after a clean end it is a
+/// reply that was lost.
+void channel_core::log_refused_write() const {
+  const log_level level = ending_.load() == ending::failure ? log_level::debug : log_level::warning;
+  if (!log_enabled(level)) return;
+  log(level,
+      channel().to_string() +
+          ": a write came after the channel had closed; to reply later, keep a token from begin_work()");
+}
+
+error channel_core::over_limit() const {
+  return {errc::write_limit, "write",
+          "the channel holds " + std::to_string(options().write_limit) +
+              " bytes that the peer has not taken; write only while is_writable()"};
+}
+
+void channel_core::flush(context* start) { call_outbound(start, nullptr, hook::flush); }
+
+/// Goes from `start` towards the head, up to but not including `stop`. What the handlers write counts as one
+/// write.
+void channel_core::call_outbound(context* start, context* stop, hook what) {
+  if (ending_.load(std::memory_order_relaxed) != ending::none) return;
+  const std::size_t charge_before = queue_.charge();
+  const bool nested = std::exchange(writing_, true);
+  std::optional<error> failure;
+  try {
+    for (context* ctx = start; ctx != stop && ctx != nullptr; ctx = ctx->previous_) {
+      if (!ctx->removed_) invoke(*ctx, hook::flush);
+      if (!ctx->removed_ && what == hook::close) invoke(*ctx, what);
+    }
+  } catch (...) {
+    failure = error::from_current_exception(what == hook::flush ? "flush" : "close");
+    fail(*failure);  // Output that was accepted earlier may be lost.
+  }
+  writing_ = nested;
+  if (failure) report_failed_write(*failure);
+  if (!nested) finish_write(charge_before);
+}
+
+void channel_core::set_held_bytes(context& ctx, std::size_t count) {
+  constexpr std::size_t most = std::numeric_limits<std::uint32_t>::max();
+  const auto now_held = static_cast<std::uint32_t>(ctx.removed_ ? 0 : std::min(count, most));
+  if (now_held == ctx.held_bytes_) return;
+  extras().unqueued_bytes += std::size_t{now_held} - std::exchange(ctx.held_bytes_, now_held);
+  output_is_impeded_ = true;
+  if (!writing_) update_writability();
+}
+
+std::size_t channel_core::backlog() const noexcept {
+  const channel_extras* more = extras_if_any();
+  return queue_.charge() + (more != nullptr ? more->unqueued_bytes.load(std::memory_order_relaxed) : 0);
+}
+
+bool channel_core::is_writable() const noexcept {
+  // In this order, because the loop sets the second flag before it clears the first.
+  const channel_extras* more = extras_if_any();
+  return (more == nullptr || !more->inbox_made_unwritable.load()) && !unwritable_.load() &&
+         ending_.load() == ending::none;
+}
+
+future<void> channel_core::writable_future() {
+  const std::scoped_lock lock(extras().mutex);
+  if (is_writable()) return completed_future<void>({});
+  if (ending_.load() != ending::none) return failed_future<void>(refusal());
+  return extras().writable.get_future(loop());
+}
+
+/// Why the channel takes no more writes. The failure is set before the ending that says so.
+error channel_core::refusal() const {
+  return ending_.load() == ending::failure ? outcome().error() : error(errc::closed, "write");
+}
+
+void channel_core::update_writability() {
+  const std::size_t total = backlog();
+  if (total > options().high_water_mark) {
+    set_unwritable(true);
+  } else if (total < options().low_water_mark || total == 0) {
+    set_unwritable(false);
+  }
+  output_is_impeded_ = unwritable_.load(std::memory_order_relaxed) || total != queue_.charge() ||
+                       taking_inbox_ || ending_.load(std::memory_order_relaxed) != ending::none ||
+                       ending_after_write_ != ending::none || send_state_ == send_state::awaiting_room;
+}
+
+void channel_core::set_unwritable(bool on) {
+  if (unwritable_.load(std::memory_order_relaxed) == on) return;
+  unwritable_.store(on);
+  output_is_impeded_ = true;
+  update_input();
+  if (ending_.load(std::memory_order_relaxed) != ending::none) return;
+  if (channel_extras* more = extras_.load(); more != nullptr && !on) complete(more->writable, {});
+  call_all(hook::writability_changed);
+}
+
+void channel_core::send_queued() {
+  for (unsigned attempts = 0; attempts < options().send_attempts; ++attempts) {
+    if (queue_.empty() || send_state_ != send_state::idle || current_phase() > phase::closing) break;
+    send_state_ = send_state::in_flight;
+    const auto outcome = send(queue_.data());
+    if (!outcome) return;
+    take_send_outcome(*outcome);
+  }
+  after_sending();
+}
+
+void channel_core::transport_sent(system_result<std::size_t> sent) {
+  take_send_outcome(sent);
+  after_sending();
+}
+
+void channel_core::transport_writable() {
+  send_state_ = send_state::idle;
+  defer();
+}
+
+void channel_core::take_send_outcome(system_result<std::size_t> sent) {
+  send_state_ = send_state::idle;
+  if (sent && *sent == 0) {
+    send_state_ = send_state::awaiting_room;
+    output_is_impeded_ = true;
+    return queue_.prepare_to_wait();
+  }
+  const std::size_t gone = sent.value_or(queue_.data().size());
+  queue_.consume(gone);
+  if (channel_extras* more = extras_if_any()) {
+    more->largest.note_sent(gone);
+    if (more->work_timer.is_pending()) more->last_output = loop_->now();
+  }
+  if (!sent) {
+    extras().write_failed = true;
+    note_broken(sent.error(), "write");
+  }
+}
+
+void channel_core::after_sending() {
+  if (!queue_.empty() && send_state_ == send_state::idle) defer();
+  if (!output_is_impeded_) return;
+  update_budget();
+  update_writability();
+  advance_close();
+}
+
+void channel_core::update_budget() {
+  const bool stalled = send_state_ == send_state::awaiting_room && current_phase() <= phase::closing;
+  if (stalled || extras_if_any() != nullptr) {
+    write_budget::update(*this, extras().budget_share, stalled ? queue_.charge() : 0);
+  }
+}
+
+}  // namespace sluice::detail

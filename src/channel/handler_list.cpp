@@ -1,0 +1,33 @@
+#include "channel/handler_list.hpp"
+
+namespace sluice::detail {
+
+std::size_t handler_list::rank(const context* ctx) noexcept {
+  std::size_t steps = 0;
+  for (; ctx != nullptr; ctx = ctx->previous_) ++steps;
+  return steps;
+}
+
+context& handler_list::insert_after(context* previous, node_pointer node) noexcept {
+  context& added = *node.release();
+  added.next_ = live_after(previous);
+  added.previous_ = added.next_ != nullptr ? added.next_->previous_ : last_;
+  (added.previous_ != nullptr ? added.previous_->next_ : first_) = &added;
+  (added.next_ != nullptr ? added.next_->previous_ : last_) = &added;
+  return added;
+}
+
+void handler_list::sweep() noexcept {
+  // All are unlinked before any is destroyed, because a destructor can edit the pipeline.
+  context* unlinked = nullptr;
+  for (context* next = last_; next != nullptr;) {
+    context& each = *std::exchange(next, next->previous_);
+    if (!each.removed_) continue;
+    (each.previous_ != nullptr ? each.previous_->next_ : first_) = each.next_;
+    (each.next_ != nullptr ? each.next_->previous_ : last_) = each.previous_;
+    each.next_ = std::exchange(unlinked, &each);
+  }
+  while (unlinked != nullptr) node_deleter()(std::exchange(unlinked, unlinked->next_));
+}
+
+}  // namespace sluice::detail

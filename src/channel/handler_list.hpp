@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+
+#include <sluice/channel/context.hpp>
+#include <sluice/channel/handler_node.hpp>
+
+namespace sluice::detail {
+
+/// The contexts of one pipeline, in order. Null stands for the head, which is before the first.
+///
+/// A removed context stays linked, and takes no message, until `sweep`. So a call that is under way always
+/// has a next and a previous handler, and they are the current ones.
+class handler_list {
+ public:
+  struct target {
+    context* ctx = nullptr;
+    const route* via = nullptr;
+  };
+
+  handler_list() = default;
+  handler_list(const handler_list&) = delete;
+  handler_list& operator=(const handler_list&) = delete;
+  ~handler_list() = default;
+
+  context* last() const noexcept { return last_; }
+  context* after(const context* from) const noexcept { return from != nullptr ? from->next_ : first_; }
+
+  /// The next one that is not removed.
+  context* live_after(const context* from) const noexcept {
+    context* next = after(from);
+    while (next != nullptr && next->removed_) next = next->next_;
+    return next;
+  }
+
+  /// The first of `start` and those after it that reads `type`.
+  static target find_reader(context* start, const message_type* type) noexcept {
+    return find<&context::next_, &handler_kind::reads>(start, type);
+  }
+  static target find_writer(context* start, const message_type* type) noexcept {
+    return find<&context::previous_, &handler_kind::writes>(start, type);
+  }
+  static target find_observer(context* start, const message_type* type) noexcept {
+    return find<&context::next_, &handler_kind::events>(start, type);
+  }
+
+  /// 0 for the head, 1 for the first context, and so on.
+  static std::size_t rank(const context* ctx) noexcept;
+
+  /// Links `node` behind `previous` and any removed contexts there, so that it gets what they still pass on.
+  context& insert_after(context* previous, node_pointer node) noexcept;
+
+  /// Destroys the removed contexts. No call may be using them.
+  void sweep() noexcept;
+
+ private:
+  template <context* context::* Step, const route* handler_kind::* Table>
+  static target find(context* ctx, const message_type* type) noexcept {
+    for (; ctx != nullptr; ctx = ctx->*Step) {
+      const route* catch_all = nullptr;
+      for (const route* each = ctx->kind_->*Table; each->type != nullptr; ++each) {
+        if (each->type == type && !ctx->removed_) [[likely]] {
+          return {.ctx = ctx, .via = each};
+        }
+        if (each->type == &message_type_of<any_message>) catch_all = each;
+      }
+      if (catch_all != nullptr && !ctx->removed_) return {.ctx = ctx, .via = catch_all};
+    }
+    return {};
+  }
+
+  context* first_ = nullptr;
+  context* last_ = nullptr;
+};
+
+}  // namespace sluice::detail
