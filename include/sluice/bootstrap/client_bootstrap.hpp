@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string_view>
+
+#include <sluice/base/address.hpp>
+#include <sluice/channel/channel_options.hpp>
+#include <sluice/channel/pipeline.hpp>
+#include <sluice/loop/loop_group.hpp>
+#include <sluice/transport/socket_options.hpp>
+
+namespace sluice {
+
+/// Says which loops, options and pipeline a client's connections get. One bootstrap can connect many times,
+/// from any number of threads.
+class client_bootstrap {
+ public:
+  explicit client_bootstrap(loop_group& loops) : loops_(&loops) {}
+
+  /// Every connection lives on this loop, as a proxy wants for the far side of one of its own.
+  explicit client_bootstrap(event_loop& loop) : loops_(&loop) {}
+
+  /// `build` is called on the connection's loop, once it stands.
+  client_bootstrap& pipeline(pipeline_builder build);
+  client_bootstrap& options(const channel_options& for_connections);
+  client_bootstrap& socket(socket_options for_connections);
+  client_bootstrap& connect_timeout(duration timeout);
+
+  /// The address to connect from.
+  client_bootstrap& local_address(const address& local);
+
+  /// The future completes after the handlers' `on_active`. Failures, also of the address's text and of
+  /// options, are in it, and cancelling it ends the attempt.
+  [[nodiscard]] future<channel> connect(const address& remote) const;
+  [[nodiscard]] future<channel> connect(std::string_view host_and_port) const;
+  [[nodiscard]] future<channel> connect(std::string_view host, int port) const;
+
+ private:
+  scheduler* loops_;
+  pipeline_builder build_;
+  channel_options options_;
+  socket_options socket_;
+  duration timeout_ = std::chrono::seconds(30);
+  address local_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <utility>
+
+#include <sluice/buffer/bytes.hpp>
+#include <sluice/channel/handler.hpp>
+
+namespace sluice {
+
+/// The limit of a frame or a message, unless a decoder is given another.
+inline constexpr std::size_t default_frame_limit = std::size_t{16} << 20;
+
+struct need_more_t {};
+
+/// A decoder's answer when the input holds no whole message yet.
+inline constexpr need_more_t need_more{};
+
+/// A message after which the decoder stops, because what follows may be another protocol.
+///
+/// The handler that decides can then replace or remove the decoder, or call `resume_input` on its context, at
+/// once or later.
+template <class Message>
+struct barrier {
+  Message message;
+};
+template <class Message>
+barrier(Message) -> barrier<Message>;
+
+/// What one call of a decoder gives: a message, a `barrier`, `need_more` or an `error`.
+template <class Message>
+struct decoded {
+  // NOLINTBEGIN(google-explicit-constructor): a decoder returns any of these as it is.
+  decoded(Message&& whole) : message(std::move(whole)) {}
+  decoded(const Message& whole)
+    requires std::copy_constructible<Message>
+      : message(whole) {}
+  decoded(barrier<Message>&& last) : message(std::move(last.message)), is_barrier(true) {}
+  decoded(need_more_t /*none*/) noexcept {}
+  decoded(const error& cause) : failure(cause) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::optional<Message> message;
+  std::optional<error> failure;
+  bool is_barrier = false;
+};
+
+namespace detail {
+
+/// The one driver: it gathers input, keeps to the limit, obeys pauses, and deals with what is left at the
+/// end.
+class decoder_driver : public reader<bytes> {
+ public:
+  void on_added(context& ctx) override;
+  void on_read(context& ctx, bytes input) final;
+  void on_input_closed(context& ctx) final;
+  void on_removed(context& ctx) final;
+
+ protected:
+  explicit decoder_driver(std::size_t limit);
+
+  /// A copy has the same limit and none of the input.
+  decoder_driver(const decoder_driver& other) noexcept : reader(other), limit_(other.limit_) {}
+  decoder_driver& operator=(const decoder_driver&) = delete;
+
+  std::size_t limit() const noexcept { return limit_; }
+
+  /// Passes on what `decode` makes of `input`, and leaves in it what needs more.
+  template <class Decode>
+  void drive(context& ctx, bytes& input, Decode decode) {
+    for (bool used_nothing = false; !input.empty();) {
+      const std::size_t size_before = input.size();
+      auto step = decode(input);
+      const bool used_some = input.size() != size_before;
+      if (step.message && (used_some || !used_nothing)) [[likely]] {
+        if (step.is_barrier) ctx.suspend_input();
+        ctx.pass(std::move(*step.message));
+      } else if (!used_some) {
+        return stop(ctx, input, step.failure, step.message.has_value());
+      } else if (step.failure) {
+        ctx.pass_error(*step.failure);
+      }
+      used_nothing = !used_some;
+      if (!ctx.may_deliver()) return ctx.unread(std::exchange(input, {}));
+    }
+  }
+
+ private:
+  virtual void decode_all(context& ctx, bytes& input) = 0;
+  virtual void decode_end(context& ctx, bytes& leftover) = 0;
+
+  void stop(context& ctx, bytes& input, const std::optional<error>& failure, bool repeats_itself) const;
+
+  bytes pending_;
+  std::size_t limit_;
+  bool in_pipeline_ = false;
+};
+
+}  // namespace detail
+
+/// The base for a decoder from a stream of bytes to messages. A decoder knows no I/O, and belongs to one
+/// channel.
+template <class Message>
+class decoder : public detail::decoder_driver {
+ public:
+  /// Takes one message from the front of `input`, which is never empty.
+  ///
+  /// What it consumes is gone, and the rest comes again with more behind it, so `peek` until the message is
+  /// whole. After an error that consumed input, decoding goes on if a handler takes the error. An error that
+  /// consumed none, or an exception, fails the channel, unless a handler closes it or removes the decoder.
+  virtual decoded<Message> decode(bytes& input) = 0;
+
+  /// Called at the peer's FIN with what is left, if anything, and again while it consumes some and leaves
+  /// some. What it leaves is an `errc::truncated` error.
+  virtual decoded<Message> decode_last(bytes& /*leftover*/) { return need_more; }
+
+  bool emits_frames() const noexcept override { return std::same_as<Message, bytes>; }
+
+ protected:
+  /// `decode` sees at most `limit` bytes. Needing more than that is an `errc::too_long` error.
+  explicit decoder(std::size_t limit = default_frame_limit) : decoder_driver(limit) {}
+
+ private:
+  void decode_all(context& ctx, bytes& input) override {
+    drive(ctx, input, [this](bytes& all) {
+      if (all.size() <= limit()) return decode(all);
+      // Otherwise a message over the limit would pass whenever it came in one read.
+      bytes window = all.slice(0, limit());
+      decoded<Message> step = decode(window);
+      all.skip(limit() - window.size());
+      return step;
+    });
+  }
+
+  void decode_end(context& ctx, bytes& leftover) final {
+    for (bool goes_on = true; goes_on;) {
+      const std::size_t size_before = leftover.size();
+      decoded<Message> step = decode_last(leftover);
+      goes_on = !leftover.empty() && leftover.size() != size_before;
+      if (step.message) ctx.pass(std::move(*step.message));
+      if (!step.failure) continue;
+      if (!goes_on) leftover = {};
+      ctx.pass_error(*step.failure);
+    }
+  }
+};
+
+}  // namespace sluice

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+#include <sluice/codec/decoder.hpp>
+
+namespace sluice {
+
+/// Reads frames that all have the same length, as `bytes`.
+class fixed_length_decoder final : public decoder<bytes> {
+ public:
+  explicit fixed_length_decoder(std::size_t length) : decoder(length) {}
+
+  decoded<bytes> decode(bytes& input) override {
+    if (input.size() < limit()) return need_more;
+    return input.take(limit());
+  }
+};
+
+}  // namespace sluice

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include <sluice/codec/decoder.hpp>
+
+namespace sluice {
+
+/// A frame is `offset` bytes, then the length field, then a body of `field + adjustment` bytes.
+struct length_field_options {
+  std::uint32_t offset = 0;
+
+  /// 1, 2, 3, 4 or 8 bytes, unsigned.
+  std::uint32_t width = 4;
+  std::endian order = std::endian::big;
+
+  /// For example -4, where a 4-byte field counts itself.
+  std::int32_t adjustment = 0;
+
+  /// How many bytes to drop from the front of a frame that is read. Unset, all up to the body.
+  std::optional<std::uint32_t> strip = {};
+
+  /// Of the body.
+  std::size_t max_length = default_frame_limit;
+};
+
+/// Reads frames that state their length, as `bytes`. A frame that is too long is an error, and is skipped.
+class length_field_decoder : public decoder<bytes> {
+ public:
+  explicit length_field_decoder(const length_field_options& options = {});
+
+  decoded<bytes> decode(bytes& input) final;
+
+ private:
+  void decode_all(context& ctx, bytes& input) final;
+  decoded<bytes> refuse(bytes& input, std::uint64_t field);
+  void skip_refused(bytes& input);
+
+  std::uint8_t width_;
+  bool big_endian_;
+  std::uint32_t offset_;
+  std::int32_t adjustment_;
+  std::uint32_t strip_;
+  std::size_t max_length_;
+  std::uint64_t left_to_skip_ = 0;
+};
+
+/// Puts a length field before each write, as a decoder with the same options expects it. The offset must be
+/// 0.
+class length_prepender : public writer<chain> {
+ public:
+  explicit length_prepender(const length_field_options& options = {});
+
+  void on_write(context& ctx, chain body) final;
+
+ private:
+  std::uint8_t width_;
+  bool big_endian_;
+  std::int32_t adjustment_;
+};
+
+/// Both, as one handler.
+class length_field_codec final : public length_field_decoder, public length_prepender {
+ public:
+  explicit length_field_codec(const length_field_options& options = {})
+      : length_field_decoder(options), length_prepender(options) {}
+};
+
+}  // namespace sluice

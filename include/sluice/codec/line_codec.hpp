@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <sluice/codec/decoder.hpp>
+
+namespace sluice {
+
+struct line_options {
+  /// In bytes, without the ending.
+  std::uint32_t max_length = 8 * 1024;
+
+  /// Whether a line that is read keeps its LF or CRLF.
+  bool keep_ending = false;
+
+  /// Whether a last line that has no ending is delivered. Otherwise it is an `errc::truncated` error.
+  bool deliver_unterminated = false;
+
+  /// Whether lines are written with CRLF and not LF.
+  bool write_crlf = false;
+
+  /// Whether one write may hold several lines. Otherwise it fails, so that text cannot smuggle in a command.
+  bool allow_line_breaks = false;
+};
+
+/// Reads lines that end with LF or CRLF, as `bytes`. A line that is too long is an error, and is skipped.
+class line_decoder : public decoder<bytes> {
+ public:
+  explicit line_decoder(const line_options& options = {});
+
+  decoded<bytes> decode(bytes& input) final;
+  decoded<bytes> decode_last(bytes& leftover) final;
+
+ private:
+  void decode_all(context& ctx, bytes& input) final;
+  std::size_t max_length() const noexcept;
+  decoded<bytes> decode_unusual(bytes& input, std::size_t line_feed);
+
+  bool keep_ending_ : 1;
+  bool deliver_unterminated_ : 1;
+  bool skipping_ : 1 = false;
+  std::uint32_t searched_ = 0;
+};
+
+/// Ends each write with a line ending.
+class line_encoder : public writer<chain> {
+ public:
+  explicit line_encoder(const line_options& options = {}) noexcept
+      : write_crlf_(options.write_crlf), allow_line_breaks_(options.allow_line_breaks) {}
+
+  void on_write(context& ctx, chain line) final;
+
+ private:
+  bool write_crlf_;
+  bool allow_line_breaks_;
+};
+
+/// Both, as one handler.
+class line_codec final : public line_decoder, public line_encoder {
+ public:
+  explicit line_codec(const line_options& options = {}) : line_decoder(options), line_encoder(options) {}
+};
+
+}  // namespace sluice

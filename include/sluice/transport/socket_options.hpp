@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sluice/base/error.hpp>
+#include <sluice/channel/channel.hpp>
+
+namespace sluice {
+
+/// An integer option that has no field of its own, as `setsockopt` takes it.
+struct raw_socket_option {
+  int level;
+  int name;
+  int value;
+};
+
+/// Options of a TCP connection. What is unset stays as the system has it. One that the kernel refuses, or
+/// would silently change, makes `bind` or `connect` fail with the option's name.
+struct socket_options {
+  /// On, because the loop batches writes already, and Nagle's algorithm would only add delay.
+  bool no_delay = true;
+
+  /// The silence after which the kernel starts to probe for a vanished peer. Zero turns probing off.
+  std::chrono::seconds keep_alive = std::chrono::seconds(60);
+
+  /// In bytes, up to the system's maximum. Setting one turns off the kernel's tuning of it.
+  std::optional<int> send_buffer = {};
+  std::optional<int> receive_buffer = {};
+
+  /// How long sent data may stay unacknowledged before the connection is dropped.
+  std::optional<std::chrono::milliseconds> user_timeout = {};
+
+  /// The IPv4 type of service or the IPv6 traffic class, from 0 to 255.
+  std::optional<int> traffic_class = {};
+
+  /// Such as "cubic" or "bbr".
+  std::optional<std::string> congestion_control = {};
+
+  std::vector<raw_socket_option> raw = {};
+};
+
+struct listener_options {
+  /// How many connections may wait to be accepted. The system has a maximum of its own.
+  int backlog = 65535;
+
+  /// Lets a restarted server bind while its old connections linger.
+  bool reuse_address = true;
+
+  /// Lets other sockets, also of other processes, bind the same port and share its connections.
+  bool reuse_port = false;
+
+  /// Gives each working loop a listener of its own, with SO_REUSEPORT, so that no connection changes threads.
+  bool listener_per_loop = false;
+
+  /// Keeps IPv4 clients off a listener on `[::]`.
+  bool ipv6_only = false;
+
+  std::vector<raw_socket_option> raw = {};
+};
+
+/// Applies all of `options` to an open connection. Only for the channel's loop.
+result<void> set_socket_options(const channel& connection, const socket_options& options);
+
+/// Reads an integer option of a connection or a listener. Only for the channel's loop.
+result<int> get_socket_option(const channel& socket, int level, int name);
+
+}  // namespace sluice

@@ -1,0 +1,56 @@
+#include <sluice/bootstrap/client_bootstrap.hpp>
+
+#include "transport/connector.hpp"
+
+namespace sluice {
+
+client_bootstrap& client_bootstrap::pipeline(pipeline_builder build) {
+  build_ = std::move(build);
+  return *this;
+}
+
+client_bootstrap& client_bootstrap::options(const channel_options& for_connections) {
+  options_ = for_connections;
+  return *this;
+}
+
+client_bootstrap& client_bootstrap::socket(socket_options for_connections) {
+  socket_ = std::move(for_connections);
+  return *this;
+}
+
+client_bootstrap& client_bootstrap::connect_timeout(duration timeout) {
+  timeout_ = timeout;
+  return *this;
+}
+
+client_bootstrap& client_bootstrap::local_address(const address& local) {
+  local_ = local;
+  return *this;
+}
+
+future<channel> client_bootstrap::connect(const address& remote) const {
+  if (remote == address::any(remote.port())) {
+    return failed_future<channel>(error(std::errc::invalid_argument,
+                                        "connect to port " + std::to_string(remote.port()),
+                                        "name a host, as in 127.0.0.1:80"));
+  }
+  return detail::connect_on(detail::loop_core::of(loops_->next()), {.remote = remote,
+                                                                    .local = local_,
+                                                                    .timeout = timeout_,
+                                                                    .socket = socket_,
+                                                                    .options = options_,
+                                                                    .build = build_});
+}
+
+future<channel> client_bootstrap::connect(std::string_view host_and_port) const {
+  const result<address> remote = address::parse(host_and_port);
+  return remote ? connect(*remote) : failed_future<channel>(remote.error());
+}
+
+future<channel> client_bootstrap::connect(std::string_view host, int port) const {
+  const result<address> remote = address::parse(host, port);
+  return remote ? connect(*remote) : failed_future<channel>(remote.error());
+}
+
+}  // namespace sluice

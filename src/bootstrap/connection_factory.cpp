@@ -1,0 +1,38 @@
+#include "bootstrap/connection_factory.hpp"
+
+#include <sluice/base/log.hpp>
+
+#include "transport/sockets.hpp"
+#include "transport/tcp_channel.hpp"
+
+namespace sluice::detail {
+
+void connection_factory::on_read(context& ctx, incoming connection) {
+  loop_core& loop = how_.stays_on_listeners_loop ? loop_core::of(ctx.loop()) : how_.workers->next();
+  if (loop.is_current()) return open_channel(loop, std::move(connection));
+  // A loop that has stopped drops the task, which closes the connection.
+  loop.post([self = shared_from_this(), connection = std::move(connection)]() mutable {
+    self->open_channel(*loop_core::running(), std::move(connection));
+  });
+}
+
+void connection_factory::open_channel(loop_core& loop, incoming connection) noexcept {
+  try {
+    const int socket = connection.socket.get();
+    // The kernel does not promise that a connection inherits every option.
+    if (!how_.raw_options.empty()) apply_options(socket, how_.raw_options, "accept");
+
+    const address local = how_.bound.is_any() ? local_address_of(socket) : how_.bound;
+    counted<channel_settings>& settings = settings_[loop.index()];
+    if (!settings || settings->local != local) settings = channel_settings::make(how_.options, local);
+
+    // `open` logs its own failure.
+    (void)tcp_channel::make(loop, settings, channel_role::accepted, std::move(connection.socket),
+                            connection.remote)
+        .open(how_.build);
+  } catch (...) {
+    log(log_level::error, error::from_current_exception("accept").message());
+  }
+}
+
+}  // namespace sluice::detail

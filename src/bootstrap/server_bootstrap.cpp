@@ -1,0 +1,151 @@
+#include <sluice/bootstrap/server_bootstrap.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+
+#include "bootstrap/connection_factory.hpp"
+#include "transport/listener_channel.hpp"
+#include "transport/sockets.hpp"
+
+namespace sluice {
+namespace {
+
+using detail::loop_core;
+
+/// A bind under way. It visits each listener's loop in turn, so it is never on two at once.
+struct binding {
+  static void open_next(const std::shared_ptr<binding>& self) {
+    if (self->opened.size() == self->sockets.size()) return self->finish();
+    const auto step = [self] {
+      try {
+        self->open_one();
+      } catch (...) {
+        return self->fail(error::from_current_exception("bind"));
+      }
+      open_next(self);
+    };
+    if (!self->loops[self->opened.size()]->post(step)) self->fail(error(errc::stopped, "bind"));
+  }
+
+  void open_one() {
+    auto& listener = detail::listener_channel::make(*loop_core::running(), std::move(sockets[opened.size()]));
+    opened.emplace_back(listener);
+    const result<void> built = listener.open([&](pipeline& handlers) {
+      if (build) build(handlers);
+      handlers.add("acceptor", factory);
+    });
+    if (!built) throw built.error();
+  }
+
+  void finish() {
+    const server running(opened);
+    // The accepting group may go on, but has nowhere to send connections.
+    workers_stopping.on_complete([running](const result<void>& /*begun*/) { (void)running.close(); });
+    if (!done.set_value(running)) (void)running.close();
+  }
+
+  void fail(const error& failure) {
+    for (const channel& listener : opened) listener.close();
+    sockets.clear();
+    done.set_error(failure);
+  }
+
+  std::vector<detail::counted<loop_core>> loops;
+  std::vector<descriptor> sockets;
+  pipeline_builder build;
+  std::shared_ptr<detail::connection_factory> factory;
+  future<void> workers_stopping;
+  promise<server> done;
+  std::vector<channel> opened = {};
+};
+
+}  // namespace
+
+future<void> server::close() const {
+  struct progress {
+    std::atomic<std::size_t> left;
+    promise<void> done;
+  };
+  const auto shared =
+      std::make_shared<progress>(listeners_.size(), promise<void>(&listeners_.front().loop()));
+  for (const channel& listener : listeners_) {
+    listener.close();
+    listener.closed().on_complete([shared](const result<void>& /*outcome*/) {
+      if (--shared->left == 0) shared->done.set_value();
+    });
+  }
+  return shared->done.get_future();
+}
+
+server_bootstrap& server_bootstrap::pipeline(pipeline_builder build) {
+  build_ = std::move(build);
+  return *this;
+}
+
+server_bootstrap& server_bootstrap::options(const channel_options& for_connections) {
+  options_ = for_connections;
+  return *this;
+}
+
+server_bootstrap& server_bootstrap::socket(socket_options for_connections) {
+  socket_ = std::move(for_connections);
+  return *this;
+}
+
+server_bootstrap& server_bootstrap::listener_pipeline(pipeline_builder build) {
+  build_listener_ = std::move(build);
+  return *this;
+}
+
+server_bootstrap& server_bootstrap::listener(listener_options for_listener) {
+  listener_ = std::move(for_listener);
+  return *this;
+}
+
+future<server> server_bootstrap::bind(const address& where) const try {
+  const std::string doing = "bind " + where.to_string();
+  if (!build_) throw error(std::errc::invalid_argument, doing, "the bootstrap has no pipeline()");
+  if (accepting_->shutting_down().is_done() || working_->shutting_down().is_done())
+    throw error(errc::stopped, doing);
+  detail::check(options_);
+
+  std::vector<detail::counted<loop_core>> loops;
+  if (listener_.listener_per_loop) {
+    for (event_loop& loop : *working_) loops.emplace_back(loop_core::of(loop));
+  } else {
+    loops.emplace_back(loop_core::of(accepting_->next()));
+  }
+  std::vector<descriptor> sockets = detail::open_listeners(where, loops.size(), listener_, socket_);
+
+  auto factory = std::make_shared<detail::connection_factory>(
+      detail::connection_factory::recipe{.workers = detail::group_core::of(*working_),
+                                         .stays_on_listeners_loop = listener_.listener_per_loop,
+                                         .bound = detail::local_address_of(sockets.front().get()),
+                                         .options = options_,
+                                         .raw_options = socket_.raw,
+                                         .build = build_});
+  // The caller's loop, if it is one of these, must not wait for the future.
+  const auto callers = std::ranges::find_if(loops, [](const auto& loop) { return loop->is_current(); });
+  executor* const home = (callers != loops.end() ? *callers : loops.front()).get();
+  const auto under_way =
+      std::make_shared<binding>(std::move(loops), std::move(sockets), build_listener_, std::move(factory),
+                                working_->shutting_down(), promise<server>(home));
+  future<server> outcome = under_way->done.get_future();
+  binding::open_next(under_way);
+  return outcome;
+} catch (const error& failure) {
+  return failed_future<server>(failure);
+}
+
+future<server> server_bootstrap::bind(std::string_view host_and_port) const {
+  const result<address> where = address::parse(host_and_port);
+  return where ? bind(*where) : failed_future<server>(where.error());
+}
+
+future<server> server_bootstrap::bind(std::string_view host, int port) const {
+  const result<address> where = address::parse(host, port);
+  return where ? bind(*where) : failed_future<server>(where.error());
+}
+
+}  // namespace sluice

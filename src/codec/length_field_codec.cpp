@@ -1,0 +1,94 @@
+#include <sluice/codec/length_field_codec.hpp>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "codec/frame_errors.hpp"
+
+namespace sluice {
+namespace {
+
+std::uint8_t checked_width(std::uint32_t width) {
+  detail::check_framer((width >= 1 && width <= 4) || width == 8,
+                       "the length field's width must be 1, 2, 3, 4 or 8");
+  return static_cast<std::uint8_t>(width);
+}
+
+std::endian order_of(bool big_endian) { return big_endian ? std::endian::big : std::endian::little; }
+
+/// No stream is this long, so a field can be cut down to it, and then no sum overflows.
+constexpr std::uint64_t endless = std::uint64_t{1} << 62;
+
+std::int64_t body_length(std::uint64_t field, std::int32_t adjustment) {
+  return static_cast<std::int64_t>(std::min(field, endless)) + adjustment;
+}
+
+}  // namespace
+
+// It keeps to its own limit, which the driver's must not undercut.
+length_field_decoder::length_field_decoder(const length_field_options& options)
+    : decoder(std::numeric_limits<std::size_t>::max()),
+      width_(checked_width(options.width)),
+      big_endian_(options.order == std::endian::big),
+      offset_(options.offset),
+      adjustment_(options.adjustment),
+      strip_(options.strip.value_or(options.offset + options.width)),
+      max_length_(std::min<std::uint64_t>(options.max_length, endless / 2)) {
+  detail::check_framer(options.offset <= default_frame_limit, "the length field's offset is over 16 MiB");
+}
+
+decoded<bytes> length_field_decoder::decode(bytes& input) {
+  if (left_to_skip_ != 0) {
+    skip_refused(input);
+    return need_more;
+  }
+  const std::size_t header = offset_ + width_;
+  if (input.size() < header) return need_more;
+  const std::uint64_t field = input.peek_unsigned(offset_, width_, order_of(big_endian_));
+  const auto body = static_cast<std::size_t>(body_length(field, adjustment_));  // Huge if it is negative.
+  if (body > max_length_ || header + body < strip_) return refuse(input, field);
+  if (input.size() < header + body) return need_more;
+  input.skip(strip_);
+  return input.take(header + body - strip_);
+}
+
+decoded<bytes> length_field_decoder::refuse(bytes& input, std::uint64_t field) {
+  const std::int64_t body = body_length(field, adjustment_);
+  const error too_short(errc::malformed, "read a frame",
+                        "its length field of " + std::to_string(field) + " is too small for its header");
+  if (body < 0) return too_short;  // Consuming nothing says that there is no way to find the next frame.
+  left_to_skip_ = offset_ + width_ + static_cast<std::uint64_t>(body);
+  skip_refused(input);
+  return std::cmp_greater(body, max_length_) ? detail::too_long("frame", max_length_) : too_short;
+}
+
+void length_field_decoder::skip_refused(bytes& input) {
+  const std::size_t count = std::min<std::uint64_t>(left_to_skip_, input.size());
+  input.skip(count);
+  left_to_skip_ -= count;
+}
+
+[[gnu::flatten]] void length_field_decoder::decode_all(context& ctx, bytes& input) {
+  drive(ctx, input, [this](bytes& rest) { return decode(rest); });
+}
+
+length_prepender::length_prepender(const length_field_options& options)
+    : width_(checked_width(options.width)),
+      big_endian_(options.order == std::endian::big),
+      adjustment_(options.adjustment) {
+  detail::check_framer(options.offset == 0, "a prepender cannot write what comes before the length field");
+}
+
+void length_prepender::on_write(context& ctx, chain body) {
+  const std::int64_t length = static_cast<std::int64_t>(body.size()) - adjustment_;
+  if (length < 0 || !detail::fits_width(static_cast<std::uint64_t>(length), width_)) {
+    throw error(errc::too_long, "write a frame of " + std::to_string(body.size()) + " bytes",
+                "its length does not fit in a field of " + std::to_string(width_) + " bytes");
+  }
+  std::array<char, sizeof length> field{};
+  detail::store_unsigned(field.data(), static_cast<std::uint64_t>(length), width_, order_of(big_endian_));
+  ctx.write(std::move(body.prepend({field.data(), width_})));
+}
+
+}  // namespace sluice

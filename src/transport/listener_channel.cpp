@@ -1,0 +1,37 @@
+#include "transport/listener_channel.hpp"
+
+#include <sluice/transport/incoming.hpp>
+
+#include "transport/sockets.hpp"
+
+namespace sluice::detail {
+
+listener_channel& listener_channel::make(loop_core& loop, descriptor socket) {
+  auto* const made = new listener_channel(loop, local_address_of(socket.get()));
+  const system_result<acceptor*> opened = loop.io()->open_acceptor(std::move(socket), *made);
+  if (!opened) {
+    delete made;
+    throw error(opened.error(), "poll a listener");
+  }
+  made->acceptor_ = *opened;
+  return *made;
+}
+
+void listener_channel::on_accepted(system_result<descriptor> connection) {
+  if (connection) {
+    reported_ = {};
+    const address remote = remote_address_of(connection->get(), local_address().kind());
+    incoming accepted{.socket = std::move(*connection), .remote = remote};
+    return transport_received(refer_to(accepted));
+  }
+  if (connection.error() == std::errc::connection_aborted || !loop().takes_work()) return;
+
+  // Most likely descriptors have run out. The connections wait in the backlog, and trying again now would
+  // spin.
+  loop().schedule(std::chrono::milliseconds(50), [pause = channel().pause_reading()] {});
+  if (std::exchange(reported_, connection.error()) != connection.error()) {
+    pass_error(nullptr, error(connection.error(), "accept"));
+  }
+}
+
+}  // namespace sluice::detail

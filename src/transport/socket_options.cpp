@@ -1,0 +1,105 @@
+#include <sluice/transport/socket_options.hpp>
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+#include <algorithm>
+
+#include <sluice/base/require.hpp>
+
+#include "channel/channel_core.hpp"
+#include "transport/socket_option.hpp"
+#include "transport/sockets.hpp"
+
+namespace sluice {
+namespace {
+
+using detail::option_setter;
+
+void set_keep_alive(const option_setter& set, std::chrono::seconds silence) {
+  set("keep_alive", SOL_SOCKET, SO_KEEPALIVE, silence.count() != 0);
+  if (silence.count() == 0) return;
+  // The probes take about as long again, where the system's defaults would take eleven minutes.
+  constexpr int probes = 6;
+  set("keep_alive", IPPROTO_TCP, TCP_KEEPIDLE, silence.count());
+  set("keep_alive", IPPROTO_TCP, TCP_KEEPINTVL, std::max<std::int64_t>(silence.count() / probes, 1));
+  set("keep_alive", IPPROTO_TCP, TCP_KEEPCNT, probes);
+}
+
+void set_buffer(const option_setter& set, std::string_view label, int name, int size) {
+  if (size <= 0) set.refuse(label, std::errc::invalid_argument, "it must be positive");
+  set(label, SOL_SOCKET, name, size);
+  // The kernel silently caps the size, and reports it doubled.
+  const int granted = detail::get_int_option(set.socket, SOL_SOCKET, name).value_or(0) / 2;
+  if (granted < size) {
+    set.refuse(label, std::errc::invalid_argument, "the system allows at most " + std::to_string(granted));
+  }
+}
+
+void set_traffic_class(const option_setter& set, int value) {
+  if (value < 0 || value > 255)
+    set.refuse("traffic_class", std::errc::invalid_argument, "it must be from 0 to 255");
+  set("traffic_class", IPPROTO_IP, IP_TOS, value);  // An IPv6 socket uses this one for IPv4 peers.
+  if (detail::get_int_option(set.socket, SOL_SOCKET, SO_DOMAIN) == AF_INET6) {
+    set("traffic_class", IPPROTO_IPV6, IPV6_TCLASS, value);
+  }
+}
+
+void set_congestion_control(const option_setter& set, const std::string& name) {
+  const auto done = detail::system_call(setsockopt, set.socket, IPPROTO_TCP, TCP_CONGESTION, name.data(),
+                                        static_cast<socklen_t>(name.size()));
+  if (done) return;
+  const bool unknown = done.error() == std::errc::no_such_file_or_directory;
+  set.refuse("congestion_control", done.error(), unknown ? "the kernel has no '" + name + "'" : "");
+}
+
+result<int> socket_of(const channel& any) {
+  detail::require(any.loop().in_loop(),
+                  "socket options are only for the channel's loop: use loop().execute()");
+  const int socket = detail::channel_core::of(any).socket_number();
+  if (socket < 0) return std::unexpected(error(errc::closed, "use a socket option"));
+  return socket;
+}
+
+}  // namespace
+
+void detail::apply_options(int socket, const socket_options& options, const std::string& doing) {
+  const option_setter set{.socket = socket, .doing = doing};
+  set("no_delay", IPPROTO_TCP, TCP_NODELAY, options.no_delay);
+  set_keep_alive(set, options.keep_alive);
+  if (options.send_buffer) set_buffer(set, "send_buffer", SO_SNDBUF, *options.send_buffer);
+  if (options.receive_buffer) set_buffer(set, "receive_buffer", SO_RCVBUF, *options.receive_buffer);
+  if (options.user_timeout) set("user_timeout", IPPROTO_TCP, TCP_USER_TIMEOUT, options.user_timeout->count());
+  if (options.traffic_class) set_traffic_class(set, *options.traffic_class);
+  if (options.congestion_control) set_congestion_control(set, *options.congestion_control);
+  apply_options(socket, options.raw, doing);
+}
+
+void detail::apply_options(int socket, const std::vector<raw_socket_option>& options,
+                           const std::string& doing) {
+  const option_setter set{.socket = socket, .doing = doing};
+  for (const auto& [level, name, value] : options) {
+    set("option " + std::to_string(name) + " of level " + std::to_string(level), level, name, value);
+  }
+}
+
+result<void> set_socket_options(const channel& connection, const socket_options& options) {
+  const result<int> socket = socket_of(connection);
+  if (!socket) return std::unexpected(socket.error());
+  try {
+    detail::apply_options(*socket, options, connection.to_string());
+    return {};
+  } catch (const error& refused) {
+    return std::unexpected(refused);
+  }
+}
+
+result<int> get_socket_option(const channel& socket, int level, int name) {
+  result<int> number = socket_of(socket);
+  if (!number) return number;
+  const auto value = detail::get_int_option(*number, level, name);
+  if (!value) return std::unexpected(error(value.error(), "get option " + std::to_string(name)));
+  return *value;
+}
+
+}  // namespace sluice

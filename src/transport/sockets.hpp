@@ -1,0 +1,40 @@
+#pragma once
+
+// The system calls on TCP sockets that no poller makes. Those that can fail throw.
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <sluice/base/address.hpp>
+#include <sluice/base/descriptor.hpp>
+#include <sluice/transport/socket_options.hpp>
+
+#include "base/system_call.hpp"
+
+namespace sluice::detail {
+
+/// All on one port. Connections inherit `children` from the listener, so they cost no system call each, and a
+/// bad one fails here.
+std::vector<descriptor> open_listeners(const address& where, std::size_t count,
+                                       const listener_options& options, const socket_options& children);
+
+/// The socket becomes writable when the attempt is over, and `finish_connect` then says how it went.
+descriptor start_connect(const address& remote, const address& local, const socket_options& options);
+void finish_connect(int socket, const address& remote);
+
+/// `doing` starts the error's message.
+void apply_options(int socket, const socket_options& options, const std::string& doing);
+void apply_options(int socket, const std::vector<raw_socket_option>& options, const std::string& doing);
+
+address local_address_of(int socket) noexcept;
+
+/// It works also when the peer has reset the connection already. `family` is the listener's.
+address remote_address_of(int socket, address::family family) noexcept;
+
+/// Fails if they never will be, because the connection has been reset.
+system_result<std::size_t> unacknowledged_bytes(int socket) noexcept;
+void send_fin(int socket) noexcept;
+void reset_on_close(int socket) noexcept;
+
+}  // namespace sluice::detail
