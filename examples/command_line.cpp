@@ -1,0 +1,52 @@
+#include "command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <cstdlib>
+#include <filesystem>
+#include <iostream>
+
+namespace example {
+
+int run(int argc, char** argv, const std::string& description,
+        const std::function<void(const flags&)>& program) {
+  const std::string name = std::filesystem::path(argv[0]).filename();
+  try {
+    flags given;
+    std::string transport = "auto";
+    CLI::App app(description, name);
+    app.option_defaults()->always_capture_default();
+    app.add_option("--host", given.host, "An IP address, or localhost");
+    app.add_option("--port", given.port, "For a server, 0 picks a free one")->check(CLI::Range(0, 65535));
+    app.add_option("--threads", given.loops.threads, "How many loops")
+        ->check(CLI::Range(1, 4096))
+        ->default_str("cores");
+    app.add_option("--transport", transport)
+        ->transform(CLI::IsMember({"auto", "epoll", "io_uring"}, CLI::ignore_case));
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      return app.exit(help);
+    }
+    for (const auto kind : {sluice::transport::epoll, sluice::transport::io_uring}) {
+      if (transport == to_string(kind)) given.loops.transport = kind;
+    }
+    program(given);
+    return EXIT_SUCCESS;
+  } catch (const std::exception& failure) {
+    std::cerr << name << ": " << failure.what() << '\n';
+    return EXIT_FAILURE;
+  }
+}
+
+void serve(const flags& given, const sluice::pipeline_builder& build) {
+  const sluice::signal_trap trap;  // Whoever reads the line below may signal at once.
+  sluice::loop_group loops(given.loops);
+  const auto server = sluice::server_bootstrap(loops).pipeline(build).bind(given.host, given.port).get();
+  std::cout << "listening on " << server.local_address().to_string() << " (" << to_string(loops.transport())
+            << ")\n"
+            << std::flush;
+  loops.run_until_signal();
+}
+
+}  // namespace example
