@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
 
-# Nothing here links Sluice, so that a fault in the library cannot hide in the tools that measure it.
+# The load and the peers do not link Sluice, so that a fault in the library cannot hide in the tools that measure it.
 add_library(bench_support STATIC support/poller.cpp support/socket.cpp support/system.cpp)
 target_include_directories(bench_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bench_support PUBLIC CLI11::CLI11)
@@ -22,3 +22,6 @@ target_link_libraries(floor PRIVATE bench_support PkgConfig::liburing)
 
 add_executable(asio_server peers/asio/main.cpp)
 target_link_libraries(asio_server PRIVATE bench_support Boost::headers Threads::Threads)
+
+add_executable(micro micro.cpp)
+target_link_libraries(micro PRIVATE sluice::sluice CLI11::CLI11)

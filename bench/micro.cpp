@@ -1,0 +1,87 @@
+// Sluice's side of the rows that time one small operation. It prints the nanoseconds for one.
+
+#include <CLI/CLI.hpp>
+
+#include <chrono>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <random>
+#include <vector>
+
+#include <sluice/sluice.hpp>
+
+namespace {
+
+using namespace std::chrono_literals;
+
+/// `batch` does some operations and says how many.
+double nanoseconds_for_one(const std::function<std::size_t()>& batch) {
+  const auto repeat_for = [&](std::chrono::nanoseconds length) {
+    const auto start = std::chrono::steady_clock::now();
+    std::size_t operations = 0;
+    while (std::chrono::steady_clock::now() - start < length) operations += batch();
+    return static_cast<double>((std::chrono::steady_clock::now() - start).count()) /
+           static_cast<double>(operations);
+  };
+  repeat_for(100ms);
+  return repeat_for(300ms);
+}
+
+constexpr std::size_t batch_size = 100'000;
+
+double take_and_release_a_buffer(sluice::event_loop& loop) {
+  const auto batch = [] {
+    for (std::size_t i = 0; i < batch_size; ++i) {
+      sluice::buffer taken(256);
+      asm volatile("" : : "r"(&taken) : "memory");  // The compiler must assume that it was used.
+    }
+    return batch_size;
+  };
+  return loop.submit([&] { return nanoseconds_for_one(batch); }).get();
+}
+
+double run_a_task_from_another_thread(sluice::event_loop& loop) {
+  std::size_t counter = 0;
+  return nanoseconds_for_one([&] {
+    for (std::size_t i = 0; i < batch_size; ++i) loop.execute([&counter] { ++counter; });
+    return loop.submit([&] { return std::exchange(counter, 0); }).get();
+  });
+}
+
+double set_and_cancel_a_timer(sluice::event_loop& loop) {
+  std::vector<sluice::timer> pending(1'000'000);
+  std::size_t oldest = 0;
+  std::minstd_rand random(std::random_device{}());
+  const auto batch = [&] {
+    for (std::size_t i = 0; i < batch_size; ++i, oldest = (oldest + 1) % pending.size()) {
+      pending[oldest].cancel();
+      pending[oldest] = loop.schedule(1h + std::chrono::milliseconds(random() % 3'600'000), [] {});
+    }
+    return batch_size;
+  };
+  const auto fill_and_measure = [&] {
+    for (std::size_t set = 0; set < pending.size();) set += batch();
+    return nanoseconds_for_one(batch);
+  };
+  return loop.submit(fill_and_measure).get();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::map<std::string, double (*)(sluice::event_loop&)> operations{
+      {"buffer", take_and_release_a_buffer},
+      {"task", run_a_task_from_another_thread},
+      {"timer", set_and_cancel_a_timer}};
+  std::string name;
+  CLI::App app("Times one small operation of Sluice's.");
+  app.add_option("operation", name)->required()->check(CLI::IsMember(operations));
+  CLI11_PARSE(app, argc, argv);
+
+  sluice::loop_group loops(1);
+  std::cout << operations.at(name)(loops.next()) << '\n';
+} catch (const std::exception& failure) {
+  std::cerr << "micro: " << failure.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support OBJECT ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_support PUBLIC sluice::sluice GTest::gmock GTest::gtest_main)
+target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <gtest/gtest.h>)
+
+# One program for each folder.
+foreach(module IN ITEMS base buffer loop channel transport bootstrap codec testing budgets)
+  file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
+  if(sources)
+    add_executable(${module}_tests ${sources})
+    target_link_libraries(${module}_tests PRIVATE test_support)
+    target_precompile_headers(${module}_tests REUSE_FROM test_support)
+    gtest_discover_tests(${module}_tests TEST_PREFIX ${module}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                         PROPERTIES TIMEOUT 120)
+  endif()
+endforeach()
