@@ -5,6 +5,7 @@ project(sluice VERSION 0.1.0 LANGUAGES CXX
 option(SLUICE_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_BUILD_TESTS "Build the tests" OFF)
 option(SLUICE_BUILD_BENCH "Build the benchmarks and their C++ peers" OFF)
+option(SLUICE_INSTALL "Add the library to what `cmake --install` installs" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -12,6 +13,7 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CMAKE_CXX_STANDARD 23)
   set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
   add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wnon-virtual-dtor)
   # GCC 12 sees overlapping copies in every `"text" + std::string`, which is its bug 105651.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
@@ -19,10 +21,18 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(liburing REQUIRED IMPORTED_TARGET liburing>=2.3)
+set(oldest_liburing 2.3)
+pkg_check_modules(liburing REQUIRED IMPORTED_TARGET liburing>=${oldest_liburing})
+
+# Parsing these is most of the time that a file takes to compile without optimisation.
+set(heavy_standard_headers <algorithm> <atomic> <chrono> <condition_variable> <expected> <functional> <memory>
+    <mutex> <optional> <ranges> <span> <string> <thread> <vector>)
 
 add_subdirectory(src)
 
+if(SLUICE_INSTALL)
+  include(cmake/install.cmake)
+endif()
 if(SLUICE_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

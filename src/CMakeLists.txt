@@ -6,3 +6,8 @@ target_compile_features(sluice PUBLIC cxx_std_23)
 target_include_directories(sluice PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sluice PUBLIC Threads::Threads PRIVATE PkgConfig::liburing)
+
+# Other builds go without, so that they notice a missing include.
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL "Debug")
+  target_precompile_headers(sluice PRIVATE ${heavy_standard_headers})
+endif()
