@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on the given files, a folder at a time. Usage: tidy.py BUILD_FOLDER FILE...
+
+Nearly all of clang-tidy's time on a file goes into the standard headers, and precompiling them does not help.
+So the files of a folder are checked as one translation unit, and those that clash in it move to another.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+_QUIET = ("--quiet", "--extra-arg=-fno-caret-diagnostics")  # The second drops "N warnings generated".
+_ONLY_COMPILE = "--checks=-*,misc-static-assert"  # clang-tidy insists on one check.
+_COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)
+_START_OF_FINDING = re.compile(r"^(?=.+:\d+:\d+: (?:error|warning): )", re.MULTILINE)
+
+Batch = list[Path]
+
+
+def tidy(build: str, batch: Batch, *flags: str) -> subprocess.CompletedProcess[str]:
+    """The last file gives the compile command and the configuration, and the others come before it."""
+    includes = [f"--extra-arg=-include{file}" for file in batch[:-1]]
+    return subprocess.run(["clang-tidy-19", "-p", build, *_QUIET, "--extra-arg=-ferror-limit=0", *flags,
+                           *includes, batch[-1]],
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+
+def by_folder(files: list[str]) -> list[Batch]:
+    """Public headers make one batch, since they must go together anyway. Large batches start first."""
+    batches: defaultdict[Path, Batch] = defaultdict(list)
+    for file in sorted(map(Path, files), key=lambda file: (file.suffix == ".cpp", file)):
+        batches[Path("include") if file.is_relative_to("include") else file.parent].append(file.resolve())
+    return sorted(batches.values(), key=len, reverse=True)
+
+
+def without_clashes(build: str, batch: Batch) -> Iterator[Batch]:
+    """Splits the batch until each part compiles, or is a single file."""
+    errors = _COMPILE_ERROR.findall(tidy(build, batch, _ONLY_COMPILE).stdout) if len(batch) > 1 else []
+    if not errors:
+        yield batch
+        return
+    clashing = [file for file in batch if str(file) in errors]
+    if len(clashing) in (0, len(batch)):
+        clashing = batch[len(batch) // 2:]
+    yield from without_clashes(build, [file for file in batch if file not in clashing])
+    yield from without_clashes(build, clashing)
+
+
+def main() -> int:
+    build, *files = sys.argv[1:]
+    shown: set[str] = set()
+    passed = True
+    with ThreadPoolExecutor(int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", os.cpu_count() or 1))) as pool:
+        folders = pool.map(lambda batch: list(without_clashes(build, batch)), by_folder(files))
+        batches = [batch for folder in folders for batch in folder]
+        print(f"clang-tidy: files {len(files)}, translation units {len(batches)}", flush=True)
+        for result in pool.map(lambda batch: tidy(build, batch), batches):
+            passed = passed and result.returncode == 0
+            # A finding in a header comes from every batch that includes it.
+            for finding in _START_OF_FINDING.split(result.stdout):
+                if (headline := finding.partition("\n")[0]) not in shown:
+                    shown.add(headline)
+                    print(finding, end="", flush=True)
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
