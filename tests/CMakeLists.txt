@@ -1,11 +1,15 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
+
+# Optimising the tests themselves would take far longer than running them.
+add_compile_options(-O0)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support OBJECT ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC sluice::sluice GTest::gmock GTest::gtest_main)
-target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <gtest/gtest.h>)
+target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <gtest/gtest.h> ${heavy_standard_headers})
 
 # One program for each folder.
 foreach(module IN ITEMS base buffer loop channel transport bootstrap codec testing budgets)
@@ -18,3 +22,10 @@ foreach(module IN ITEMS base buffer loop channel transport bootstrap codec testi
                          PROPERTIES TIMEOUT 120)
   endif()
 endforeach()
+
+if(SLUICE_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(SLUICE_INSTALL)
+  add_subdirectory(project)
+endif()
