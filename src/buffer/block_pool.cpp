@@ -141,6 +141,12 @@ bool block_pool::needs_trimming() const noexcept {
   return queued_.load(std::memory_order_relaxed) != nullptr || has_blocks(*this) || has_blocks(aging_);
 }
 
+bool block_pool::start_trimming() noexcept {
+  if (!needs_trimming()) return false;
+  const std::scoped_lock lock(mutex_);
+  return trimming_ = true;
+}
+
 bool block_pool::trim() noexcept {
   if (free_all(aging_) >= burst_bytes) malloc_trim(0);
   settle_queued();
@@ -153,7 +159,7 @@ void block_pool::queue_for_owner(block& touched) noexcept {
   std::unique_lock lock(mutex_);
   if (!closed_) {
     touched.next = queued_.exchange(&touched, std::memory_order_relaxed);
-    if (!std::exchange(trimming_, true)) wake_owner_();
+    if (touched.next == nullptr && !trimming_) wake_owner_();
     return;
   }
   // The owner has ended, so whoever holds the mutex acts for it.

@@ -29,8 +29,8 @@ class block_pool final : public free_lists {
   block* allocate(unsigned size_class);
   void recycle(block& unused) noexcept;
 
-  /// Whether the owner should start calling `trim` at intervals.
-  bool needs_trimming() const noexcept;
+  /// If this returns true, the owner must call `trim` at intervals, and is not woken in the meantime.
+  bool start_trimming() noexcept;
 
   /// Frees the blocks that nobody has used since the last call. Returns whether to call again.
   bool trim() noexcept;
@@ -44,6 +44,7 @@ class block_pool final : public free_lists {
  private:
   explicit block_pool(std::move_only_function<void()> wake_owner) : wake_owner_(std::move(wake_owner)) {}
 
+  bool needs_trimming() const noexcept;
   void close() noexcept;
   void settle_queued() noexcept;
   std::size_t free_all(free_lists& lists) noexcept;

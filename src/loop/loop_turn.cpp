@@ -101,7 +101,7 @@ void loop_core::guard_against_spinning(bool woke_early) {
 }
 
 void loop_core::keep_pool_trimmed() {
-  if (trimming_ || !takes_work_ || !pool_->needs_trimming()) return;
+  if (trimming_ || !takes_work_ || !pool_->start_trimming()) return;
   trimming_ = true;
   schedule_trim();
 }
