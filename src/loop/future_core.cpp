@@ -4,6 +4,8 @@
 #include <memory>
 #include <mutex>
 
+#include <sluice/loop/loop_group.hpp>
+
 #include "loop/guarded.hpp"
 #include "loop/loop_core.hpp"
 
@@ -64,6 +66,11 @@ bool future_core::wait_for(duration limit) {
   if (home_ && home_->is_current()) {
     throw error(errc::would_deadlock, "wait for a future on " + home_->name(),
                 "only this loop can complete it; use on_complete");
+  }
+  if (const loop_core* loop = loop_core::running();
+      loop != nullptr && loop->parent() != nullptr && loop->parent()->terminated().state_.get() == this) {
+    throw error(errc::would_deadlock, "wait for the group's end on " + loop->name(),
+                "this loop has to end first; use on_complete");
   }
   struct signal {
     std::mutex mutex;

@@ -58,6 +58,7 @@ class future {
 
  private:
   friend class promise<T>;
+  friend class detail::future_core;
   explicit future(std::shared_ptr<detail::future_state<T>> state) noexcept : state_(std::move(state)) {}
 
   std::shared_ptr<detail::future_state<T>> state_;
