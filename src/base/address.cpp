@@ -46,9 +46,9 @@ result<address> address::parse(std::string_view text) {
   const std::string_view host = has_host ? text.substr(0, colon) : "";
   const auto port = detail::parse_number<std::uint16_t>(has_host ? text.substr(colon + 1) : text);
 
+  if (text.contains("://")) return bad_address(text, "leave out the scheme, as in 127.0.0.1:80");
   if (host.contains(':') && !(host.starts_with('[') && host.ends_with(']'))) {
-    return bad_address(text, host.contains("://") ? "leave out the scheme, as in 127.0.0.1:80"
-                                                  : "IPv6 needs brackets and a port, as in [::1]:80");
+    return bad_address(text, "IPv6 needs brackets and a port, as in [::1]:80");
   }
   if (!port) return bad_address(text, "it must end with a port from 0 to 65535, as in 127.0.0.1:80");
   return parse(host, *port);
