@@ -35,6 +35,7 @@ std::optional<std::size_t> number_in(const std::string& path, int position = 0) 
   std::ifstream file(path);
   std::string word;
   for (int i = 0; i <= position; ++i) file >> word;
+  if (!file) return std::nullopt;
   return parse_number<std::size_t>(word);
 }
 
