@@ -1,0 +1,78 @@
+#include "loop/task_queue.hpp"
+
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <vector>
+
+namespace sluice::test {
+namespace {
+
+using push_result = detail::task_queue::push_result;
+
+class the_task_queue : public ::testing::Test {
+ protected:
+  push_result push(std::size_t bound = 0) {
+    task_function task = [this, number = pushed_++] { ran.push_back(number); };
+    return queue.push(task, bound);
+  }
+
+  detail::task_queue queue;
+  std::vector<int> ran;
+
+ private:
+  int pushed_ = 0;
+};
+
+TEST_F(the_task_queue, keeps_order_as_it_grows_and_shrinks) {
+  for (int round = 0; round < 3; ++round) {
+    for (int i = 0; i < 1000; ++i) push();
+    EXPECT_EQ(queue.size(), 1000U);
+    while (queue.run_one()) {
+    }
+  }
+  std::vector<int> expected(3000);
+  std::iota(expected.begin(), expected.end(), 0);
+  EXPECT_EQ(ran, expected);
+}
+
+TEST_F(the_task_queue, asks_for_one_wake_up_however_many_tasks_arrive) {
+  ASSERT_TRUE(queue.try_sleep());
+  EXPECT_EQ(push(), push_result::queued_and_must_wake);
+  for (int i = 0; i < 1000; ++i) ASSERT_EQ(push(), push_result::queued);
+}
+
+TEST_F(the_task_queue, asks_for_no_wake_up_once_the_consumer_is_awake) {
+  ASSERT_TRUE(queue.try_sleep());
+  queue.mark_awake();
+  EXPECT_EQ(push(), push_result::queued);
+}
+
+TEST_F(the_task_queue, lets_the_consumer_sleep_only_when_empty) {
+  for (int position = 0; position < 1000; ++position) {
+    push();
+    ASSERT_FALSE(queue.try_sleep()) << position;
+    queue.run_one();
+    ASSERT_TRUE(queue.try_sleep()) << position;
+  }
+}
+
+TEST_F(the_task_queue, keeps_its_bound_exactly_at_every_position) {
+  push(2);
+  for (int position = 0; position < 1000; ++position) {
+    ASSERT_EQ(push(2), push_result::queued) << position;
+    ASSERT_EQ(push(2), push_result::full) << position;
+    queue.run_one();
+  }
+}
+
+TEST_F(the_task_queue, keeps_what_it_has_and_takes_no_more_once_closed) {
+  push();
+  queue.close();
+  EXPECT_EQ(push(), push_result::closed);
+  EXPECT_TRUE(queue.run_one());
+  EXPECT_FALSE(queue.run_one());
+}
+
+}  // namespace
+}  // namespace sluice::test

@@ -1,0 +1,117 @@
+#include "loop/timer_wheel.hpp"
+
+#include <gtest/gtest.h>
+
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "support/seeded_random.hpp"
+
+namespace sluice::test {
+namespace {
+
+using namespace std::chrono_literals;
+using detail::timer_wheel;
+using entries = std::vector<timer_wheel::entry*>;
+
+entries take_due(timer_wheel& wheel, time_point now) {
+  timer_wheel::entry_list due;
+  wheel.take_due(now, due);
+  entries taken;
+  while (timer_wheel::entry* next = due.pop_front()) taken.push_back(next);
+  return taken;
+}
+
+/// A wheel beside a sorted map from tick to entry, which must always agree.
+class modelled_wheel {
+ public:
+  explicit modelled_wheel(std::uint64_t seed) : random_(seed) {}
+
+  void step() {
+    switch (random_.up_to(4)) {
+      case 0: remove_one(); break;
+      case 1: advance_to(now_ + any_length(50)); break;
+      default: add(now_ + any_length(60));
+    }
+    ASSERT_EQ(wheel_.next_deadline().has_value(), !model_.empty());
+    if (model_.empty()) return;
+    ASSERT_LE(*wheel_.next_deadline(), model_.begin()->first);
+  }
+
+  /// Follows `next_deadline`, as a loop does.
+  void run_out() {
+    for (std::size_t wake_ups_left = 8 * model_.size(); !model_.empty(); --wake_ups_left) {
+      ASSERT_NE(wake_ups_left, 0U);
+      ASSERT_LE(wheel_.next_deadline().value(), model_.begin()->first);
+      advance_to(std::max(now_, *wheel_.next_deadline()));
+    }
+  }
+
+ private:
+  /// Every order of magnitude is as likely as the next, so that all levels are used.
+  std::chrono::nanoseconds any_length(std::size_t most_bits) {
+    return 1ns * static_cast<std::int64_t>(random_.up_to(std::size_t{1} << random_.up_to(most_bits)));
+  }
+
+  void add(time_point deadline) {
+    timer_wheel::entry& added = storage_.emplace_back();
+    added.deadline = deadline;
+    wheel_.add(added);
+    const auto past_tick = deadline.time_since_epoch() % timer_wheel::tick;
+    model_.emplace(past_tick == 0ns ? deadline : deadline - past_tick + timer_wheel::tick, &added);
+  }
+
+  void remove_one() {
+    if (model_.empty()) return;
+    const auto chosen = std::next(model_.begin(), static_cast<long>(random_.up_to(model_.size() - 1)));
+    wheel_.remove(*chosen->second);
+    model_.erase(chosen);
+  }
+
+  void advance_to(time_point later) {
+    now_ = later;
+    entries expected;
+    for (; !model_.empty() && model_.begin()->first <= now_; model_.erase(model_.begin())) {
+      expected.push_back(model_.begin()->second);
+    }
+    ASSERT_EQ(take_due(wheel_, now_), expected);
+  }
+
+  seeded_random random_;
+  time_point now_;
+  timer_wheel wheel_;
+  std::deque<timer_wheel::entry> storage_;
+  std::multimap<time_point, timer_wheel::entry*> model_;
+};
+
+TEST(the_timer_wheel, agrees_with_a_sorted_map_on_what_is_due_and_in_which_order) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    modelled_wheel wheel(seed);
+    for (int step = 0; step < 2000; ++step) ASSERT_NO_FATAL_FAILURE(wheel.step()) << "step " << step;
+    ASSERT_NO_FATAL_FAILURE(wheel.run_out());
+  }
+}
+
+TEST(the_timer_wheel, holds_the_last_instant_of_the_clock) {
+  timer_wheel wheel;
+  timer_wheel::entry last;
+  last.deadline = time_point::max();
+  wheel.add(last);
+  const time_point centuries_on(24h * 365 * 200);
+  EXPECT_TRUE(take_due(wheel, centuries_on).empty());
+  EXPECT_GT(wheel.next_deadline().value(), centuries_on);
+}
+
+TEST(the_timer_wheel, finds_a_past_deadline_due_at_once) {
+  timer_wheel wheel;
+  take_due(wheel, time_point(1h));
+  timer_wheel::entry late;
+  late.deadline = time_point(1s);
+  wheel.add(late);
+  EXPECT_EQ(take_due(wheel, time_point(1h)), entries{&late});
+}
+
+}  // namespace
+}  // namespace sluice::test

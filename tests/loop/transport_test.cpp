@@ -1,0 +1,72 @@
+#include <gtest/gtest.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstddef>
+#include <iostream>
+
+#include <sluice/loop/loop_group.hpp>
+
+namespace sluice::test {
+namespace {
+
+/// Makes one system call fail for the rest of the process's life, as a container's profile does.
+void forbid(unsigned system_call, unsigned error_number) {
+  std::array<sock_filter, 4> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, system_call, 0, 1),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error_number),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+  const sock_fprog filter{.len = rules.size(), .filter = rules.data()};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) {
+    std::cerr << "the filter could not be installed";
+    _exit(1);
+  }
+}
+
+[[noreturn]] void report_the_poller(transport wanted, unsigned forbidden_call, unsigned error_number) {
+  forbid(forbidden_call, error_number);
+  try {
+    loop_group loops({.threads = 1, .transport = wanted});
+    std::cerr << "ran on "
+              << to_string(loops.submit([] { return event_loop::current()->transport(); }).get());
+  } catch (const error& refused) {
+    std::cerr << refused.message();
+  }
+  _exit(0);
+}
+
+class choosing_a_poller : public ::testing::Test {
+ protected:
+  choosing_a_poller() { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+
+  const ::testing::ExitedWithCode success{0};
+};
+
+TEST_F(choosing_a_poller, auto_picks_io_uring_where_it_works) {
+  try {
+    const loop_group asked_for({.threads = 1, .transport = transport::io_uring});
+  } catch (const error& refused) {
+    GTEST_SKIP() << refused.message();
+  }
+  EXPECT_EQ(loop_group(1).transport(), transport::io_uring);
+}
+
+TEST_F(choosing_a_poller, auto_falls_back_to_epoll_where_io_uring_is_refused) {
+  EXPECT_EXIT(report_the_poller(transport::automatic, SYS_io_uring_setup, EPERM), success, "^ran on epoll$");
+  EXPECT_EXIT(report_the_poller(transport::automatic, SYS_io_uring_setup, ENOSYS), success, "^ran on epoll$");
+  EXPECT_EXIT(report_the_poller(transport::automatic, SYS_io_uring_register, EPERM), success,
+              "^ran on epoll$");
+}
+
+TEST_F(choosing_a_poller, asking_for_io_uring_where_it_is_refused_is_a_clear_error) {
+  EXPECT_EXIT(report_the_poller(transport::io_uring, SYS_io_uring_setup, EPERM), success,
+              "set up io_uring.*containers.*epoll.*operation not permitted");
+}
+
+}  // namespace
+}  // namespace sluice::test
