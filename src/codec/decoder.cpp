@@ -19,7 +19,7 @@ decoder_driver::decoder_driver(std::size_t limit) : limit_(limit) {
 }
 
 void decoder_driver::on_added(context& ctx) {
-  if (!std::exchange(in_pipeline_, true)) return;
+  if (pipelines_++ == 0) return;
   const error shared(std::errc::invalid_argument, "add a decoder",
                      "it keeps input, so each channel needs its own");
   ctx.pass_error(shared);
@@ -64,7 +64,7 @@ void decoder_driver::on_input_closed(context& ctx) {
 }
 
 void decoder_driver::on_removed(context& ctx) {
-  in_pipeline_ = false;
+  if (--pipelines_ != 0) return;  // The input is another channel's.
   ctx.unread(std::move(pending_));
 }
 

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <utility>
 
@@ -95,7 +96,7 @@ class decoder_driver : public reader<bytes> {
 
   bytes pending_;
   std::size_t limit_;
-  bool in_pipeline_ = false;
+  std::uint16_t pipelines_ = 0;  ///< More than one is a mistake, which fails the later channels.
 };
 
 }  // namespace detail
