@@ -170,7 +170,7 @@ void channel_core::update_writability() {
   } else if (total < options().low_water_mark || total == 0) {
     set_unwritable(false);
   }
-  output_is_impeded_ = unwritable_.load(std::memory_order_relaxed) || total != queue_.charge() ||
+  output_is_impeded_ = unwritable_.load(std::memory_order_relaxed) || backlog() != queue_.charge() ||
                        taking_inbox_ || ending_.load(std::memory_order_relaxed) != ending::none ||
                        ending_after_write_ != ending::none || send_state_ == send_state::awaiting_room;
 }
