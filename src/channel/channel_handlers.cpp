@@ -92,7 +92,14 @@ void channel_core::invoke(context& ctx, hook what) {
     case hook::shutdown: return target.on_shutdown(ctx);
     case hook::inactive: return target.on_inactive(ctx);
     case hook::removed: return target.on_removed(ctx);
-    case hook::flush: return target.on_flush(ctx);
+    case hook::flush:
+      // A handler that removes itself here must not be flushed again for that. If it throws, the channel
+      // fails.
+      if (ctx.flushing_) return;
+      ctx.flushing_ = true;
+      target.on_flush(ctx);
+      ctx.flushing_ = false;
+      return;
     case hook::close: return target.on_close(ctx);
   }
 }

@@ -122,6 +122,7 @@ class context {
   std::uint8_t hooks_seen_ = 0;
   bool removed_ : 1 = false;
   bool suspended_ : 1 = false;
+  bool flushing_ : 1 = false;
 };
 
 }  // namespace sluice
