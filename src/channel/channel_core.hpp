@@ -201,6 +201,8 @@ class channel_core : public resident, public pipeline {
   void take_inbox();
 
   // channel_handlers.cpp
+  bool retire(context& ctx);
+  void finish_removal(context& ctx);
   void call_one(context& ctx, hook what) noexcept;
   void call_all(hook what) noexcept;
   void invoke(context& ctx, hook what);

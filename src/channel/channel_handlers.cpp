@@ -22,19 +22,29 @@ log_level level_for(const error& failure) {
 }  // namespace
 
 void channel_core::add_handler(context* previous, node_pointer node, context* replaced) {
-  if (replaced != nullptr) call_outbound(replaced, replaced->previous_, hook::flush);
+  // The old handler stops before the new one starts, so that the new one's writes do not pass through it. It
+  // is told afterwards, because what it then passes on goes to the new one.
+  const bool retired = replaced != nullptr && retire(*replaced);
   node->core_ = this;
   context& added = handlers_.insert_after(previous, std::move(node));
-  // The old handler goes before the new one starts, so that the new one's writes do not pass through it.
-  if (replaced != nullptr) remove_handler(*replaced);
   call_one(added, hook::added);
   if (current_phase() != phase::building) call_one(added, hook::active);
+  if (retired) finish_removal(*replaced);
 }
 
 void channel_core::remove_handler(context& ctx) {
+  if (retire(ctx)) finish_removal(ctx);
+}
+
+/// Returns false if the handler was removed already, or removed itself when it was flushed.
+bool channel_core::retire(context& ctx) {
   if (!ctx.removed_) call_outbound(&ctx, ctx.previous_, hook::flush);
-  if (ctx.removed_) return;
+  if (ctx.removed_) return false;
   ctx.removed_ = true;
+  return true;
+}
+
+void channel_core::finish_removal(context& ctx) {
   try {
     invoke(ctx, hook::removed);
   } catch (...) {
