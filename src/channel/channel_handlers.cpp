@@ -26,7 +26,8 @@ void channel_core::add_handler(context* previous, node_pointer node, context* re
   // is told afterwards, because what it then passes on goes to the new one.
   const bool retired = replaced != nullptr && retire(*replaced);
   node->core_ = this;
-  context& added = handlers_.insert_after(previous, std::move(node));
+  context& added = replaced != nullptr ? handlers_.insert_before(replaced->next_, std::move(node))
+                                       : handlers_.insert_after(previous, std::move(node));
   call_one(added, hook::added);
   if (current_phase() != phase::building) call_one(added, hook::active);
   if (retired) finish_removal(*replaced);

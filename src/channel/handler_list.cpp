@@ -9,8 +9,12 @@ std::size_t handler_list::rank(const context* ctx) noexcept {
 }
 
 context& handler_list::insert_after(context* previous, node_pointer node) noexcept {
+  return insert_before(live_after(previous), std::move(node));
+}
+
+context& handler_list::insert_before(context* next, node_pointer node) noexcept {
   context& added = *node.release();
-  added.next_ = live_after(previous);
+  added.next_ = next;
   added.previous_ = added.next_ != nullptr ? added.next_->previous_ : last_;
   (added.previous_ != nullptr ? added.previous_->next_ : first_) = &added;
   (added.next_ != nullptr ? added.next_->previous_ : last_) = &added;

@@ -50,6 +50,9 @@ class handler_list {
   /// Links `node` behind `previous` and any removed contexts there, so that it gets what they still pass on.
   context& insert_after(context* previous, node_pointer node) noexcept;
 
+  /// Links `node` right in front of `next`, or last if that is null.
+  context& insert_before(context* next, node_pointer node) noexcept;
+
   /// Destroys the removed contexts. No call may be using them.
   void sweep() noexcept;
 
