@@ -93,7 +93,7 @@ class channel_core : public resident, public pipeline {
     deliver(from, message);
   }
   bool may_deliver_to(const context& ctx) const noexcept {
-    return !ctx.removed_ && !(input_is_impeded_ && is_blocked(ctx.previous_));
+    return !ctx.removed_ && !(input_is_impeded_ && (is_blocked(ctx.previous_) || holds_earlier_than(&ctx)));
   }
   void unread(context& ctx, bytes rest);
   void set_suspended(context& ctx, bool on);
@@ -219,6 +219,7 @@ class channel_core : public resident, public pipeline {
   bool hold_or_drop(context* from, message_ref message);
   bool is_paused() const noexcept;
   bool is_blocked(const context* from) const noexcept;
+  bool holds_earlier_than(const context* from) const noexcept;
   void pass_input_end(context* from);
   void deliver_held();
   void note_broken(std::errc cause, std::string_view doing);

@@ -47,10 +47,14 @@ bool channel_core::is_blocked(const context* from) const noexcept {
   return false;
 }
 
+bool channel_core::holds_earlier_than(const context* from) const noexcept {
+  const channel_extras* more = extras_if_any();
+  return more != nullptr && more->held.has_earlier_than(from);
+}
+
 bool channel_core::hold_or_drop(context* from, message_ref message) {
   if (!is_live()) return true;
-  const channel_extras* more = extras_if_any();
-  if (!is_blocked(from) && (more == nullptr || !more->held.has_earlier_than(from))) return false;
+  if (!is_blocked(from) && !holds_earlier_than(from)) return false;
   extras().held.add(from, message);
   update_input();
   return true;
