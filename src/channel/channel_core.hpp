@@ -96,6 +96,7 @@ class channel_core : public resident, public pipeline {
     return !ctx.removed_ && !(input_is_impeded_ && (is_blocked(ctx.previous_) || holds_earlier_than(&ctx)));
   }
   void unread(context& ctx, bytes rest);
+  void pass_input_error(context& from, const error& failure);
   void set_suspended(context& ctx, bool on);
   void set_pause_when_unwritable(bool on);
 

@@ -8,6 +8,11 @@ namespace {
 /// The peer's FIN, while it waits behind held messages.
 struct input_end {};
 
+/// An error in the input, while it waits behind the messages that came before it.
+struct input_error {
+  error failure;
+};
+
 }  // namespace
 
 void channel_core::transport_received(message_ref message) {
@@ -66,6 +71,12 @@ void channel_core::unread(context& ctx, bytes rest) {
   update_input();
 }
 
+void channel_core::pass_input_error(context& from, const error& failure) {
+  if (!holds_earlier_than(&from)) return pass_error(&from, failure);
+  input_error mark{failure};
+  extras().held.add(&from, refer_to(mark));
+}
+
 void channel_core::set_suspended(context& ctx, bool on) {
   if (ctx.suspended_ == on || (on && ctx.removed_)) return;
   ctx.suspended_ = on;
@@ -98,7 +109,9 @@ void channel_core::deliver_held() {
   while (!held.empty() && !is_blocked(held.next_source())) {
     const held_input::entry next = held.take_next();
     update_input();
-    if (next.message.get_if<input_end>() == nullptr) {
+    if (const input_error* mark = next.message.get_if<input_error>()) {
+      pass_error(next.from, mark->failure);
+    } else if (next.message.get_if<input_end>() == nullptr) {
       batch_is_open = true;
       deliver(next.from, next.message.reference());
     } else {

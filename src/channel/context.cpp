@@ -73,6 +73,7 @@ std::string_view context::name() const noexcept {
 
 bool context::may_deliver() const noexcept { return core_->may_deliver_to(*this); }
 void context::unread(bytes rest) { core().unread(*this, std::move(rest)); }
+void context::pass_input_error(const error& failure) { core().pass_input_error(*this, failure); }
 void context::suspend_input() { core().set_suspended(*this, true); }
 void context::resume_input() { core().set_suspended(*this, false); }
 void context::set_held_bytes(std::size_t count) { core().set_held_bytes(*this, count); }

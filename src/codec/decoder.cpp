@@ -58,9 +58,9 @@ void decoder_driver::on_input_closed(context& ctx) {
   bytes leftover = std::move(pending_);
   decode_end(ctx, leftover);
   if (leftover.empty()) return;
-  ctx.pass_error(error(errc::truncated, "decode",
-                       "the input ended " + std::to_string(leftover.size()) + " bytes into a message")
-                     .with_leftover(leftover.view()));
+  ctx.pass_input_error(error(errc::truncated, "decode",
+                             "the input ended " + std::to_string(leftover.size()) + " bytes into a message")
+                           .with_leftover(leftover.view()));
 }
 
 void decoder_driver::on_removed(context& ctx) {

@@ -87,6 +87,9 @@ class context {
   /// reader of bytes if this one has been removed.
   void unread(bytes rest);
 
+  /// As `pass_error`, but it waits behind what this handler has passed on during a pause.
+  void pass_input_error(const error& failure);
+
   /// Stops input to this handler and those before it, while what it passes on still flows.
   void suspend_input();
   void resume_input();

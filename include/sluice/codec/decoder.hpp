@@ -143,7 +143,7 @@ class decoder : public detail::decoder_driver {
       if (step.message) ctx.pass(std::move(*step.message));
       if (!step.failure) continue;
       if (!goes_on) leftover = {};
-      ctx.pass_error(*step.failure);
+      ctx.pass_input_error(*step.failure);
     }
   }
 };
