@@ -68,6 +68,10 @@ class decoder_driver : public reader<bytes> {
 
   std::size_t limit() const noexcept { return limit_; }
 
+  /// Called on removal, which hands the unused input on. A decoder that may be added again drops here what it
+  /// knew of that input.
+  virtual void forget_input() noexcept {}
+
   /// Passes on what `decode` makes of `input`, and leaves in it what needs more.
   template <class Decode>
   void drive(context& ctx, bytes& input, Decode decode) {

@@ -36,6 +36,7 @@ class length_field_decoder : public decoder<bytes> {
 
  private:
   void decode_all(context& ctx, bytes& input) final;
+  void forget_input() noexcept final { left_to_skip_ = 0; }
   decoded<bytes> refuse(bytes& input, std::uint64_t field);
   void skip_refused(bytes& input);
 

@@ -34,6 +34,10 @@ class line_decoder : public decoder<bytes> {
 
  private:
   void decode_all(context& ctx, bytes& input) final;
+  void forget_input() noexcept final {
+    searched_ = 0;
+    skipping_ = false;
+  }
   std::size_t max_length() const noexcept;
   decoded<bytes> decode_unusual(bytes& input, std::size_t line_feed);
 
