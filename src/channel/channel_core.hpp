@@ -238,7 +238,7 @@ class channel_core : public resident, public pipeline {
   bool admit_write(bool check_limit);
   void finish_write(std::size_t charge_before);
   void report_failed_write(const error& failure);
-  void log_refused_write() const;
+  void log_refused_write();
   error over_limit() const;
   void call_outbound(context* start, context* stop, hook what);
   void update_writability();

@@ -93,11 +93,11 @@ void channel_core::report_failed_write(const error& failure) {
 
 /// For a write that no handler can be told of. After a failure it is no news, but after a clean end it is a
 /// reply that was lost.
-void channel_core::log_refused_write() const {
+void channel_core::log_refused_write() {
   const log_level level = ending_.load() == ending::failure ? log_level::debug : log_level::warning;
   if (!log_enabled(level)) return;
   log(level,
-      channel().to_string() +
+      sluice::channel(*this).to_string() +
           ": a write came after the channel had closed; to reply later, keep a token from begin_work()");
 }
 
