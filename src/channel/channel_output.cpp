@@ -181,7 +181,10 @@ void channel_core::set_unwritable(bool on) {
   output_is_impeded_ = true;
   update_input();
   if (ending_.load(std::memory_order_relaxed) != ending::none) return;
-  if (channel_extras* more = extras_.load(); more != nullptr && !on) complete(more->writable, {});
+  // A failed send empties the queue too. Those who wait then get its error, when the channel ends.
+  if (channel_extras* more = extras_.load(); more != nullptr && !on && !more->write_failed) {
+    complete(more->writable, {});
+  }
   call_all(hook::writability_changed);
 }
 
