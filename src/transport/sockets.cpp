@@ -53,6 +53,8 @@ class kernel_address {
   sockaddr_in6 storage_{};
 };
 
+address any_ipv4(std::uint16_t port) noexcept { return {std::array<std::uint8_t, 4>{}, port}; }
+
 descriptor open_socket(const address& where, const std::string& doing) {
   if (where.kind() == address::family::none) throw error(std::errc::invalid_argument, doing);
   const int domain = where.kind() == address::family::ipv4 ? AF_INET : AF_INET6;
@@ -90,7 +92,7 @@ descriptor open_listener(const address& where, const listener_options& options,
     // On a kernel without IPv6, "every interface" is every IPv4 one.
     const bool can_use_ipv4 = where == address::any(where.port()) && !options.ipv6_only;
     if (refused != std::errc::address_family_not_supported || !can_use_ipv4) throw;
-    return open_listener(address(std::array<std::uint8_t, 4>{}, where.port()), options, children);
+    return open_listener(any_ipv4(where.port()), options, children);
   }
 
   const option_setter set{.socket = listener.get(), .doing = doing};
@@ -126,7 +128,12 @@ descriptor start_connect(const address& remote, const address& local, const sock
   const std::string doing = "connect " + remote.to_string();
   descriptor connecting = open_socket(remote, doing);
   apply_options(connecting.get(), options, doing);
-  if (local != address()) bind_to(connecting.get(), local, doing + ": bind " + local.to_string());
+  if (local != address()) {
+    // "Every interface" is spelt in IPv6, which an IPv4 socket does not take.
+    const bool needs_ipv4 = local == address::any(local.port()) && remote.kind() == address::family::ipv4;
+    bind_to(connecting.get(), needs_ipv4 ? any_ipv4(local.port()) : local,
+            doing + ": bind " + local.to_string());
+  }
   kernel_address target(remote);
   const auto begun = system_call(connect, connecting.get(), target.get(), target.size);
   if (!begun && begun.error() != std::errc::operation_in_progress) throw error(begun.error(), doing);
