@@ -29,16 +29,21 @@ void set_keep_alive(const option_setter& set, std::chrono::seconds silence) {
 void set_buffer(const option_setter& set, std::string_view label, int name, int size) {
   if (size <= 0) set.refuse(label, std::errc::invalid_argument, "it must be positive");
   set(label, SOL_SOCKET, name, size);
-  // The kernel silently caps the size, and reports it doubled.
+  // The kernel silently keeps the size within its limits, and reports it doubled.
   const int granted = detail::get_int_option(set.socket, SOL_SOCKET, name).value_or(0) / 2;
   if (granted < size) {
     set.refuse(label, std::errc::invalid_argument, "the system allows at most " + std::to_string(granted));
   }
+  if (granted > size) {
+    set.refuse(label, std::errc::invalid_argument, "the system needs at least " + std::to_string(granted));
+  }
 }
 
 void set_traffic_class(const option_setter& set, int value) {
-  if (value < 0 || value > 255)
-    set.refuse("traffic_class", std::errc::invalid_argument, "it must be from 0 to 255");
+  // TCP keeps the two lowest bits for congestion notification, and would silently drop ours.
+  if (value < 0 || value > 255 || value % 4 != 0) {
+    set.refuse("traffic_class", std::errc::invalid_argument, "it must be a multiple of 4 from 0 to 252");
+  }
   set("traffic_class", IPPROTO_IP, IP_TOS, value);  // An IPv6 socket uses this one for IPv4 peers.
   if (detail::get_int_option(set.socket, SOL_SOCKET, SO_DOMAIN) == AF_INET6) {
     set("traffic_class", IPPROTO_IPV6, IPV6_TCLASS, value);

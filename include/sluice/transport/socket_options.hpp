@@ -26,14 +26,14 @@ struct socket_options {
   /// The silence after which the kernel starts to probe for a vanished peer. Zero turns probing off.
   std::chrono::seconds keep_alive = std::chrono::seconds(60);
 
-  /// In bytes, up to the system's maximum. Setting one turns off the kernel's tuning of it.
+  /// In bytes, within the system's limits. Setting one turns off the kernel's tuning of it.
   std::optional<int> send_buffer = {};
   std::optional<int> receive_buffer = {};
 
   /// How long sent data may stay unacknowledged before the connection is dropped.
   std::optional<std::chrono::milliseconds> user_timeout = {};
 
-  /// The IPv4 type of service or the IPv6 traffic class, from 0 to 255.
+  /// The IPv4 type of service or the IPv6 traffic class: a multiple of 4 from 0 to 252.
   std::optional<int> traffic_class = {};
 
   /// Such as "cubic" or "bbr".
