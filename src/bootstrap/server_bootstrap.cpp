@@ -45,10 +45,13 @@ struct binding {
     if (!done.set_value(running)) (void)running.close();
   }
 
+  /// Reports only when the port is free, so that the caller can try again at once.
   void fail(const error& failure) {
-    for (const channel& listener : opened) listener.close();
     sockets.clear();
-    done.set_error(failure);
+    if (opened.empty()) return (void)done.set_error(failure);
+    const auto pending = std::make_shared<promise<server>>(std::move(done));
+    server(opened).close().on_complete(
+        [pending, failure](const result<void>& /*closed*/) { pending->set_error(failure); });
   }
 
   std::vector<detail::counted<loop_core>> loops;
