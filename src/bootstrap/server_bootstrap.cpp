@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <memory>
+#include <optional>
 
 #include "bootstrap/connection_factory.hpp"
 #include "transport/listener_channel.hpp"
@@ -41,7 +42,9 @@ struct binding {
   void finish() {
     const server running(opened);
     // The accepting group may go on, but has nowhere to send connections.
-    workers_stopping.on_complete([running](const result<void>& /*begun*/) { (void)running.close(); });
+    if (workers_stopping) {
+      workers_stopping->on_complete([running](const result<void>& /*begun*/) { (void)running.close(); });
+    }
     if (!done.set_value(running)) (void)running.close();
   }
 
@@ -58,7 +61,7 @@ struct binding {
   std::vector<descriptor> sockets;
   pipeline_builder build;
   std::shared_ptr<detail::connection_factory> factory;
-  future<void> workers_stopping;
+  std::optional<future<void>> workers_stopping;
   promise<server> done;
   std::vector<channel> opened = {};
 };
@@ -131,9 +134,12 @@ future<server> server_bootstrap::bind(const address& where) const try {
   // The caller's loop, if it is one of these, must not wait for the future.
   const auto callers = std::ranges::find_if(loops, [](const auto& loop) { return loop->is_current(); });
   executor* const home = (callers != loops.end() ? *callers : loops.front()).get();
+  // A group closes its own listeners. To wait for it anyway would keep every closed server until it ends.
+  std::optional<future<void>> workers_stopping;
+  if (loops.front()->parent() != working_) workers_stopping = working_->shutting_down();
   const auto under_way =
       std::make_shared<binding>(std::move(loops), std::move(sockets), build_listener_, std::move(factory),
-                                working_->shutting_down(), promise<server>(home));
+                                std::move(workers_stopping), promise<server>(home));
   future<server> outcome = under_way->done.get_future();
   binding::open_next(under_way);
   return outcome;
