@@ -129,6 +129,10 @@ TEST_P(heap_budget, a_line_that_is_read_as_a_string_allocates_only_that_string) 
   EXPECT_EQ(steady_allocations(on_poller(), echo_strings, line_of(small_message)), exchanges);
 }
 
+TEST_P(heap_budget, a_large_line_that_is_read_as_a_string_allocates_only_that_string) {
+  EXPECT_EQ(steady_allocations(on_poller(), echo_strings, line_of(large_message)), exchanges);
+}
+
 TEST_P(heap_budget, an_idle_line_connection_takes_at_most_512_bytes) {
   loop_group loops(on_poller());
   const address bound =
