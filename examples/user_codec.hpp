@@ -13,11 +13,11 @@ struct user {
 };
 
 /// Goes behind a `length_field_codec`, which deals with the length.
-struct user_codec : sluice::message_decoder<sluice::bytes, user>, sluice::encoder<user> {
-  user decode(sluice::bytes frame) override {
+struct user_codec : sluice::message_decoder<sluice::bytes&&, user>, sluice::encoder<user&&> {
+  user decode(sluice::bytes&& frame) override {
     return {.age = frame.read<std::uint32_t>(), .name = frame.to_string()};
   }
-  void encode(const user& person, sluice::buffer& out) override {
-    out.write<std::uint32_t>(person.age).write(person.name);
+  void encode(user&& person, sluice::buffer& out) override {
+    out.write<std::uint32_t>(person.age).write(std::move(person.name));
   }
 };

@@ -25,8 +25,6 @@ constexpr std::size_t burst_bytes = std::size_t{1} << 20;
 
 using release_callback = std::move_only_function<void()>;
 
-constinit free_lists no_pool;
-
 bool sanitizer_is_present() { return __asan_poison_memory_region != nullptr; }
 
 block* new_block(std::size_t capacity) {
@@ -63,6 +61,7 @@ bool has_blocks(const free_lists& lists) {
 
 }  // namespace
 
+constinit free_lists no_pool;
 constinit thread_local free_lists* this_thread_pool = &no_pool;
 
 block* allocate_block(std::size_t size) {

@@ -11,7 +11,7 @@
 namespace sluice::detail {
 
 /// One loop's blocks. It outlives its loop until the last block in use is dropped.
-class block_pool final : public free_lists {
+class block_pool final : public loop_memory {
  public:
   struct closer {
     void operator()(block_pool* pool) const noexcept { pool->close(); }

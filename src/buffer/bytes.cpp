@@ -19,6 +19,11 @@ void detail::throw_bad_width(std::size_t width) {
               "the width must be from 1 to 8");
 }
 
+std::string detail::make_string_afresh(std::string_view text) {
+  if (spare_string* spare = this_thread_string()) spare->drop();
+  return std::string(text);
+}
+
 bytes readable::copy() const { return bytes::copy_of(view()); }
 
 std::size_t readable::find(std::string_view text, std::size_t from) const noexcept {

@@ -125,6 +125,21 @@ void chain::reserve(std::size_t count) {
   append(buffer(std::max(count, std::min(2 * last_.size(), largest_guess))));
 }
 
+chain& chain::append_to_new_part(std::string_view data) {
+  reserve(data.size());
+  last_.last_ += data.copy(last_.last_, data.size());
+  return *this;
+}
+
+chain chain::copy_of(std::string_view data) { return std::move(buffer(data.size()).write(data)); }
+
+chain& chain::prepend(std::string_view data) {
+  if (headroom() < data.size()) return prepend(copy_of(data));
+  last_.first_ -= data.size();
+  detail::copy_bytes(last_.first_, data);
+  return *this;
+}
+
 chain& chain::append(chain more) {
   if (more.empty() && more.room() <= room()) return *this;
   while (more.earlier_ != nullptr) {
@@ -200,6 +215,7 @@ bytes chain::flatten() const {
 std::size_t chain::find(std::string_view text, std::size_t from) const {
   if (from > size()) return npos;
   if (text.empty()) return from;
+  if (earlier_ == nullptr) return last_.find(text, from);
   const std::size_t overlap = text.size() - 1;
   std::string seam;  // The bytes just before the current part, where a match may begin.
   std::size_t part_offset = 0;

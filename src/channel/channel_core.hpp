@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include <sluice/base/require.hpp>
 #include <sluice/channel/channel.hpp>
 #include <sluice/channel/channel_options.hpp>
 #include <sluice/channel/pipeline.hpp>
@@ -39,10 +40,10 @@ enum class hook : std::uint8_t {
 ///
 /// State changes before user code is called, and what could free something waits for `end_turn`, so handlers
 /// may do anything at any time. The methods are defined in one file for each section below.
-class channel_core : public resident, public pipeline {
+class channel_core : public resident, public pipeline, public input_gate {
  public:
   static channel_core& of(const sluice::channel& handle) noexcept { return handle.core(); }
-  static channel_core& of(const context& ctx) noexcept { return *ctx.core_; }
+  static channel_core& of(const context& ctx) noexcept { return static_cast<channel_core&>(*ctx.gate_); }
 
   /// The handler's name, or else its type's.
   static std::string label_of(context& ctx);
@@ -86,15 +87,8 @@ class channel_core : public resident, public pipeline {
 
   // Reading (channel_input.cpp).
 
-  void pass(context* from, message_ref message) {
-    if (input_is_impeded_ && hold_or_drop(from, message)) [[unlikely]] {
-      return;
-    }
-    deliver(from, message);
-  }
-  bool may_deliver_to(const context& ctx) const noexcept {
-    return !ctx.removed_ && !(input_is_impeded_ && (is_blocked(ctx.previous_) || holds_earlier_than(&ctx)));
-  }
+  void pass(context* from, message_ref message);
+  bool may_deliver_to(const context& ctx) const noexcept;
   void unread(context& ctx, bytes rest);
   void pass_input_error(context& from, const error& failure);
   void set_suspended(context& ctx, bool on);
@@ -103,16 +97,11 @@ class channel_core : public resident, public pipeline {
   /// Call after anything that may start or end a pause.
   void update_input();
 
-  // Writing (channel_output.cpp).
+  // Writing (channel_write.cpp, channel_output.cpp).
 
   /// Sends a message through `start` and the handlers before it.
-  void write(context* start, message_ref message) {
-    if (writing_) return route_write(start, message);
-    if (output_is_impeded_ || has_inbox_.load(std::memory_order_relaxed)) [[unlikely]] {
-      return write_impeded(start, message);
-    }
-    perform_write(start, message);
-  }
+  void write(context* start, message_ref message);
+  bool write_in_place(context* start, std::string_view body) noexcept;
   void flush(context* start);
   void set_held_bytes(context& ctx, std::size_t count);
   bool is_writable() const noexcept;
@@ -210,13 +199,7 @@ class channel_core : public resident, public pipeline {
   std::string describe_unhandled(message_ref message) const;
 
   // channel_input.cpp
-  void deliver(context* from, message_ref message) {
-    const handler_list::target next = handler_list::find_reader(handlers_.after(from), message.type);
-    if (next.ctx == nullptr) [[unlikely]] {
-      return on_unhandled_read(message);
-    }
-    next.via->deliver(*next.ctx, message);
-  }
+  void deliver(context* from, message_ref message);
   bool hold_or_drop(context* from, message_ref message);
   bool is_paused() const noexcept;
   bool is_blocked(const context* from) const noexcept;
@@ -226,15 +209,15 @@ class channel_core : public resident, public pipeline {
   void note_broken(std::errc cause, std::string_view doing);
   void report_if_broken();
 
-  // channel_output.cpp
+  // channel_write.cpp
   void write_impeded(context* start, message_ref message);
   void perform_write(context* start, message_ref message);
-  void route_write(context* start, message_ref message) {
-    const handler_list::target next = handler_list::find_writer(start, message.type);
-    if (next.ctx != nullptr) return next.via->deliver(*next.ctx, message);
-    queue_message(message);
-  }
+  void route_write(context* start, message_ref message);
+  void search_for_writer(context* start, message_ref message);
   void queue_message(message_ref message);
+  void abandon_write(std::size_t charge_before);
+
+  // channel_output.cpp
   bool admit_write(bool check_limit);
   void finish_write(std::size_t charge_before);
   void report_failed_write(const error& failure);
@@ -267,19 +250,11 @@ class channel_core : public resident, public pipeline {
   result<void> input_outcome() const;
   void complete(lazy_promise& asked_for, const result<void>& with);
 
-  handler_list handlers_;
-  counted<loop_core> loop_;
-  counted<channel_settings> settings_;
-  std::atomic<channel_extras*> extras_ = nullptr;
-  std::uint64_t id_;
-  [[no_unique_address]] write_queue queue_;  // The flags below fill its padding.
-
-  bool input_is_impeded_ = true;    ///< Something may stop a message, so `pass` must look.
+  // The flags come first, where they fill the padding of the base.
   bool writing_ = false;            ///< A write, flush or close is on its way through the handlers.
   bool output_is_impeded_ = false;  ///< Something may refuse a write or follow from it, so `write` must look.
   std::atomic<bool> has_inbox_ = false;
   std::atomic<bool> unwritable_ = false;
-  reference_count references_;
   std::atomic<phase> phase_ = phase::building;
   std::atomic<ending> ending_ = ending::none;
   std::atomic<bool> input_closed_ = false;  ///< The peer's FIN has passed every handler.
@@ -297,6 +272,20 @@ class channel_core : public resident, public pipeline {
   bool handlers_finished_ : 1 = false;  ///< They have had their last chance to write.
   bool needs_sweep_ : 1 = false;
   bool reporting_failed_write_ : 1 = false;
+
+  reference_count references_;
+  handler_list handlers_;
+  counted<channel_settings> settings_;
+  std::atomic<channel_extras*> extras_ = nullptr;
+  std::uint64_t id_;
+  write_queue queue_;
 };
 
 }  // namespace sluice::detail
+
+inline sluice::detail::channel_core& sluice::context::core() const noexcept {
+  detail::channel_core& owner = detail::channel_core::of(*this);
+  detail::require(owner.loop().is_current(),
+                  "a context is only for its handler's thread: keep ctx.channel() for use elsewhere");
+  return owner;
+}

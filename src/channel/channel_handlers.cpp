@@ -25,7 +25,7 @@ void channel_core::add_handler(context* previous, node_pointer node, context* re
   // The old handler stops before the new one starts, so that the new one's writes do not pass through it. It
   // is told afterwards, because what it then passes on goes to the new one.
   const bool retired = replaced != nullptr && retire(*replaced);
-  node->core_ = this;
+  node->gate_ = this;
   context& added = replaced != nullptr ? handlers_.insert_before(replaced->next_, std::move(node))
                                        : handlers_.insert_after(previous, std::move(node));
   call_one(added, hook::added);

@@ -34,6 +34,19 @@ void channel_core::transport_input_ended(system_result<void> how) {
   is_live() ? pass_input_end(nullptr) : advance_close();
 }
 
+void channel_core::pass(context* from, message_ref message) {
+  if (!input_is_impeded_ || !hold_or_drop(from, message)) deliver(from, message);
+}
+
+void channel_core::deliver(context* from, message_ref message) {
+  const handler_list::target next = handler_list::find_reader(handlers_.after(from), message.type);
+  next.ctx != nullptr ? next.via->deliver(*next.ctx, message) : on_unhandled_read(message);
+}
+
+bool channel_core::may_deliver_to(const context& ctx) const noexcept {
+  return !is_blocked(ctx.previous_) && !holds_earlier_than(&ctx);
+}
+
 void channel_core::on_unhandled_read(message_ref message) {
   pass_error(nullptr, error(errc::unhandled_message, "read", describe_unhandled(message)));
 }

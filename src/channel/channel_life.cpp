@@ -24,11 +24,12 @@ void release(channel_core& core) noexcept {
 }
 
 channel_core::channel_core(loop_core& loop, counted<channel_settings> settings, channel_role role)
-    : loop_(loop),
-      settings_(std::move(settings)),
-      id_(next_channel_id()),
+    : input_gate(loop),
       role_(role),
-      pauses_when_unwritable_(options().pause_when_unwritable.value_or(role == channel_role::accepted)) {
+      pauses_when_unwritable_(
+          settings->options.pause_when_unwritable.value_or(role == channel_role::accepted)),
+      settings_(std::move(settings)),
+      id_(next_channel_id()) {
   if (role != channel_role::listener) return;
   // A listener has no output, and no peer to wait for.
   ending_ = ending::half_close;

@@ -9,43 +9,6 @@
 
 namespace sluice::detail {
 
-void channel_core::write_impeded(context* start, message_ref message) {
-  if (must_follow_inbox()) {
-    extras().taken.push_back({.message = stored_message(message), .start = start});
-  } else if (admit_write(true)) {
-    perform_write(start, message);
-  }
-}
-
-void channel_core::perform_write(context* start, message_ref message) {
-  const std::size_t charge_before = queue_.charge();
-  writing_ = true;
-  try {
-    route_write(start, message);
-  } catch (...) {
-    const error failure = error::from_current_exception("write " + name_of(*message.type->id));
-    // If a part of it is queued, the stream has a hole that no handler can mend.
-    if (queue_.charge() != charge_before) fail(failure);
-    writing_ = false;
-    finish_write(charge_before);
-    return report_failed_write(failure);
-  }
-  writing_ = false;
-  if (output_is_impeded_ || queue_.charge() > options().high_water_mark) [[unlikely]] {
-    finish_write(charge_before);
-  }
-}
-
-void channel_core::queue_message(message_ref message) {
-  chain* const data = any_message(message).get_if<chain>();
-  if (data == nullptr) [[unlikely]] {
-    return on_unhandled_write(message);
-  }
-  if (queue_.try_copy(*data) || current_phase() > phase::closing) return;
-  queue_.append(std::move(*data));
-  if (send_state_ == send_state::idle) defer();
-}
-
 void channel_core::on_unhandled_write(message_ref message) {
   throw error(errc::unhandled_message, "write", describe_unhandled(message));
 }

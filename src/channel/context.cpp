@@ -2,8 +2,6 @@
 
 #include <limits>
 
-#include <sluice/base/require.hpp>
-
 #include "channel/channel_core.hpp"
 
 namespace sluice {
@@ -36,14 +34,7 @@ void detail::report_exception(context& ctx) noexcept {
 context::context(const detail::handler_kind& kind, std::string_view name)
     : kind_(&kind), name_size_(checked_size(name)) {}
 
-inline detail::channel_core& context::core() const noexcept {
-  detail::require(core_->loop().is_current(),
-                  "a context is only for its handler's thread: keep ctx.channel() for use elsewhere");
-  return *core_;
-}
-
 void context::pass_any(detail::message_ref message) { core().pass(this, message); }
-void context::write_any(detail::message_ref message) { core().write(previous_, message); }
 void context::pass_any_event(detail::message_ref event) { core().pass_event(this, event); }
 void context::pass_error(const error& failure) { core().pass_error(this, failure); }
 
@@ -71,7 +62,7 @@ std::string_view context::name() const noexcept {
   return {reinterpret_cast<const char*>(this) + kind_->node_size, name_size_};
 }
 
-bool context::may_deliver() const noexcept { return core_->may_deliver_to(*this); }
+bool context::may_deliver_though_impeded() const noexcept { return core().may_deliver_to(*this); }
 void context::unread(bytes rest) { core().unread(*this, std::move(rest)); }
 void context::pass_input_error(const error& failure) { core().pass_input_error(*this, failure); }
 void context::suspend_input() { core().set_suspended(*this, true); }

@@ -33,6 +33,12 @@ class handler_list {
     return next;
   }
 
+  /// The first of `start` and those before it that writes anything, removed or not.
+  static context* next_writer(context* start) noexcept {
+    while (start != nullptr && start->kind_->writes.first.type == nullptr) start = start->previous_;
+    return start;
+  }
+
   /// The first of `start` and those after it that reads `type`.
   static target find_reader(context* start, const message_type* type) noexcept {
     return find<&context::next_, &handler_kind::reads>(start, type);
@@ -57,11 +63,11 @@ class handler_list {
   void sweep() noexcept;
 
  private:
-  template <context* context::* Step, const route* handler_kind::* Table>
+  template <context* context::* Step, route_table handler_kind::* Table>
   static target find(context* ctx, const message_type* type) noexcept {
     for (; ctx != nullptr; ctx = ctx->*Step) {
       const route* catch_all = nullptr;
-      for (const route* each = ctx->kind_->*Table; each->type != nullptr; ++each) {
+      for (const route* each = (ctx->kind_->*Table).all; each->type != nullptr; ++each) {
         if (each->type == type && !ctx->removed_) [[likely]] {
           return {.ctx = ctx, .via = each};
         }

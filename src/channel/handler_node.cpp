@@ -15,6 +15,7 @@ struct pointer_node final : context {
         kind{.reads = routes<inbound>(),
              .writes = routes<outbound>(),
              .events = routes<sideways>(),
+             .frame_in_place = nullptr,
              .handler_in = [](context& ctx) -> sluice::handler& {
                return *static_cast<pointer_node&>(ctx).held;
              },

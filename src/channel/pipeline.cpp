@@ -39,7 +39,7 @@ pipeline& pipeline::remove(position old) {
 
 context& pipeline::at(position where) const {
   if (where.context_ != nullptr) {
-    if (where.context_->core_ == &core()) return *where.context_;
+    if (where.context_->gate_ == &core()) return *where.context_;
     throw error(errc::no_such_handler, "use a context", "it belongs to another pipeline");
   }
   if (context* found = where.name_.empty() ? nullptr : find_context(where.name_)) return *found;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <sluice/channel/hop.hpp>
+
 namespace sluice::detail {
 namespace {
 
@@ -40,7 +42,7 @@ void write_queue::copy(std::string_view piece) {
 void write_queue::consume(std::size_t count) {
   if (count == data_.size()) {
     // The next batch is likely to be like this one, and then fits in one block.
-    if (next_size_class_ != 0) next_size_class_ = size_class_for_copies(count);
+    if (next_size_class_ != 0) next_size_class_ = size_class_for_copies(count + framing_room);
     return clear();
   }
   data_.skip(count);

@@ -18,14 +18,16 @@ class write_queue {
   /// The bytes and their bookkeeping. Any thread may ask.
   std::size_t charge() const noexcept { return charge_.load(std::memory_order_relaxed); }
 
-  /// Copies a small message behind the one before it. It always fails on an empty queue, so a caller that
-  /// gets true knows that sending has been seen to.
-  bool try_copy(const chain& message) {
-    const std::size_t size = message.size();
-    if (size >= worth_linking || size > data_.room() || message.part_count() != 1) return false;
-    data_.append(message.part(0).view());
+  /// Room behind the last small message for `most` bytes, or null, as always on an empty queue.
+  char* room_for(std::size_t most) const noexcept {
+    return most < worth_linking && most <= data_.room() ? data_.room_start() : nullptr;
+  }
+
+  /// Queues what was written in that room, up to `end`.
+  void commit(char* end) noexcept {
+    const auto size = static_cast<std::size_t>(end - data_.room_start());
+    data_.extend(size);
     charge_.store(charge() + size, std::memory_order_relaxed);
-    return true;
   }
 
   void append(chain message);

@@ -38,19 +38,31 @@ length_field_decoder::length_field_decoder(const length_field_options& options)
   detail::check_framer(options.offset <= default_frame_limit, "the length field's offset is over 16 MiB");
 }
 
-decoded<bytes> length_field_decoder::decode(bytes& input) {
+std::uint64_t length_field_decoder::field_in(std::string_view input) const noexcept {
+  return detail::load_unsigned(input.data() + offset_, width_, order_of(big_endian_));
+}
+
+bool length_field_decoder::accepts(std::uint64_t field) const noexcept {
+  const auto body = static_cast<std::size_t>(body_length(field, adjustment_));  // Huge if it is negative.
+  return body <= max_length_ && header_size() + body >= strip_;
+}
+
+std::optional<detail::frame_place> length_field_decoder::place_frame(std::string_view input) const noexcept {
+  if (left_to_skip_ != 0 || input.size() < header_size()) return std::nullopt;
+  const std::uint64_t field = field_in(input);
+  const std::size_t end = header_size() + static_cast<std::size_t>(body_length(field, adjustment_));
+  if (!accepts(field) || input.size() < end) return std::nullopt;
+  return detail::frame_place{.offset = strip_, .size = end - strip_, .end = end};
+}
+
+[[gnu::noinline]] decoded<bytes> length_field_decoder::decode(bytes& input) {
+  if (const auto place = place_frame(input.view())) return place->take_from(input);
   if (left_to_skip_ != 0) {
     skip_refused(input);
-    return need_more;
+  } else if (input.size() >= header_size() && !accepts(field_in(input.view()))) {
+    return refuse(input, field_in(input.view()));
   }
-  const std::size_t header = offset_ + width_;
-  if (input.size() < header) return need_more;
-  const std::uint64_t field = input.peek_unsigned(offset_, width_, order_of(big_endian_));
-  const auto body = static_cast<std::size_t>(body_length(field, adjustment_));  // Huge if it is negative.
-  if (body > max_length_ || header + body < strip_) return refuse(input, field);
-  if (input.size() < header + body) return need_more;
-  input.skip(strip_);
-  return input.take(header + body - strip_);
+  return need_more;
 }
 
 decoded<bytes> length_field_decoder::refuse(bytes& input, std::uint64_t field) {
@@ -58,7 +70,7 @@ decoded<bytes> length_field_decoder::refuse(bytes& input, std::uint64_t field) {
   const error too_short(errc::malformed, "read a frame",
                         "its length field of " + std::to_string(field) + " is too small for its header");
   if (body < 0) return too_short;  // Consuming nothing says that there is no way to find the next frame.
-  left_to_skip_ = offset_ + width_ + static_cast<std::uint64_t>(body);
+  left_to_skip_ = header_size() + static_cast<std::uint64_t>(body);
   skip_refused(input);
   return std::cmp_greater(body, max_length_) ? detail::too_long("frame", max_length_) : too_short;
 }
@@ -70,7 +82,9 @@ void length_field_decoder::skip_refused(bytes& input) {
 }
 
 [[gnu::flatten]] void length_field_decoder::decode_all(context& ctx, bytes& input) {
-  drive(ctx, input, [this](bytes& rest) { return decode(rest); });
+  drive_frames(
+      ctx, input, [this](std::string_view rest) { return place_frame(rest); },
+      [this](bytes& rest) { return decode(rest); });
 }
 
 length_prepender::length_prepender(const length_field_options& options)
@@ -80,15 +94,34 @@ length_prepender::length_prepender(const length_field_options& options)
   detail::check_framer(options.offset == 0, "a prepender cannot write what comes before the length field");
 }
 
-void length_prepender::on_write(context& ctx, chain body) {
-  const std::int64_t length = static_cast<std::int64_t>(body.size()) - adjustment_;
-  if (length < 0 || !detail::fits_width(static_cast<std::uint64_t>(length), width_)) {
+/// Returns the field's end, or null if the length does not fit.
+[[gnu::always_inline]] inline char* length_prepender::write_field(std::size_t body_size,
+                                                                  char* out) const noexcept {
+  const std::int64_t length = static_cast<std::int64_t>(body_size) - adjustment_;
+  const auto write = [&](std::size_t width) -> char* {
+    if (length < 0 || !detail::fits_width(static_cast<std::uint64_t>(length), width)) return nullptr;
+    detail::store_unsigned(out, static_cast<std::uint64_t>(length), width, order_of(big_endian_));
+    return out + width;
+  };
+  // With the usual width known to the compiler, the check is one comparison and the field one store.
+  return width_ == 4 ? write(4) : write(width_);
+}
+
+void length_prepender::on_write(context& ctx, chain&& body) {
+  std::array<char, sizeof(std::uint64_t)> field{};
+  const char* const end = write_field(body.size(), field.data());
+  if (end == nullptr) {
     throw error(errc::too_long, "write a frame of " + std::to_string(body.size()) + " bytes",
                 "its length does not fit in a field of " + std::to_string(width_) + " bytes");
   }
-  std::array<char, sizeof length> field{};
-  detail::store_unsigned(field.data(), static_cast<std::uint64_t>(length), width_, order_of(big_endian_));
-  ctx.write(std::move(body.prepend({field.data(), width_})));
+  ctx.write(std::move(body.prepend(std::string_view(field.data(), end))));
+}
+
+char* length_prepender::frame_in_place(std::string_view body, char* out) const noexcept {
+  out = write_field(body.size(), out);
+  if (out == nullptr) return nullptr;
+  detail::copy_bytes(out, body);
+  return out + body.size();
 }
 
 }  // namespace sluice

@@ -1,5 +1,6 @@
 #include <sluice/codec/line_codec.hpp>
 
+#include "codec/find_byte.hpp"
 #include "codec/frame_errors.hpp"
 
 namespace sluice {
@@ -16,16 +17,22 @@ line_decoder::line_decoder(const line_options& options)
 
 std::size_t line_decoder::max_length() const noexcept { return limit() - longest_ending; }
 
-decoded<bytes> line_decoder::decode(bytes& input) {
-  const std::size_t line_feed = input.find('\n', searched_);
-  if (line_feed == bytes::npos || skipping_) return decode_unusual(input, line_feed);
-  const std::size_t length = line_feed - (line_feed > 0 && input[line_feed - 1] == '\r' ? 1 : 0);
-  if (length > max_length()) return decode_unusual(input, line_feed);
+/// Nothing if the line is unfinished or too long.
+std::optional<detail::frame_place> line_decoder::place_line(std::string_view input,
+                                                            std::size_t line_feed) const {
+  if (line_feed == bytes::npos) return std::nullopt;
+  const std::size_t length = line_feed > 0 && input[line_feed - 1] == '\r' ? line_feed - 1 : line_feed;
+  if (length > max_length()) return std::nullopt;
+  return detail::frame_place{
+      .offset = 0, .size = keep_ending_ ? line_feed + 1 : length, .end = line_feed + 1};
+}
 
+[[gnu::noinline]] decoded<bytes> line_decoder::decode(bytes& input) {
+  const std::size_t line_feed = input.find('\n', searched_);
+  const auto place = place_line(input.view(), line_feed);
+  if (!place || skipping_) return decode_unusual(input, line_feed);
   searched_ = 0;
-  bytes line = input.slice(0, keep_ending_ ? line_feed + 1 : length);
-  input.skip(line_feed + 1);
-  return line;
+  return place->take_from(input);
 }
 
 /// The line is unfinished, too long, or the rest of one that was.
@@ -53,17 +60,27 @@ decoded<bytes> line_decoder::decode_last(bytes& leftover) {
 
 // This framer keeps to its own limit, so the driver can call it directly and inline it.
 [[gnu::flatten]] void line_decoder::decode_all(context& ctx, bytes& input) {
-  drive(ctx, input, [this](bytes& rest) { return decode(rest); });
+  const auto find = [this](std::string_view rest) {
+    return searched_ != 0 || skipping_ ? std::nullopt : place_line(rest, detail::find_byte(rest, '\n'));
+  };
+  drive_frames(ctx, input, find, [this](bytes& rest) { return decode(rest); });
 }
 
-void line_encoder::on_write(context& ctx, chain line) {
-  for (std::size_t i = 0; !allow_line_breaks_ && i < line.part_count(); ++i) {
-    if (line.part(i).find('\n') == bytes::npos) continue;
+void line_encoder::on_write(context& ctx, chain&& line) {
+  if (!allow_line_breaks_ && line.find("\n") != chain::npos) {
     throw error(errc::malformed, "write a line",
                 "it holds a line break; the encoder adds the ending, and allow_line_breaks permits others");
   }
-  write_crlf_ ? line.append("\r\n") : line.append("\n");
-  ctx.write(std::move(line));
+  ctx.write(std::move(line.append(write_crlf_ ? "\r\n" : "\n")));
+}
+
+char* line_encoder::frame_in_place(std::string_view line, char* out) const noexcept {
+  if (detail::find_byte(line, '\n') != bytes::npos) return nullptr;
+  char* end = out + line.size();
+  if (write_crlf_) *end++ = '\r';
+  *end++ = '\n';
+  detail::copy_bytes(out, line);
+  return end;
 }
 
 }  // namespace sluice

@@ -8,6 +8,8 @@
 
 namespace sluice::detail {
 
+constinit thread_local loop_core* this_thread_loop = nullptr;
+
 void retain(loop_core& loop) noexcept { loop.references_.add(); }
 
 void release(loop_core& loop) noexcept {

@@ -119,9 +119,6 @@ class loop_core final : public event_loop {
   void advance_shutdown(time_point at);
   void end();
 
-  [[gnu::tls_model("initial-exec")]] static constinit inline thread_local loop_core* this_thread_loop =
-      nullptr;
-
   // Read by every thread that posts, and seldom written.
   loop_parts parts_;
   detail::poller* poller_;

@@ -15,6 +15,8 @@
 namespace sluice::detail {
 namespace {
 
+using ioctl_request = unsigned long;
+
 /// An address as the kernel takes and gives it.
 class kernel_address {
  public:
@@ -144,7 +146,7 @@ void finish_connect(int socket, const address& remote) {
   const std::string doing = "connect " + remote.to_string();
   // A peer may have accepted, replied and reset by now. Then the reply is read first, and the error after it.
   int unread = 0;
-  if (has_ended(socket) && (!system_call(ioctl, socket, SIOCINQ, &unread) || unread == 0)) {
+  if (has_ended(socket) && (!system_call(ioctl, socket, ioctl_request{SIOCINQ}, &unread) || unread == 0)) {
     throw error(take_error(socket), doing);
   }
   // With nobody listening on a local port, the kernel can pick that very port and connect the socket to
@@ -166,9 +168,10 @@ address remote_address_of(int socket, address::family family) noexcept {
 
 system_result<std::size_t> unacknowledged_bytes(int socket) noexcept {
   int count = 0;
-  (void)system_call(ioctl, socket, SIOCOUTQ, &count);
+  (void)system_call(ioctl, socket, ioctl_request{SIOCOUTQ}, &count);
   // It asks again, because a connection also ends when the last of its bytes is acknowledged.
-  if (count != 0 && has_ended(socket) && system_call(ioctl, socket, SIOCOUTQ, &count) && count != 0) {
+  if (count != 0 && has_ended(socket) && system_call(ioctl, socket, ioctl_request{SIOCOUTQ}, &count) &&
+      count != 0) {
     return std::unexpected(take_error(socket));
   }
   return static_cast<std::size_t>(count);

@@ -11,6 +11,7 @@
 #include <functional>
 
 #include <sluice/base/counted.hpp>
+#include <sluice/buffer/spare_string.hpp>
 
 namespace sluice::detail {
 
@@ -21,7 +22,9 @@ inline constexpr std::size_t smallest_block = 128;
 inline constexpr std::size_t largest_pooled_block = std::size_t{32} << 20;
 
 constexpr unsigned size_class_of(std::size_t size) noexcept {
-  if (size <= smallest_block) return 0;
+  if (size <= smallest_block) [[likely]] {
+    return 0;
+  }
   return static_cast<unsigned>(std::bit_width((size - 1) / smallest_block));
 }
 
@@ -30,8 +33,33 @@ struct free_lists {
   std::array<block*, size_class_of(largest_pooled_block) + 1> heads{};
 };
 
-/// On a thread that is not a loop, lists that stay empty and own no block.
+/// What a loop reuses.
+struct loop_memory : free_lists {
+  spare_string text;
+};
+
+/// Lists that stay empty and own no block, for the threads that are not loops.
+extern constinit free_lists no_pool;
+
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local free_lists* this_thread_pool;
+
+/// Null on a thread that is not a loop.
+inline spare_string* this_thread_string() noexcept {
+  free_lists* const pool = this_thread_pool;
+  return pool != &no_pool ? &static_cast<loop_memory*>(pool)->text : nullptr;
+}
+
+std::string make_string_afresh(std::string_view text);
+
+[[gnu::always_inline]] inline std::string make_string(std::string_view text) {
+  spare_string* const spare = this_thread_string();
+  if (spare != nullptr && spare->suits(text.size())) return std::move(spare->fill(text));
+  return make_string_afresh(text);
+}
+
+[[gnu::always_inline]] inline void keep_memory_of(std::string&& used) noexcept {
+  if (spare_string* spare = this_thread_string()) spare->keep(std::move(used));
+}
 
 /// A header with its bytes right behind it.
 ///
@@ -67,7 +95,7 @@ inline void retain(block& target) noexcept {
   }
 }
 
-inline void release(block& target) noexcept {
+[[gnu::always_inline]] inline void release(block& target) noexcept {
   free_lists* const pool = this_thread_pool;
   if (target.owner != pool) [[unlikely]] {
     count_remotely(target, -1);
@@ -81,7 +109,7 @@ inline void release(block& target) noexcept {
 }
 
 /// Whether the caller holds the only reference, and so may write anywhere in the block.
-inline bool is_unique(const block& target) noexcept {
+[[gnu::always_inline]] inline bool is_unique(const block& target) noexcept {
   if (target.owner == this_thread_pool && target.remote.load(std::memory_order_acquire) == 0) [[likely]] {
     return target.local == 1;
   }
@@ -89,7 +117,7 @@ inline bool is_unique(const block& target) noexcept {
 }
 
 /// A block of at least `size` bytes.
-inline counted<block> take_block(std::size_t size) {
+[[gnu::always_inline]] inline counted<block> take_block(std::size_t size) {
   if (size <= largest_pooled_block) [[likely]] {
     block*& head = this_thread_pool->heads[size_class_of(size)];
     if (block* taken = head) [[likely]] {

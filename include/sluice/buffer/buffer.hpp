@@ -1,9 +1,11 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -46,14 +48,23 @@ class buffer : public readable {
     }
   }
 
-  buffer& write(std::string_view data) {
+  [[gnu::always_inline]] buffer& write(std::string_view data) {
     if (room() < data.size()) [[unlikely]] {
       grow(data.size(), data);
     } else {
-      last_ += data.copy(last_, data.size());
+      detail::copy_bytes(std::exchange(last_, last_ + data.size()), data);
     }
     return *this;
   }
+
+  /// A string that is moved in is copied too, but its memory then serves the next one that this loop reads.
+  template <std::same_as<std::string> String>
+  [[gnu::always_inline]] buffer& write(String&& text) {
+    write(std::string_view(text));
+    detail::keep_memory_of(std::forward<String>(text));
+    return *this;
+  }
+
   buffer& write(const readable& data) { return write(data.view()); }
   buffer& write(std::span<const std::byte> data) {
     return write(std::string_view(reinterpret_cast<const char*>(data.data()), data.size()));

@@ -12,6 +12,10 @@ namespace sluice {
 
 class buffer;
 
+namespace detail {
+class decoder_driver;
+}
+
 /// Immutable bytes that share ownership of their memory. This is what a channel reads.
 ///
 /// Move them with `std::move`, share them with `share` or `slice`, and copy them with `copy`. They may go to
@@ -53,6 +57,14 @@ class bytes : public readable {
  private:
   friend class readable;
   friend class chain;
+  friend class detail::decoder_driver;
+
+  /// Makes `target` the slice that `part` views. If it is a slice of this block already, no count changes.
+  void slice_into(bytes& target, std::string_view part) const noexcept {
+    if (target.block_ != block_) target.block_ = block_;
+    target.first_ = const_cast<char*>(part.data());
+    target.last_ = target.first_ + part.size();
+  }
 
   bytes(detail::counted<detail::block> block, char* first, char* last) noexcept
       : readable(std::move(block), first, last) {}

@@ -12,6 +12,10 @@
 
 namespace sluice {
 
+namespace detail {
+class write_queue;
+}
+
 /// A run of bytes in one or more parts, which are joined and split without copying.
 ///
 /// This is what a channel writes: text, buffers and bytes all reach a `writer<chain>` as one. Reading works
@@ -23,19 +27,16 @@ class chain {
   chain() noexcept = default;
 
   // NOLINTBEGIN(google-explicit-constructor): each of these is a chain of one part.
-  chain(bytes&& part) noexcept : last_(std::move(part)), limit_(last_.last_) {}
-  chain(buffer&& part) noexcept : limit_(part.limit_) { last_ = std::move(part); }
+  chain(bytes&& part) noexcept : limit_(part.last_), last_(std::move(part)) {}
+  chain(buffer&& part) noexcept : limit_(part.limit_), last_(std::move(part)) {}
   // NOLINTEND(google-explicit-constructor)
 
-  static chain copy_of(std::string_view data) {
-    buffer part(data.size());
-    return std::move(part.write(data));
-  }
+  static chain copy_of(std::string_view data);
 
   chain(chain&& other) noexcept
       : earlier_(std::exchange(other.earlier_, nullptr)),
-        last_(std::move(other.last_)),
-        limit_(std::exchange(other.limit_, nullptr)) {}
+        limit_(std::exchange(other.limit_, nullptr)),
+        last_(std::move(other.last_)) {}
   chain& operator=(chain&& other) noexcept;
   ~chain() {
     if (earlier_ != nullptr) drop_earlier();
@@ -52,6 +53,9 @@ class chain {
     return earlier_ == nullptr && index == 0 && !last_.empty() ? last_ : find_part(index);
   }
 
+  /// The bytes, if they lie in one piece as those of most chains do, or else null.
+  const bytes* if_contiguous() const noexcept { return earlier_ == nullptr ? &last_ : nullptr; }
+
   /// Links the parts of `more`.
   chain& append(chain more);
   chain& prepend(chain more);
@@ -59,20 +63,14 @@ class chain {
   /// Copies `data`, next to what is there if there is room. Bytes already in the chain never move.
   chain& append(std::string_view data) {
     if (room() < data.size()) [[unlikely]] {
-      reserve(data.size());
+      return append_to_new_part(data);
     }
-    last_.last_ += data.copy(last_.last_, data.size());
+    detail::copy_bytes(extend(data.size()), data);
     return *this;
   }
 
-  chain& prepend(std::string_view data) {
-    if (headroom() < data.size()) [[unlikely]] {
-      return prepend(copy_of(data));
-    }
-    last_.first_ -= data.size();
-    data.copy(last_.first_, data.size());
-    return *this;
-  }
+  /// A header of up to 16 bytes usually needs no new part.
+  chain& prepend(std::string_view data);
 
   /// How much `append` can copy before it has to start a part.
   std::size_t room() const noexcept { return static_cast<std::size_t>(limit_ - last_.last_); }
@@ -108,7 +106,15 @@ class chain {
   bytes flatten() const;
 
  private:
+  friend class detail::write_queue;
   class part_list;
+
+  char* room_start() const noexcept { return last_.last_; }
+
+  /// Turns room that is there into bytes, which the caller fills.
+  char* extend(std::size_t count) noexcept { return std::exchange(last_.last_, last_.last_ + count); }
+
+  chain& append_to_new_part(std::string_view data);
 
   std::size_t headroom() const noexcept {
     if (earlier_ != nullptr || !last_.block_ || !detail::is_unique(*last_.block_)) return 0;
@@ -126,8 +132,8 @@ class chain {
 
   // Most chains have one part, and that one needs no list.
   part_list* earlier_ = nullptr;
-  bytes last_;
   char* limit_ = nullptr;  // The end of the writable room behind `last_`.
+  bytes last_;
 };
 
 inline std::string hex_dump(const chain& data) { return hex_dump(data.flatten()); }

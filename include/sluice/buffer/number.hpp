@@ -46,7 +46,8 @@ inline std::uint64_t load_unsigned(const char* from, std::size_t width, std::end
   return value;
 }
 
-inline void store_unsigned(char* to, std::uint64_t value, std::size_t width, std::endian order) noexcept {
+[[gnu::always_inline]] inline void store_unsigned(char* to, std::uint64_t value, std::size_t width,
+                                                  std::endian order) noexcept {
   if (width == 4) return store(to, static_cast<std::uint32_t>(value), order);
   if (width == 2) return store(to, static_cast<std::uint16_t>(value), order);
   for (std::size_t i = 0; i < width; ++i, value >>= 8) {

@@ -18,6 +18,13 @@ class bytes;
 namespace detail {
 [[noreturn]] void throw_out_of_bounds(std::size_t offset, std::size_t count, std::size_t size);
 [[noreturn]] void throw_bad_width(std::size_t width);
+
+/// Keeps the compiler from loading this word and its neighbour as one vector. Words that were just stored one
+/// by one cannot be forwarded to such a load, which then stalls for longer than the rest of a hop takes.
+[[gnu::always_inline]] inline char* alone(char* word) noexcept {
+  asm("" : "+r"(word));
+  return word;
+}
 }  // namespace detail
 
 /// The reading half that `bytes` and `buffer` have in common.
@@ -37,7 +44,7 @@ class readable {
   std::string_view view() const noexcept { return {first_, size()}; }
   std::span<const std::byte> span() const noexcept { return std::as_bytes(std::span(view())); }
 
-  std::string to_string() const { return std::string(view()); }
+  std::string to_string() const { return detail::make_string(view()); }
 
   /// Copies into a block of its own. Keep a copy rather than a slice, which holds on to all of its block.
   bytes copy() const;
@@ -67,7 +74,7 @@ class readable {
     return value;
   }
 
-  std::string read_string(std::size_t count) { return {consume(count), count}; }
+  std::string read_string(std::size_t count) { return detail::make_string({consume(count), count}); }
   void skip(std::size_t count) { consume(count); }
 
   /// Splits off the first `count` bytes without copying them.
@@ -90,7 +97,7 @@ class readable {
       : block_(std::move(block)), first_(first), last_(last) {}
   readable(readable&& other) noexcept
       : block_(std::move(other.block_)),
-        first_(std::exchange(other.first_, nullptr)),
+        first_(detail::alone(std::exchange(other.first_, nullptr))),
         last_(std::exchange(other.last_, nullptr)) {}
   readable& operator=(readable&& other) noexcept {
     block_ = std::move(other.block_);

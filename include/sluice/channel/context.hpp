@@ -7,13 +7,11 @@
 
 #include <sluice/channel/channel.hpp>
 #include <sluice/channel/conversions.hpp>
+#include <sluice/channel/hop.hpp>
 
 namespace sluice {
 
-class handler;
-
 namespace detail {
-struct handler_kind;
 struct node_deleter;
 class handler_list;
 }  // namespace detail
@@ -29,9 +27,14 @@ class context {
 
   /// Hands a message to the next handler that reads its type. It is an error if there is none.
   template <class Message>
-  void pass(Message&& message) {
+  [[gnu::always_inline]] void pass(Message&& message) {
     auto&& inbound = detail::as_inbound(std::forward<Message>(message));
-    pass_any(detail::refer_to(inbound));
+    const detail::message_ref passed = detail::refer_to(inbound);
+    if (gate_->is_open() && next_ != nullptr && next_->kind_->reads.first.type == passed.type &&
+        !next_->removed_) [[likely]] {
+      return next_->kind_->reads.first.deliver(*next_, passed);
+    }
+    pass_any(passed);
   }
 
   /// Sends a message through the handlers before this one. No flush is needed.
@@ -39,7 +42,14 @@ class context {
   /// Text, views, `bytes` and buffers all go as a `chain`. Views are copied, so they need not outlive the
   /// call.
   template <class Message>
-  void write(Message&& message) {
+  [[gnu::always_inline]] void write(Message&& message) {
+    if constexpr (detail::written_as_chain<std::decay_t<Message>>) {
+      if (write_in_place(detail::view_of(message))) [[likely]] {
+        if constexpr (std::same_as<Message, std::string>)
+          detail::keep_memory_of(std::forward<Message>(message));
+        return;
+      }
+    }
     auto&& outbound = detail::as_outbound(std::forward<Message>(message));
     write_any(detail::refer_to(outbound));
   }
@@ -81,7 +91,9 @@ class context {
 
   /// Whether a handler that turns one read into many messages should go on. If not, it gives the rest to
   /// `unread`.
-  bool may_deliver() const noexcept;
+  bool may_deliver() const noexcept {
+    return !removed_ && (!gate_->is_impeded() || may_deliver_though_impeded());
+  }
 
   /// Puts input back in front of this handler. It arrives again when delivery may go on, or at the next
   /// reader of bytes if this one has been removed.
@@ -112,13 +124,15 @@ class context {
   friend class detail::handler_list;
 
   void pass_any(detail::message_ref message);
+  bool write_in_place(std::string_view body) noexcept;
   void write_any(detail::message_ref message);
   void pass_any_event(detail::message_ref event);
+  bool may_deliver_though_impeded() const noexcept;
   detail::channel_core& core() const noexcept;
 
   context* previous_ = nullptr;
   context* next_ = nullptr;
-  detail::channel_core* core_ = nullptr;
+  detail::input_gate* gate_ = nullptr;
   const detail::handler_kind* kind_;
   std::uint32_t held_bytes_ = 0;
   std::uint16_t name_size_;

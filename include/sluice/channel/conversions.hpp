@@ -63,19 +63,32 @@ decltype(auto) as_inbound(T&& message) {
   }
 }
 
+template <written_as_chain T>
+std::string_view view_of(const T& data) noexcept {
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<const char*>(data);
+  } else {
+    return {reinterpret_cast<const char*>(data.data()), data.size()};
+  }
+}
+
+template <byte_like Character, std::size_t Size>
+std::string_view view_of(const Character (&text)[Size]) noexcept {  // NOLINT(*-avoid-c-arrays): a literal.
+  return reinterpret_cast<const char*>(text);
+}
+
+/// A long string travels in its own memory. A short one is copied, and its memory kept for a later read.
+chain consume_string(std::string&& text);
+
 template <class T>
 decltype(auto) as_outbound(T&& message) {
   using plain = std::decay_t<T>;
   if constexpr (one_of<plain, bytes, buffer>) {
     return chain(as_own(std::forward<T>(message)));
   } else if constexpr (std::same_as<T, std::string>) {
-    constexpr std::size_t worth_wrapping = std::size_t{16} << 10;
-    return message.size() < worth_wrapping ? chain::copy_of(message)
-                                           : chain(bytes::wrap(std::forward<T>(message)));
-  } else if constexpr (is_byte_range<plain>) {
-    return chain::copy_of({reinterpret_cast<const char*>(message.data()), message.size()});
+    return consume_string(std::forward<T>(message));
   } else if constexpr (written_as_chain<plain>) {
-    return chain::copy_of(reinterpret_cast<const char*>(message));
+    return chain::copy_of(view_of(message));
   } else {
     return as_own(std::forward<T>(message));
   }

@@ -110,6 +110,8 @@ class observes<Event> : public route_source<sideways> {
 
 /// Takes inbound messages of exactly these types, in `on_read(context&, Message)`. Others skip it, unless
 /// `any_message` is among the types. A message ends here unless the handler calls `ctx.pass`.
+///
+/// Here and in `writer`, a type given as `Message&&` arrives as that, which spares a move.
 template <class... Messages>
 class reader : public detail::reads<Messages...> {
  public:
@@ -121,9 +123,14 @@ class reader : public detail::reads<Messages...> {
 
 /// Takes outbound messages of exactly these types, in `on_write(context&, Message)`, and sends on the result
 /// with `ctx.write`. If it throws, the write fails.
+///
+/// A `writer<chain>` that only puts a few bytes around each write may also have a member
+/// `char* frame_in_place(std::string_view body, char* out) noexcept`. Where it is the last writer, small
+/// writes then go straight into the queue: it writes the frame at `out`, which has room for the body and 16
+/// bytes, and returns the frame's end, or null to get this write in `on_write` after all.
 template <class... Messages>
 class writer : public detail::writes<Messages...> {
-  static_assert(!(detail::written_as_chain<Messages> || ...),
+  static_assert(!(detail::written_as_chain<std::decay_t<Messages>> || ...),
                 "text, buffers and bytes are all written as a sluice::chain: derive from writer<chain>");
 
  public:

@@ -61,6 +61,17 @@ struct value_node final : context {
     return &no_routes;
   }
 
+  static constexpr decltype(handler_kind::frame_in_place) framing() {
+    if constexpr (requires(Handler framer, char* out) {
+                    out = framer.frame_in_place(std::string_view(), out);
+                  }) {
+      return [](context& ctx, std::string_view body, char* out) {
+        return static_cast<value_node&>(ctx).held.frame_in_place(body, out);
+      };
+    }
+    return nullptr;
+  }
+
   static const handler_kind kind;
   Handler held;
 };
@@ -70,6 +81,7 @@ constinit const handler_kind value_node<Handler>::kind{
     .reads = reads(),
     .writes = writes(),
     .events = events(),
+    .frame_in_place = framing(),
     .handler_in = [](context& ctx) -> sluice::handler& { return static_cast<value_node&>(ctx).held; },
     .destroy = [](context& ctx) { static_cast<value_node&>(ctx).~value_node(); },
     .node_size = sizeof(value_node)};

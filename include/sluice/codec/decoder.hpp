@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include <sluice/buffer/bytes.hpp>
@@ -50,6 +51,19 @@ struct decoded {
 
 namespace detail {
 
+/// Where a frame lies in the input.
+struct frame_place {
+  bytes take_from(bytes& input) const {
+    bytes frame = input.slice(offset, size);
+    input.skip(end);
+    return frame;
+  }
+
+  std::size_t offset;
+  std::size_t size;
+  std::size_t end;  ///< Where the next one starts.
+};
+
 /// The one driver: it gathers input, keeps to the limit, obeys pauses, and deals with what is left at the
 /// end.
 class decoder_driver : public reader<bytes> {
@@ -90,6 +104,25 @@ class decoder_driver : public reader<bytes> {
       used_nothing = !used_some;
       if (!ctx.may_deliver()) return ctx.unread(std::exchange(input, {}));
     }
+  }
+
+  /// As `drive`, for a framer. `find(std::string_view)` places the next frame if it is whole and in order,
+  /// and a run of those goes by with far less work for each. `decode` gets the rest.
+  template <class Find, class Decode>
+  void drive_frames(context& ctx, bytes& input, Find find, Decode decode) {
+    drive(ctx, input, [&](bytes& rest) -> decoded<bytes> {
+      std::string_view unused = rest.view();
+      bytes frame;
+      for (std::optional<frame_place> place; (place = find(unused));) {
+        rest.slice_into(frame, {unused.data() + place->offset, place->size});
+        unused.remove_prefix(place->end);
+        ctx.pass(std::move(frame));  // NOLINT(bugprone-use-after-move): `slice_into` assigns it.
+        if (!ctx.may_deliver()) break;
+      }
+      if (unused.size() == rest.size()) return decode(rest);
+      rest.skip(rest.size() - unused.size());
+      return need_more;
+    });
   }
 
  private:

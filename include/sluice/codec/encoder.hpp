@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include <sluice/buffer/buffer.hpp>
@@ -8,17 +8,31 @@
 
 namespace sluice {
 
-/// The base for an encoder from messages to bytes.
+/// The base for an encoder from messages to bytes. `encode` gets a `const Message&`, or, in an
+/// `encoder<Message&&>`, a message that it may move from.
 template <class Message>
-class encoder : public writer<Message> {
+class encoder : public writer<Message&&> {
+  using argument = std::conditional_t<std::is_reference_v<Message>, Message, const Message&>;
+
  public:
   /// `out` is an empty pooled buffer, sized by the message's `size_hint()` if it has one. If this throws, the
   /// write fails and none of it is sent.
-  virtual void encode(const Message& message, buffer& out) = 0;
+  virtual void encode(argument message, buffer& out) = 0;
 
-  void on_write(context& ctx, Message message) final {
+  void on_write(context& ctx, Message&& message) final { write_through(*this, ctx, std::move(message)); }
+
+ private:
+  friend struct detail::outbound;
+
+  /// The pipeline calls this with the encoder's own class, so that `encode` is inlined.
+  template <class Self>
+  [[gnu::always_inline]] static void write_through(Self& self, context& ctx, Message&& message) {
     buffer out(detail::size_hint_of(message));
-    encode(message, out);
+    if constexpr (requires { detail::direct_callback<Self, argument, buffer&>(&Self::encode); }) {
+      self.Self::encode(std::move(message), out);
+    } else {
+      static_cast<encoder&>(self).encode(std::move(message), out);
+    }
     ctx.write(std::move(out));
   }
 };

@@ -37,6 +37,10 @@ class length_field_decoder : public decoder<bytes> {
  private:
   void decode_all(context& ctx, bytes& input) final;
   void forget_input() noexcept final { left_to_skip_ = 0; }
+  std::size_t header_size() const noexcept { return offset_ + width_; }
+  std::uint64_t field_in(std::string_view input) const noexcept;
+  bool accepts(std::uint64_t field) const noexcept;
+  std::optional<detail::frame_place> place_frame(std::string_view input) const noexcept;
   decoded<bytes> refuse(bytes& input, std::uint64_t field);
   void skip_refused(bytes& input);
 
@@ -51,13 +55,16 @@ class length_field_decoder : public decoder<bytes> {
 
 /// Puts a length field before each write, as a decoder with the same options expects it. The offset must be
 /// 0.
-class length_prepender : public writer<chain> {
+class length_prepender : public writer<chain&&> {
  public:
   explicit length_prepender(const length_field_options& options = {});
 
-  void on_write(context& ctx, chain body) final;
+  void on_write(context& ctx, chain&& body) final;
+  char* frame_in_place(std::string_view body, char* out) const noexcept;
 
  private:
+  char* write_field(std::size_t body_size, char* out) const noexcept;
+
   std::uint8_t width_;
   bool big_endian_;
   std::int32_t adjustment_;

@@ -39,6 +39,7 @@ class line_decoder : public decoder<bytes> {
     skipping_ = false;
   }
   std::size_t max_length() const noexcept;
+  std::optional<detail::frame_place> place_line(std::string_view input, std::size_t line_feed) const;
   decoded<bytes> decode_unusual(bytes& input, std::size_t line_feed);
 
   bool keep_ending_ : 1;
@@ -48,12 +49,13 @@ class line_decoder : public decoder<bytes> {
 };
 
 /// Ends each write with a line ending.
-class line_encoder : public writer<chain> {
+class line_encoder : public writer<chain&&> {
  public:
   explicit line_encoder(const line_options& options = {}) noexcept
       : write_crlf_(options.write_crlf), allow_line_breaks_(options.allow_line_breaks) {}
 
-  void on_write(context& ctx, chain line) final;
+  void on_write(context& ctx, chain&& line) final;
+  char* frame_in_place(std::string_view line, char* out) const noexcept;
 
  private:
   bool write_crlf_;

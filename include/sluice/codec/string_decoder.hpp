@@ -13,14 +13,16 @@ namespace sluice {
 ///
 /// Behind a framer, each frame is one string. With none, each read is, except that a UTF-8 character that a
 /// read cuts short waits for its other bytes. Nothing is validated or changed.
-class string_decoder final : public reader<bytes> {
+class string_decoder final : public reader<bytes&&> {
  public:
-  void on_read(context& ctx, bytes input) override {
-    const bool ends_in_ascii = input.empty() || static_cast<unsigned char>(input.view().back()) < 0x80;
-    if (ends_in_ascii && carried_size_ == 0) [[likely]] {
-      return ctx.pass(input.to_string());
+  [[gnu::always_inline]] void on_read(context& ctx, bytes&& input) override {
+    const std::string_view text = input.view();
+    detail::spare_string* const spare = detail::this_thread_string();
+    const bool ends_in_ascii = !text.empty() && static_cast<unsigned char>(text.back()) < 0x80;
+    if (!ends_in_ascii || carried_size_ != 0 || spare == nullptr || !spare->suits(text.size())) [[unlikely]] {
+      return read_with_care(ctx, input);
     }
-    read_with_care(ctx, input);
+    spare->lend(text, [&](std::string& lent) { ctx.pass(std::move(lent)); });
   }
 
   void on_input_closed(context& ctx) override;

@@ -20,6 +20,8 @@ class loop_core;
 void retain(loop_core& loop) noexcept;
 void release(loop_core& loop) noexcept;
 
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local loop_core* this_thread_loop;
+
 class future_core {
  public:
   /// `home` is the executor that is expected to complete it, or null.

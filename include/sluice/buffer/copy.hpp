@@ -1,0 +1,44 @@
+#pragma once
+
+// Internal: copying the few bytes that most messages have.
+
+#include <cstddef>
+#include <cstring>
+#include <string_view>
+
+// GCC checks the branches for larger sizes against arrays that are too small to take them.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
+
+namespace sluice::detail {
+
+/// Copies `size` bytes, from `Half` to twice that, as two halves that may overlap.
+template <std::size_t Half>
+void copy_ends(char* to, const char* from, std::size_t size) noexcept {
+  std::memcpy(to, from, Half);
+  std::memcpy(to + size - Half, from + size - Half, Half);
+}
+
+/// A call of `memcpy` costs more than a small copy does, so those are done in place.
+[[gnu::always_inline]] inline void copy_bytes(char* to, std::string_view from) noexcept {
+  const std::size_t size = from.size();
+  if (__builtin_constant_p(size) || size > 64) {
+    from.copy(to, size);
+  } else if (size >= 16 && size <= 32) [[likely]] {
+    copy_ends<16>(to, from.data(), size);
+  } else if (size > 32) {
+    copy_ends<32>(to, from.data(), size);
+  } else if (size >= 8) {
+    copy_ends<8>(to, from.data(), size);
+  } else if (size >= 4) {
+    copy_ends<4>(to, from.data(), size);
+  } else if (size != 0) {
+    to[0] = from[0];
+    to[size / 2] = from[size / 2];
+    to[size - 1] = from[size - 1];
+  }
+}
+
+}  // namespace sluice::detail
+
+#pragma GCC diagnostic pop

@@ -1,0 +1,63 @@
+#pragma once
+
+// Internal: what a message needs to get from one handler to the next, where `context` can inline it.
+
+#include <cstddef>
+#include <string_view>
+
+#include <sluice/channel/message.hpp>
+#include <sluice/loop/future_core.hpp>
+
+namespace sluice {
+class context;
+class handler;
+}  // namespace sluice
+
+namespace sluice::detail {
+
+/// Tables of these end with a null type.
+struct route {
+  const message_type* type = nullptr;
+  void (*deliver)(context& ctx, message_ref message) = nullptr;
+};
+
+inline constexpr route no_routes{};
+
+/// One of a handler's tables, with a copy of its first route, which is the one that most messages take.
+struct route_table {
+  constexpr route_table(const route* routes) noexcept
+      : first(*routes), all(routes) {}  // NOLINT(google-explicit-constructor)
+
+  route first;
+  const route* all;
+};
+
+/// How many bytes a framer may add when it frames in place.
+inline constexpr std::size_t framing_room = 16;
+
+/// What a context knows of the handler that it holds.
+struct handler_kind {
+  route_table reads;
+  route_table writes;
+  route_table events;
+  char* (*frame_in_place)(context& ctx, std::string_view body, char* out);  ///< Null for most.
+  handler& (*handler_in)(context& ctx);
+  void (*destroy)(context& ctx);
+  std::size_t node_size;
+};
+
+/// The part of a channel that says whether a message may simply go on.
+class input_gate {
+ public:
+  bool is_open() const noexcept { return loop_.get() == this_thread_loop && !input_is_impeded_; }
+  bool is_impeded() const noexcept { return input_is_impeded_; }
+
+ protected:
+  explicit input_gate(loop_core& loop) noexcept : loop_(loop) {}
+  ~input_gate() = default;
+
+  counted<loop_core> loop_;
+  bool input_is_impeded_ = true;  ///< Something may stop a message, so `pass` must look.
+};
+
+}  // namespace sluice::detail

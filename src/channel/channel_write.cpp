@@ -1,0 +1,108 @@
+// The way of one write, from a context through the handlers to the queue. Every message takes it, so the
+// usual steps are inlined into each other and the unusual ones are kept out.
+
+#include "channel/channel_core.hpp"
+
+namespace sluice {
+
+[[gnu::flatten]] void context::write_any(detail::message_ref message) { core().write(previous_, message); }
+
+[[gnu::flatten]] bool context::write_in_place(std::string_view body) noexcept {
+  return core().write_in_place(previous_, body);
+}
+
+namespace detail {
+
+chain consume_string(std::string&& text) {
+  constexpr std::size_t worth_wrapping = std::size_t{16} << 10;
+  if (text.size() >= worth_wrapping) return bytes::wrap(std::move(text));
+  chain copied = chain::copy_of(text);
+  keep_memory_of(std::move(text));
+  return copied;
+}
+
+/// The short way, for a small write that meets at most a framer and changes nothing but the queue's length.
+/// The queue has room only if it is not empty, so sending has been seen to.
+bool channel_core::write_in_place(context* start, std::string_view body) noexcept {
+  const std::size_t most = body.size() + framing_room;
+  char* const out = queue_.room_for(most);
+  if (out == nullptr || output_is_impeded_ || has_inbox_.load(std::memory_order_relaxed) ||
+      queue_.charge() + most > options().high_water_mark) {
+    return false;
+  }
+  context* const framer = handler_list::next_writer(start);
+  char* end = out + body.size();
+  if (framer == nullptr) {
+    copy_bytes(out, body);
+  } else if (framer->kind_->frame_in_place == nullptr || framer->removed_ ||
+             handler_list::next_writer(framer->previous_) != nullptr ||
+             (end = framer->kind_->frame_in_place(*framer, body, out)) == nullptr) {
+    return false;
+  }
+  queue_.commit(end);
+  return true;
+}
+
+void channel_core::write(context* start, message_ref message) {
+  if (writing_) return route_write(start, message);
+  if (output_is_impeded_ || has_inbox_.load(std::memory_order_relaxed)) [[unlikely]] {
+    return write_impeded(start, message);
+  }
+  perform_write(start, message);
+}
+
+[[gnu::noinline]] void channel_core::write_impeded(context* start, message_ref message) {
+  if (must_follow_inbox()) {
+    extras().taken.push_back({.message = stored_message(message), .start = start});
+  } else if (admit_write(true)) {
+    perform_write(start, message);
+  }
+}
+
+[[gnu::noinline]] void channel_core::perform_write(context* start, message_ref message) {
+  const std::size_t charge_before = queue_.charge();
+  writing_ = true;
+  try {
+    route_write(start, message);
+  } catch (...) {
+    return abandon_write(charge_before);
+  }
+  writing_ = false;
+  if (output_is_impeded_ || queue_.charge() > options().high_water_mark) [[unlikely]] {
+    finish_write(charge_before);
+  }
+}
+
+[[gnu::cold, gnu::noinline]] void channel_core::abandon_write(std::size_t charge_before) {
+  const error failure = error::from_current_exception("write");
+  // If a part of it is queued, the stream has a hole that no handler can mend.
+  if (queue_.charge() != charge_before) fail(failure);
+  writing_ = false;
+  finish_write(charge_before);
+  report_failed_write(failure);
+}
+
+[[gnu::always_inline]] inline void channel_core::route_write(context* start, message_ref message) {
+  start = handler_list::next_writer(start);
+  if (start == nullptr) return queue_message(message);
+  const route& first = start->kind_->writes.first;
+  first.type == message.type && !start->removed_ ? first.deliver(*start, message)
+                                                 : search_for_writer(start, message);
+}
+
+[[gnu::noinline]] void channel_core::search_for_writer(context* start, message_ref message) {
+  const handler_list::target next = handler_list::find_writer(start, message.type);
+  next.ctx != nullptr ? next.via->deliver(*next.ctx, message) : queue_message(message);
+}
+
+[[gnu::noinline]] void channel_core::queue_message(message_ref message) {
+  if (message.type != &message_type_of<chain>) [[unlikely]] {
+    return on_unhandled_write(message);
+  }
+  if (current_phase() > phase::closing) return;
+  queue_.append(std::move(*static_cast<chain*>(message.address)));
+  if (send_state_ == send_state::idle) defer();
+}
+
+}  // namespace detail
+}  // namespace sluice
