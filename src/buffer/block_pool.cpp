@@ -15,9 +15,10 @@ extern "C" [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void*
 namespace sluice::detail {
 namespace {
 
-// `block::remote` holds a signed count above two flags. Either flag keeps the block off the inline paths.
+// `block::remote` holds a signed count above two flags. Either flag keeps the block off the inline
+// paths. The second is for blocks that wrap a string, and for all under AddressSanitizer.
 constexpr std::int64_t queued_flag = 1;
-constexpr std::int64_t sanitized_flag = 2;
+constexpr std::int64_t slow_flag = 2;
 constexpr std::int64_t one_reference = 4;
 
 /// Asking malloc to return pages walks the whole heap, so it is worth it only after a real burst.
@@ -39,19 +40,30 @@ block* new_unowned_block(std::size_t capacity) {
   return made;
 }
 
-void delete_unowned_block(block& unused) noexcept {
-  if (unused.wraps_user_memory) {
-    auto* on_release = std::launder(reinterpret_cast<release_callback*>(unused.data()));
-    if (*on_release) (*on_release)();
-    std::destroy_at(on_release);
+template <class T>
+T* held_in(block& wrapper) noexcept {
+  return std::launder(reinterpret_cast<T*>(wrapper.data()));
+}
+
+void drop_wrapped(block& unused) noexcept {
+  const block::content held = std::exchange(unused.holds, block::content::own_bytes);
+  if (held == block::content::string) {
+    std::destroy_at(held_in<std::string>(unused));
+  } else if (held == block::content::release_callback) {
+    if (release_callback& on_release = *held_in<release_callback>(unused)) on_release();
+    std::destroy_at(held_in<release_callback>(unused));
   }
+}
+
+void delete_block(block& unused) noexcept {
+  drop_wrapped(unused);
   operator delete(&unused);
 }
 
 /// Moves the remote count into the local one. Returns whether that leaves no reference.
 bool settle(block& touched) noexcept {
-  const std::int64_t remote = touched.remote.fetch_and(sanitized_flag, std::memory_order_acq_rel);
-  touched.local += (remote & ~(queued_flag | sanitized_flag)) / one_reference;
+  const std::int64_t remote = touched.remote.fetch_and(slow_flag, std::memory_order_acq_rel);
+  touched.local += (remote & ~(queued_flag | slow_flag)) / one_reference;
   return touched.local == 0;
 }
 
@@ -74,15 +86,23 @@ block* allocate_block(std::size_t size) {
 counted<block> wrap_block(std::size_t size, release_callback on_release) {
   block* made = new_unowned_block(sizeof on_release);
   new (made->data()) release_callback(std::move(on_release));
-  made->wraps_user_memory = true;
+  made->holds = block::content::release_callback;
   made->capacity = size;
   return counted<block>::adopt(made);
+}
+
+counted<block> wrap_block(std::string&& text) {
+  counted<block> made = take_block(sizeof text);
+  new (made->data()) std::string(std::move(text));
+  made->holds = block::content::string;
+  if (made->owner != nullptr) made->remote.store(slow_flag, std::memory_order_relaxed);
+  return made;
 }
 
 void count_remotely(block& target, std::int64_t change) noexcept {
   change *= one_reference;
   if (target.owner == nullptr) {
-    if (target.remote.fetch_add(change, std::memory_order_acq_rel) == -change) delete_unowned_block(target);
+    if (target.remote.fetch_add(change, std::memory_order_acq_rel) == -change) delete_block(target);
     return;
   }
   // The count and the flag change in one step, because the flag is what keeps the block alive for the queue.
@@ -100,8 +120,9 @@ void recycle_slowly(block& target) noexcept {
 
 bool is_unique_slowly(const block& target) noexcept {
   const std::int64_t remote = target.remote.load(std::memory_order_acquire);
-  if (target.owner == nullptr) return remote == one_reference && !target.wraps_user_memory;
-  return target.owner == this_thread_pool && remote == sanitized_flag && target.local == 1;
+  if (target.holds != block::content::own_bytes) return false;
+  if (target.owner == nullptr) return remote == one_reference;
+  return target.owner == this_thread_pool && remote == slow_flag && target.local == 1;
 }
 
 block_pool::owner block_pool::make(std::move_only_function<void()> wake_owner) {
@@ -112,9 +133,11 @@ void block_pool::make_current(block_pool* pool) noexcept {
   this_thread_pool = pool != nullptr ? pool : &no_pool;
 }
 
+free_lists& block_pool::recent() noexcept { return sanitizer_is_present() ? poisoned_ : *this; }
+
 block* block_pool::allocate(unsigned size_class) {
   settle_queued();
-  block*& head = heads[size_class] != nullptr ? heads[size_class] : aging_.heads[size_class];
+  block*& head = (recent().heads[size_class] != nullptr ? recent() : aging_).heads[size_class];
   if (block* reused = head) {
     head = reused->next;
     reused->local = 1;
@@ -124,20 +147,21 @@ block* block_pool::allocate(unsigned size_class) {
   block* made = new_block(smallest_block << size_class);
   made->owner = this;
   made->size_class = size_class;
-  if (sanitizer_is_present()) made->remote.store(sanitized_flag, std::memory_order_relaxed);
+  if (sanitizer_is_present()) made->remote.store(slow_flag, std::memory_order_relaxed);
   held_bytes_ += made->capacity;
   return made;
 }
 
 void block_pool::recycle(block& unused) noexcept {
-  // Only `allocate` takes from the aging lists, and it lifts the poison.
+  drop_wrapped(unused);
+  if (!sanitizer_is_present()) unused.remote.store(0, std::memory_order_relaxed);
   if (sanitizer_is_present()) __asan_poison_memory_region(&unused + 1, block::headroom + unused.capacity);
-  free_lists& lists = sanitizer_is_present() ? aging_ : *this;
-  unused.next = std::exchange(lists.heads[unused.size_class], &unused);
+  unused.next = std::exchange(recent().heads[unused.size_class], &unused);
 }
 
 bool block_pool::needs_trimming() const noexcept {
-  return queued_.load(std::memory_order_relaxed) != nullptr || has_blocks(*this) || has_blocks(aging_);
+  return queued_.load(std::memory_order_relaxed) != nullptr || has_blocks(*this) || has_blocks(poisoned_) ||
+         has_blocks(aging_);
 }
 
 bool block_pool::start_trimming() noexcept {
@@ -149,7 +173,7 @@ bool block_pool::start_trimming() noexcept {
 bool block_pool::trim() noexcept {
   if (free_all(aging_) >= burst_bytes) malloc_trim(0);
   settle_queued();
-  if (has_blocks(*this)) aging_.heads = std::exchange(heads, {});
+  aging_.heads = std::exchange(recent().heads, {});
   const std::scoped_lock lock(mutex_);
   return trimming_ = needs_trimming();
 }
@@ -176,7 +200,7 @@ void block_pool::close() noexcept {
     block& touched = *std::exchange(next, next->next);
     if (settle(touched)) free(touched);
   }
-  free_all(*this);
+  free_all(recent());
   free_all(aging_);
   if (held_bytes_ != 0) return;
   lock.unlock();
@@ -204,7 +228,7 @@ std::size_t block_pool::free_all(free_lists& lists) noexcept {
 
 void block_pool::free(block& unused) noexcept {
   held_bytes_ -= unused.capacity;
-  operator delete(&unused);
+  delete_block(unused);
 }
 
 }  // namespace sluice::detail

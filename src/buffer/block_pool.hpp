@@ -45,12 +45,15 @@ class block_pool final : public loop_memory {
   explicit block_pool(std::move_only_function<void()> wake_owner) : wake_owner_(std::move(wake_owner)) {}
 
   bool needs_trimming() const noexcept;
+  free_lists& recent() noexcept;
   void close() noexcept;
   void settle_queued() noexcept;
   std::size_t free_all(free_lists& lists) noexcept;
   void free(block& unused) noexcept;
 
   free_lists aging_;  // Unused since the last trim. The inherited lists are the recently used ones.
+  free_lists
+      poisoned_;  // Under AddressSanitizer these stand in for those, so that `allocate` sees every take.
   std::size_t held_bytes_ = 0;
 
   // Other threads write what follows, so it keeps off the cache lines that every message touches.

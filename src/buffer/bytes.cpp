@@ -1,7 +1,7 @@
 #include <sluice/buffer/bytes.hpp>
 
 #include <cstring>
-#include <memory>
+#include <new>
 
 #include <sluice/base/error.hpp>
 #include <sluice/buffer/buffer.hpp>
@@ -40,12 +40,9 @@ bytes bytes::copy_of(std::string_view data) {
 }
 
 bytes bytes::wrap(std::string&& text) {
-  auto kept = std::make_unique<const std::string>(std::move(text));
-  const std::string_view memory = *kept;
-  const std::size_t capacity = kept->capacity();
-  bytes wrapped = wrap(memory, [kept = std::move(kept)] {});
-  wrapped.block_->capacity = capacity;
-  return wrapped;
+  auto home = detail::wrap_block(std::move(text));
+  std::string& kept = *std::launder(reinterpret_cast<std::string*>(home->data()));
+  return {std::move(home), kept.data(), kept.data() + kept.size()};
 }
 
 bytes bytes::wrap(std::string_view memory, std::move_only_function<void()> on_release) {

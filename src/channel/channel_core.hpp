@@ -195,7 +195,7 @@ class channel_core : public resident, public pipeline, public input_gate {
   void finish_removal(context& ctx);
   void call_one(context& ctx, hook what) noexcept;
   void call_all(hook what) noexcept;
-  void invoke(context& ctx, hook what);
+  static void invoke(context& ctx, hook what);
   std::string describe_unhandled(message_ref message) const;
 
   // channel_input.cpp
@@ -215,7 +215,7 @@ class channel_core : public resident, public pipeline, public input_gate {
   void route_write(context* start, message_ref message);
   void search_for_writer(context* start, message_ref message);
   void queue_message(message_ref message);
-  void abandon_write(std::size_t charge_before);
+  void abandon_write(const message_type& type, std::size_t charge_before);
 
   // channel_output.cpp
   bool admit_write(bool check_limit);

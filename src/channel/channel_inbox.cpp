@@ -107,7 +107,7 @@ void channel_core::take_inbox() {
   for (std::size_t i = 0; i < more.taken.size(); ++i) {
     const inbox_entry entry = std::move(more.taken[i]);
     more.unqueued_bytes -= entry.charge;
-    if (channel_call* call = entry.message.get_if<channel_call>()) {
+    if (auto* call = entry.message.get_if<channel_call>()) {
       (*call)(*this);
     } else if (admit_write(entry.charge == 0)) {  // The others met the limit on their way in.
       perform_write(entry.start.value_or(handlers_.last()), entry.message.reference());

@@ -122,7 +122,7 @@ void channel_core::deliver_held() {
   while (!held.empty() && !is_blocked(held.next_source())) {
     const held_input::entry next = held.take_next();
     update_input();
-    if (const input_error* mark = next.message.get_if<input_error>()) {
+    if (const auto* mark = next.message.get_if<input_error>()) {
       pass_error(next.from, mark->failure);
     } else if (next.message.get_if<input_end>() == nullptr) {
       batch_is_open = true;

@@ -65,7 +65,7 @@ void channel_core::write(context* start, message_ref message) {
   try {
     route_write(start, message);
   } catch (...) {
-    return abandon_write(charge_before);
+    return abandon_write(*message.type, charge_before);
   }
   writing_ = false;
   if (output_is_impeded_ || queue_.charge() > options().high_water_mark) [[unlikely]] {
@@ -73,8 +73,9 @@ void channel_core::write(context* start, message_ref message) {
   }
 }
 
-[[gnu::cold, gnu::noinline]] void channel_core::abandon_write(std::size_t charge_before) {
-  const error failure = error::from_current_exception("write");
+[[gnu::cold, gnu::noinline]] void channel_core::abandon_write(const message_type& type,
+                                                              std::size_t charge_before) {
+  const error failure = error::from_current_exception("write " + name_of(*type.id));
   // If a part of it is queued, the stream has a hole that no handler can mend.
   if (queue_.charge() != charge_before) fail(failure);
   writing_ = false;

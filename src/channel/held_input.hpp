@@ -44,7 +44,7 @@ class held_input {
 
  private:
   void insert(context* from, message_ref message, std::size_t behind_rank) {
-    if (bytes* data = any_message(message).get_if<bytes>()) data->shrink_to_fit();
+    if (auto* data = any_message(message).get_if<bytes>()) data->shrink_to_fit();
     entry added{.from = from, .message = stored_message(message)};
     if (!entries_) entries_ = std::make_unique<std::deque<entry>>();
     const auto goes_before = [&](const entry& held) { return handler_list::rank(held.from) >= behind_rank; };

@@ -20,7 +20,7 @@ bool loop_core::run_turn(duration longest_wait) {
   const time_point io_start = now();
   bool worked = parts_.waiter->dispatch();
   const time_point io_end = worked ? now() : io_start;
-  worked |= run_timers(io_end);
+  worked |= takes_work_ && run_timers(io_end);
   worked |= run_tasks(io_start, io_end);
   worked |= run_deferred();
 
@@ -101,7 +101,7 @@ void loop_core::guard_against_spinning(bool woke_early) {
 }
 
 void loop_core::keep_pool_trimmed() {
-  if (trimming_ || !takes_work_ || !pool_->start_trimming()) return;
+  if (trimming_ || !takes_work_ || !(pool_->start_trimming() || parts_.waiter->has_idle_memory())) return;
   trimming_ = true;
   schedule_trim();
 }

@@ -98,7 +98,8 @@ class waiter {
   /// Delivers what `wait` found. Returns whether any of it was real work.
   virtual bool dispatch() = 0;
 
-  /// Called every few seconds while the loop's pool has blocks to give back.
+  /// While it has some, the loop asks it every few seconds to give back what a burst made resident.
+  virtual bool has_idle_memory() const noexcept { return false; }
   virtual void release_idle_memory() {}
 
   /// Ends the current `wait`, or else the next one.

@@ -1,12 +1,18 @@
 #include "loop/uring_buffers.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include <sluice/base/error.hpp>
 
 namespace sluice::detail {
+namespace {
+
+constexpr std::size_t small_read = 4096;
+
+}  // namespace
 
 void uring_buffers::unmapper::operator()(io_uring_buf_ring* ring) const noexcept { munmap(ring, size); }
 
@@ -39,6 +45,7 @@ void uring_buffers::grow() {
 }
 
 bytes uring_buffers::take(std::uint16_t id, std::size_t size) {
+  has_touched_pages_ |= size > small_read;
   buffers_[id].commit(size);
   return buffers_[id].take(size);
 }
@@ -54,6 +61,16 @@ void uring_buffers::give_back(std::uint16_t id) {
   entry.len = buffer_size_;
   entry.bid = id;
   io_uring_buf_ring_advance(ring_.get(), 1);
+}
+
+void uring_buffers::release_pages() {
+  has_touched_pages_ = false;
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  for (buffer& each : buffers_) {
+    void* start = each.prepare(0).data();
+    std::size_t size = each.room();
+    if (std::align(page, page, start, size) != nullptr) madvise(start, size / page * page, MADV_DONTNEED);
+  }
 }
 
 }  // namespace sluice::detail

@@ -34,6 +34,11 @@ class uring_buffers {
   bytes take(std::uint16_t id, std::size_t size);
   void give_back(std::uint16_t id);
 
+  /// Buffers cannot be taken out of the ring, but the pages that large reads touched can go back to the
+  /// system.
+  bool has_touched_pages() const noexcept { return has_touched_pages_; }
+  void release_pages();
+
  private:
   struct unmapper {
     std::size_t size;
@@ -43,6 +48,7 @@ class uring_buffers {
   std::unique_ptr<io_uring_buf_ring, unmapper> ring_{nullptr, unmapper{0}};
   unsigned entries_ = 0;
   unsigned buffer_size_ = 0;
+  bool has_touched_pages_ = false;
   std::vector<buffer> buffers_;
 };
 

@@ -98,6 +98,11 @@ void uring_poller::make_revisits() {
   revisits_.erase(revisits_.begin(), revisits_.begin() + static_cast<std::ptrdiff_t>(count));
 }
 
+void uring_poller::release_idle_memory() {
+  // The kernel fills buffers only inside our system calls, so with no completion waiting, none holds input.
+  if (io_uring_cq_ready(&ring_) == 0 && !io_uring_cq_has_overflow(&ring_)) buffers_.release_pages();
+}
+
 void uring_poller::rebuild() {
   watches_.rebuild();
   cancel(nullptr, uring_operation::watches);  // Its completion polls the new instance.

@@ -45,6 +45,8 @@ class uring_poller final : public poller {
   void start() override;
   void wait(duration timeout) override;
   bool dispatch() override;
+  bool has_idle_memory() const noexcept override { return buffers_.has_touched_pages(); }
+  void release_idle_memory() override;
   void wake() noexcept override { wake_.signal(); }
 
   transport kind() const noexcept override { return transport::io_uring; }

@@ -132,7 +132,10 @@ class uring_stream final : public uring_socket<stream> {
   void on_input(int result, unsigned flags) override {
     if ((flags & IORING_CQE_F_BUFFER) != 0) {
       const auto id = static_cast<std::uint16_t>(flags >> IORING_CQE_BUFFER_SHIFT);
-      if (result > 0 && !is_closing()) deliver(poller().buffers().take(id, static_cast<std::size_t>(result)));
+      if (result > 0 && !is_closing()) {
+        deliver(poller().buffers().take(id, static_cast<std::size_t>(result)),
+                (flags & IORING_CQE_F_SOCK_NONEMPTY) != 0);
+      }
       poller().buffers().give_back(id);
     }
     if (result == -ENOBUFS) {
@@ -144,8 +147,9 @@ class uring_stream final : public uring_socket<stream> {
     }
   }
 
-  void deliver(bytes data) {
-    backed_up_ = !is_receiving() || (backed_up_ && data.size() == poller().buffers().buffer_size());
+  void deliver(bytes data, bool socket_has_more) {
+    backed_up_ = !is_receiving() || (socket_has_more && data.size() == poller().buffers().buffer_size());
+    if (backed_up_) cancel_input();
     owner().on_received(std::move(data));
   }
 
@@ -170,8 +174,9 @@ class uring_stream final : public uring_socket<stream> {
   bool awaits_room_ = false;
   bool polls_for_room_ : 1 = false;
 
-  /// A multishot receive empties the socket, which could hold megabytes. After a pause or an empty ring, the
-  /// stream takes one buffer at a time until it has caught up.
+  /// A multishot receive empties the socket, which could hold megabytes and would keep the other streams
+  /// waiting. A stream that is behind, or found the ring empty, takes one buffer a turn until it has caught
+  /// up.
   bool backed_up_ : 1 = false;
 };
 

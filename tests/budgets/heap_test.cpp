@@ -125,8 +125,8 @@ TEST_P(heap_budget, large_calls_allocate_nothing) {
   EXPECT_EQ(steady_allocations(on_poller(), echo_calls, frame_of(large_message)), 0U);
 }
 
-TEST_P(heap_budget, a_line_that_is_read_as_a_string_allocates_only_that_string) {
-  EXPECT_EQ(steady_allocations(on_poller(), echo_strings, line_of(small_message)), exchanges);
+TEST_P(heap_budget, a_string_that_is_written_lends_its_memory_to_the_next_line) {
+  EXPECT_EQ(steady_allocations(on_poller(), echo_strings, line_of(small_message)), 0U);
 }
 
 TEST_P(heap_budget, a_large_line_that_is_read_as_a_string_allocates_only_that_string) {

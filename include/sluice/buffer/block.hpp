@@ -76,7 +76,7 @@ struct block {
   block* next = nullptr;
   std::size_t capacity = 0;
   unsigned size_class = 0;
-  bool wraps_user_memory = false;
+  enum class content : std::uint8_t { own_bytes, release_callback, string } holds = content::own_bytes;
 
   char* data() noexcept { return reinterpret_cast<char*>(this + 1) + headroom; }
   char* limit() noexcept { return data() + capacity; }
@@ -131,5 +131,8 @@ inline void retain(block& target) noexcept {
 
 /// A block that stands for `size` bytes of the user's, and calls `on_release` at its end.
 counted<block> wrap_block(std::size_t size, std::move_only_function<void()> on_release);
+
+/// A pooled block that keeps `text` alive at its `data()`.
+counted<block> wrap_block(std::string&& text);
 
 }  // namespace sluice::detail

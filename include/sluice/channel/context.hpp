@@ -39,8 +39,8 @@ class context {
 
   /// Sends a message through the handlers before this one. No flush is needed.
   ///
-  /// Text, views, `bytes` and buffers all go as a `chain`. Views are copied, so they need not outlive the
-  /// call.
+  /// A literal ends at its first NUL. Text, views, `bytes` and buffers all go as a `chain`. Views are copied,
+  /// so they need not outlive the call.
   template <class Message>
   [[gnu::always_inline]] void write(Message&& message) {
     if constexpr (detail::written_as_chain<std::decay_t<Message>>) {

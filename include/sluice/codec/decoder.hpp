@@ -68,6 +68,8 @@ struct frame_place {
 /// end.
 class decoder_driver : public reader<bytes> {
  public:
+  decoder_driver& operator=(const decoder_driver&) = delete;
+
   void on_added(context& ctx) override;
   void on_read(context& ctx, bytes input) final;
   void on_input_closed(context& ctx) final;
@@ -78,7 +80,6 @@ class decoder_driver : public reader<bytes> {
 
   /// A copy has the same limit and none of the input.
   decoder_driver(const decoder_driver& other) noexcept : reader(other), limit_(other.limit_) {}
-  decoder_driver& operator=(const decoder_driver&) = delete;
 
   std::size_t limit() const noexcept { return limit_; }
 
