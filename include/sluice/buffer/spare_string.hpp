@@ -15,10 +15,12 @@ namespace sluice::detail {
 
 class spare_string {
  public:
-  /// Takes the memory of `used`, if it has some and the spare has none.
+  /// Takes the memory of `used`, if it has some and the spare has none. A reader may be looking at a lent
+  /// spare, so that only ever changes from one empty string to another.
   [[gnu::always_inline]] void keep(std::string&& used) noexcept {
     if (has_memory(text_) || !has_memory(used) || used.capacity() > largest) return;
-    std::construct_at(&text_, std::move(used));
+    if (!text_.empty() && is_lent_) return;
+    std::construct_at(&text_, std::move(used))->clear();
   }
 
   /// Whether `fill` would need no allocation, and not leave much of it over for a reader who keeps the
