@@ -59,6 +59,7 @@ std::string make_string_afresh(std::string_view text);
 
 [[gnu::always_inline]] inline void keep_memory_of(std::string&& used) noexcept {
   if (spare_string* spare = this_thread_string()) spare->keep(std::move(used));
+  used.clear();  // NOLINT(bugprone-use-after-move): it was not moved if its memory was not wanted.
 }
 
 /// A header with its bytes right behind it.

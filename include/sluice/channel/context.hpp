@@ -40,13 +40,14 @@ class context {
   /// Sends a message through the handlers before this one. No flush is needed.
   ///
   /// A literal ends at its first NUL. Text, views, `bytes` and buffers all go as a `chain`. Views are copied,
-  /// so they need not outlive the call.
+  /// so they need not outlive the call. A string, `bytes` or buffer that is moved in is left empty.
   template <class Message>
   [[gnu::always_inline]] void write(Message&& message) {
     if constexpr (detail::written_as_chain<std::decay_t<Message>>) {
       if (write_in_place(detail::view_of(message))) [[likely]] {
         if constexpr (std::same_as<Message, std::string>)
           detail::keep_memory_of(std::forward<Message>(message));
+        if constexpr (detail::one_of<Message, bytes, buffer>) (void)Message(std::forward<Message>(message));
         return;
       }
     }
