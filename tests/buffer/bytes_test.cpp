@@ -112,5 +112,15 @@ TEST(hex_dumps, show_offsets_digits_and_printable_characters) {
   EXPECT_EQ(hex_dump(""), "");
 }
 
+TEST(wrapped_memory, of_a_string_is_pinned_by_a_small_part_of_it) {
+  const bytes whole = bytes::wrap(std::string(100'000, 'x'));
+  EXPECT_FALSE(whole.pins_larger_block());
+  EXPECT_TRUE(whole.slice(0, 5000).pins_larger_block());
+
+  std::string cut_short(100'000, 'x');
+  cut_short.resize(5000);
+  EXPECT_TRUE(bytes::wrap(std::move(cut_short)).pins_larger_block());
+}
+
 }  // namespace
 }  // namespace sluice::test

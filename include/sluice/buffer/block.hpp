@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <new>
 
 #include <sluice/base/counted.hpp>
 #include <sluice/buffer/spare_string.hpp>
@@ -81,6 +82,12 @@ struct block {
 
   char* data() noexcept { return reinterpret_cast<char*>(this + 1) + headroom; }
   char* limit() noexcept { return data() + capacity; }
+
+  /// How much memory a reference to this block keeps alive.
+  std::size_t footprint() noexcept {
+    if (holds != content::string) return capacity;
+    return std::launder(reinterpret_cast<std::string*>(data()))->capacity();
+  }
 };
 
 block* allocate_block(std::size_t size);

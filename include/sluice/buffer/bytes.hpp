@@ -46,7 +46,7 @@ class bytes : public readable {
 
   /// Whether these bytes keep a much larger block alive, so that a `copy` is the better thing to keep.
   bool pins_larger_block() const noexcept {
-    return block_ && block_->capacity > detail::smallest_block && block_->capacity / 4 > size();
+    return block_ && block_->footprint() > detail::smallest_block && block_->footprint() / 4 > size();
   }
 
   /// Swaps these bytes for a copy if they pin a larger block.
