@@ -17,6 +17,8 @@ namespace {
 
 using testing::embedded_channel;
 
+static_assert(detail::frames_in_place<line_codec> && detail::frames_in_place<length_field_codec>);
+
 constexpr std::size_t longest_write = 5000;
 
 /// A last handler that notes errors and changes of writability, and where in the stream they came.
@@ -36,7 +38,7 @@ class witness final : public handler {
 };
 
 /// Puts brackets around each write, and counts those that it did in place.
-class bracketer final : public writer<chain> {
+class bracketer : public writer<chain> {
  public:
   explicit bracketer(int& in_place) : in_place_(&in_place) {}
 
@@ -152,6 +154,17 @@ TEST(writing_in_place, passes_by_no_other_writer) {
   expect_the_same_both_ways([](pipeline& p) { p.add(length_prepender()).add(cork()); });
   expect_the_same_both_ways(
       [](pipeline& p) { p.add(length_prepender()).add(line_decoder()).add(line_codec()); });
+}
+
+TEST(writing_in_place, does_not_pass_by_an_override_of_the_framers_on_write) {
+  struct signing_bracketer : bracketer {
+    using bracketer::bracketer;
+    void on_write(context& ctx, chain body) override {
+      bracketer::on_write(ctx, std::move(body.append("!")));
+    }
+  };
+  int in_place = 0;
+  expect_the_same_both_ways([&](pipeline& p) { p.add(signing_bracketer(in_place)); });
 }
 
 TEST(writing_in_place, follows_an_edit_within_the_turn) {

@@ -29,6 +29,22 @@ node_pointer new_node(std::string_view name, Arguments&&... arguments) {
   return node;
 }
 
+template <class Owner>
+Owner* owner_of_on_write(void (Owner::*)(context&, chain));
+template <class Owner>
+Owner* owner_of_on_write(void (Owner::*)(context&, chain&&));
+template <class Owner, class Member>
+Owner* owner_of(Member Owner::*);
+
+/// A `frame_in_place` knows nothing of an `on_write` in a class that derives from its own.
+template <class Handler>
+concept frames_in_place = requires(Handler framer, char* out) {
+  out = framer.frame_in_place(std::string_view(), out);
+  {
+    owner_of(&Handler::frame_in_place)
+  } -> std::convertible_to<decltype(owner_of_on_write(&Handler::on_write))>;
+};
+
 template <class Handler>
 struct value_node final : context {
   template <class... Arguments>
@@ -62,9 +78,7 @@ struct value_node final : context {
   }
 
   static constexpr decltype(handler_kind::frame_in_place) framing() {
-    if constexpr (requires(Handler framer, char* out) {
-                    out = framer.frame_in_place(std::string_view(), out);
-                  }) {
+    if constexpr (frames_in_place<Handler>) {
       return [](context& ctx, std::string_view body, char* out) {
         return static_cast<value_node&>(ctx).held.frame_in_place(body, out);
       };
