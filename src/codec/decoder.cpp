@@ -27,13 +27,18 @@ void decoder_driver::on_added(context& ctx) {
 }
 
 void decoder_driver::on_read(context& ctx, bytes input) {
+  // An earlier handler may pass more on from inside a reply. That must wait behind the input in hand.
+  if (decoding_) return ctx.unread(std::move(input));
   if (!pending_.empty()) {
     buffer joined(std::move(pending_));
     input = std::move(joined.write(input));
   }
   try {
+    decoding_ = true;
     decode_all(ctx, input);
+    decoding_ = false;
   } catch (...) {
+    decoding_ = false;
     give_up(ctx, input, error::from_current_exception("decode"));
   }
   if (input.empty()) return;

@@ -134,7 +134,8 @@ class decoder_driver : public reader<bytes> {
 
   bytes pending_;
   std::size_t limit_;
-  std::uint16_t pipelines_ = 0;  ///< More than one is a mistake, which fails the later channels.
+  std::uint16_t pipelines_ : 15 = 0;  ///< More than one is a mistake, which fails the later channels.
+  bool decoding_ : 1 = false;
 };
 
 }  // namespace detail
