@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-MODULES = ("base", "buffer", "loop", "channel", "transport", "bootstrap", "codec", "testing")
+MODULES = ("base", "buffer", "loop", "channel", "transport", "bootstrap", "codec", "handler", "testing")
 UMBRELLA = "sluice/sluice.hpp"
 
 _LIBRARY_FILE = re.compile(r"(?:include/sluice|src)/(?:(?P<module>\w+)/)?")

@@ -13,6 +13,8 @@
 #include <sluice/codec/line_codec.hpp>
 #include <sluice/codec/message_codec.hpp>
 #include <sluice/codec/string_decoder.hpp>
+#include <sluice/handler/caller.hpp>
+#include <sluice/loop/combinators.hpp>
 #include <sluice/loop/loop_local.hpp>
 #include <sluice/loop/signal_trap.hpp>
 // IWYU pragma: end_exports

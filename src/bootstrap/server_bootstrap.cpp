@@ -43,7 +43,9 @@ struct binding {
     const server running(opened);
     // The accepting group may go on, but has nowhere to send connections.
     if (workers_stopping) {
-      workers_stopping->on_complete([running](const result<void>& /*begun*/) { (void)running.close(); });
+      subscription stops =
+          workers_stopping->subscribe([running](const result<void>& /*begun*/) { (void)running.close(); });
+      opened.front().closed().on_complete([stops = std::move(stops)](const result<void>& /*outcome*/) {});
     }
     if (!done.set_value(running)) (void)running.close();
   }

@@ -4,11 +4,21 @@
 
 #include <sluice/base/require.hpp>
 
-#include "channel/channel_core.hpp"
+#include "channel/offload_link.hpp"
 
 namespace sluice {
 
 using detail::channel_core;
+
+namespace {
+
+/// An offloaded handler that ends its own channel gets no more input, as on the loop.
+void tell_offloaded_closer(const channel_core& core) {
+  detail::offload_link* const link = detail::offload_link::running();
+  if (link != nullptr && &link->core() == &core) link->note_closed();
+}
+
+}  // namespace
 
 channel_core& channel::core() const noexcept {
   detail::require(static_cast<bool>(core_),
@@ -32,26 +42,32 @@ std::string channel::to_string() const {
   return "channel " + std::to_string(id()) + (ends.empty() ? "" : " (" + ends + ")");
 }
 
-pipeline& channel::pipeline() const noexcept {
-  detail::require(core().loop().is_current(),
-                  "a pipeline is only for its channel's loop: use loop().execute()");
-  return core();
-}
+pipeline& channel::pipeline() const noexcept { return core(); }
 
+bool channel::write_text(std::string_view text) const { return core().write_text_from_anywhere(text); }
 void channel::write_any(detail::message_ref message) const { core().write_from_anywhere(message); }
+
+tracked_write channel::write_any_tracked(detail::message_ref message, progress_listener on_progress) const {
+  return core().write_tracked(message, std::move(on_progress));
+}
 
 void channel::flush() const {
   core().run_in_order([](channel_core& self) { self.flush(self.handlers().last()); });
 }
 
 void channel::shutdown_output() const { core().run_in_order(&channel_core::shutdown_output); }
-void channel::close() const { core().run_in_order(&channel_core::close); }
+void channel::close() const {
+  tell_offloaded_closer(core());
+  core().run_in_order(&channel_core::close);
+}
 
 void channel::fail(const error& cause) const {
+  tell_offloaded_closer(core());
   core().run_in_order([cause](channel_core& self) { self.fail(cause); });
 }
 
 void channel::abort() const {
+  tell_offloaded_closer(core());
   core().run_on_loop([](channel_core& self) { self.abort(error(errc::aborted, "")); });
 }
 
@@ -69,44 +85,39 @@ void channel::set_pause_when_unwritable(bool on) const {
 
 read_pause channel::pause_reading() const {
   if (core().extras().pauses++ == 0 || loop().in_loop()) core().run_on_loop(&channel_core::update_input);
-  return read_pause(*this);
+  return claim<read_pause>();
 }
 
-read_pause& read_pause::operator=(read_pause&& other) noexcept {
-  read_pause replaced(std::move(other));
-  std::swap(channel_, replaced.channel_);
-  return *this;
+void detail::end_pause(channel_core& core) noexcept {
+  if (--core.extras().pauses == 0) core.run_on_loop(&channel_core::update_input);
 }
 
-void read_pause::release() noexcept {
-  if (const channel paused = std::exchange(channel_, {})) {
-    channel_core& core = channel_core::of(paused);
-    if (--core.extras().pauses == 0) core.run_on_loop(&channel_core::update_input);
-  }
+write_hold channel::hold_writes() const {
+  if (core().extras().holds++ == 0) core().run_on_loop(&channel_core::update_input);
+  return claim<write_hold>();
+}
+
+void detail::end_hold(channel_core& core) noexcept {
+  if (--core.extras().holds != 0) return;
+  core.run_on_loop([](channel_core& self) {
+    self.update_input();
+    self.defer();
+  });
 }
 
 work_token channel::begin_work() const {
   ++core().extras().work;
-  return work_token(*this);
+  return claim<work_token>();
 }
 
-work_token& work_token::operator=(work_token&& other) noexcept {
-  work_token replaced(std::move(other));
-  std::swap(channel_, replaced.channel_);
-  return *this;
-}
-
-void work_token::release() noexcept {
-  if (const sluice::channel busy = std::exchange(channel_, {})) {
-    channel_core& core = channel_core::of(busy);
-    // As a task even on the loop, so that the rest of the releasing callback can still write.
-    if (--core.extras().work == 0 && core.extras().awaits_work) {
-      core.loop().post([busy] { channel_core::of(busy).close_if_idle(); });
-    }
+void detail::end_work(channel_core& core) noexcept {
+  // As a task even on the loop, so that the rest of the releasing callback can still write.
+  if (--core.extras().work == 0 && core.extras().awaits_work) {
+    core.loop().post([busy = counted(core)] { busy->close_if_idle(); });
   }
 }
 
-future<void> work_token::input_closed() const { return channel_core::of(channel_).input_closed_future(); }
+future<void> work_token::input_closed() const { return channel_core::of(channel()).input_closed_future(); }
 
 void channel::set_attribute(const void* key, std::shared_ptr<const void> value) const {
   detail::channel_extras& more = core().extras();

@@ -12,6 +12,7 @@
 #include <sluice/channel/pipeline.hpp>
 
 #include "base/reference_count.hpp"
+#include "channel/batched_text.hpp"
 #include "channel/channel_extras.hpp"
 #include "channel/channel_settings.hpp"
 #include "channel/handler_list.hpp"
@@ -36,6 +37,23 @@ enum class hook : std::uint8_t {
   removed
 };
 
+/// A flush or a close on its way from the tail to the head.
+struct outbound_walk {
+  hook what;
+  bool ends_output = false;
+  bool ends_input = false;
+  std::shared_ptr<write_tracker> tracker = nullptr;  ///< The write that ends where this walk does.
+};
+
+struct inbox_ticket {
+  errand kind;
+  context* place = nullptr;
+  bool wakes_loop = true;  ///< Otherwise the caller sees to it that the loop looks.
+};
+
+inline constexpr const char* wrong_thread_rule =
+    "a context is only for its handler's thread: keep ctx.channel() for use elsewhere";
+
 /// A channel, apart from its transport: the pipeline, the write queue, backpressure and the life cycle.
 ///
 /// State changes before user code is called, and what could free something waits for `end_turn`, so handlers
@@ -47,6 +65,15 @@ class channel_core : public resident, public pipeline, public input_gate {
 
   /// The handler's name, or else its type's.
   static std::string label_of(context& ctx);
+  static const handler_kind& kind_of(const context& ctx) noexcept { return *ctx.kind_; }
+  static node_pointer as_bridge(node_pointer node) noexcept;
+
+  /// Names the handler to the watchdog of the loop that it is on, if that has one.
+  static watchdog::scope watch(context& ctx, const loop_core& on) {
+    if (on.watchdog() == nullptr) return {nullptr, {}};
+    const handler& held = ctx.kind_->handler_in(ctx);
+    return {on.watchdog(), {.type = &typeid(held), .name = ctx.name()}};
+  }
 
   // For any thread.
 
@@ -69,6 +96,12 @@ class channel_core : public resident, public pipeline, public input_gate {
   void run_in_order(channel_call call);
 
   void write_from_anywhere(message_ref message);
+  bool write_text_from_anywhere(std::string_view text);
+
+  /// The first returns false if the channel is closed, and the second if the text is too long to copy.
+  bool enqueue(const inbox_ticket& ticket, message_ref message);
+  bool enqueue_text(const inbox_ticket& ticket, const message_type* type, std::string_view text);
+  void take_inbox(inbox_reach reach);
   channel_extras& extras();
   channel_extras* extras_if_any() const noexcept { return extras_.load(std::memory_order_acquire); }
 
@@ -77,13 +110,16 @@ class channel_core : public resident, public pipeline, public input_gate {
   handler_list& handlers() noexcept { return handlers_; }
   void add_handler(context* previous, node_pointer node, context* replaced);
   void remove_handler(context& ctx);
-  timer adopt_timer(context& ctx, timer scheduled);
+  static void invoke(context& ctx, hook what);
+  static void call_one(context& ctx, hook what) noexcept;
+  void call_after(context* from, hook what) noexcept;
   void pass_event(context* from, message_ref event);
   std::string describe_pipeline() const;
 
   /// Gives the error to the first handler after `from`.
   void pass_error(context* from, const error& failure) noexcept;
-  void raise_at(context& ctx, const error& failure) noexcept;
+  static void raise_at(context& ctx, const error& failure) noexcept;
+  void log_error(const error& failure) const;
 
   // Reading (channel_input.cpp).
 
@@ -93,6 +129,10 @@ class channel_core : public resident, public pipeline, public input_gate {
   void pass_input_error(context& from, const error& failure);
   void set_suspended(context& ctx, bool on);
   void set_pause_when_unwritable(bool on);
+  void pass_input_end(context* from);
+
+  /// For any thread.
+  bool is_paused_for_workers() const noexcept;
 
   /// Call after anything that may start or end a pause.
   void update_input();
@@ -107,6 +147,15 @@ class channel_core : public resident, public pipeline, public input_gate {
   bool is_writable() const noexcept;
   std::size_t backlog() const noexcept;
   future<void> writable_future();
+  bool refuses_writes() const noexcept { return ending_.load() != ending::none; }
+  bool is_reporting_failed_write() const noexcept { return loop_->is_current() && reporting_failed_write_; }
+  void walk_outbound(context* start, const outbound_walk& walk);
+  void fail_offloaded_write(const error& failure, const std::shared_ptr<write_tracker>& tracker,
+                            bool is_partial);
+
+  // Tracked writes (channel_tracking.cpp).
+
+  tracked_write write_tracked(message_ref message, progress_listener on_progress);
 
   // The life cycle (channel_life.cpp).
 
@@ -123,6 +172,9 @@ class channel_core : public resident, public pipeline, public input_gate {
 
   /// Closes if the input has ended or the loop is draining, and no work is in progress.
   void close_if_idle();
+
+  /// Has `end_turn` called, which sends and delivers what is due.
+  void defer();
   future<void> closed_future();
   future<void> input_closed_future();
 
@@ -159,8 +211,6 @@ class channel_core : public resident, public pipeline, public input_gate {
   void transport_writable();
   void transport_closed();
 
-  void log_error(const error& failure) const;
-
  private:
   friend void retain(channel_core& core) noexcept;
   friend void release(channel_core& core) noexcept;
@@ -185,17 +235,23 @@ class channel_core : public resident, public pipeline, public input_gate {
   bool has_failed() const noexcept { return ending_.load(std::memory_order_relaxed) == ending::failure; }
 
   // channel_inbox.cpp
-  bool enqueue(inbox_entry entry);
-  bool must_follow_inbox();
-  void collect_inbox();
-  void take_inbox();
+  template <class Push>
+  bool enqueue_with(const inbox_ticket& ticket, std::size_t size, Push push);
+  bool must_follow_inbox(inbox_reach reach);
+  bool may_take(message_batch::record& next, inbox_reach reach);
+  void run_errand(message_batch::record& next);
+
+  // channel_tracking.cpp
+  bool is_ready_for_tracked_write() const noexcept;
+  void begin_tracked_write(tracked_message& waiting);
+  void finish_tracked_write(const std::shared_ptr<write_tracker>& tracker);
+  std::uint64_t stream_position();
+  void report_progress();
 
   // channel_handlers.cpp
   bool retire(context& ctx);
   void finish_removal(context& ctx);
-  void call_one(context& ctx, hook what) noexcept;
-  void call_all(hook what) noexcept;
-  static void invoke(context& ctx, hook what);
+  void call_all(hook what) noexcept { call_after(nullptr, what); }
   std::string describe_unhandled(message_ref message) const;
 
   // channel_input.cpp
@@ -204,12 +260,12 @@ class channel_core : public resident, public pipeline, public input_gate {
   bool is_paused() const noexcept;
   bool is_blocked(const context* from) const noexcept;
   bool holds_earlier_than(const context* from) const noexcept;
-  void pass_input_end(context* from);
   void deliver_held();
   void note_broken(std::errc cause, std::string_view doing);
   void report_if_broken();
 
   // channel_write.cpp
+  bool frame_into_queue(context* start, std::string_view body) noexcept;
   void write_impeded(context* start, message_ref message);
   void perform_write(context* start, message_ref message);
   void route_write(context* start, message_ref message);
@@ -218,7 +274,9 @@ class channel_core : public resident, public pipeline, public input_gate {
   void abandon_write(const message_type& type, std::size_t charge_before);
 
   // channel_output.cpp
-  bool admit_write(bool check_limit);
+  bool admit_write(bool is_offloaded);
+  bool is_held() const noexcept;
+  bool awaits_handlers() const noexcept;
   void finish_write(std::size_t charge_before);
   void report_failed_write(const error& failure);
   void log_refused_write();
@@ -236,12 +294,12 @@ class channel_core : public resident, public pipeline, public input_gate {
   void drain() final;
   void evict() final;
   void end_turn() final;
-  void defer();
   void end_output(ending how);
   void set_ending(ending how);
   void enter(phase next);
   void advance_close();
   void check_close(duration interval);
+  void watch_work();
   void check_work();
   void release_transport(bool with_reset);
   void tear_down();
@@ -258,10 +316,10 @@ class channel_core : public resident, public pipeline, public input_gate {
   std::atomic<phase> phase_ = phase::building;
   std::atomic<ending> ending_ = ending::none;
   std::atomic<bool> input_closed_ = false;  ///< The peer's FIN has passed every handler.
+  std::atomic<bool> pauses_when_unwritable_;
   ending ending_after_write_ : 2 = ending::none;
   send_state send_state_ : 2 = send_state::idle;
   channel_role role_ : 2;
-  bool pauses_when_unwritable_ : 1;
   bool activating_ : 1 = true;
   bool receiving_ : 1 = false;
   bool input_ended_ : 1 = false;  ///< The transport will report no more input.
@@ -269,7 +327,9 @@ class channel_core : public resident, public pipeline, public input_gate {
   bool draining_ : 1 = false;
   bool deferred_ : 1 = false;
   bool taking_inbox_ : 1 = false;
+  bool reading_from_inbox_ : 1 = false;
   bool handlers_finished_ : 1 = false;  ///< They have had their last chance to write.
+  bool skips_offloaded_ : 1 = false;
   bool needs_sweep_ : 1 = false;
   bool reporting_failed_write_ : 1 = false;
 
@@ -285,7 +345,6 @@ class channel_core : public resident, public pipeline, public input_gate {
 
 inline sluice::detail::channel_core& sluice::context::core() const noexcept {
   detail::channel_core& owner = detail::channel_core::of(*this);
-  detail::require(owner.loop().is_current(),
-                  "a context is only for its handler's thread: keep ctx.channel() for use elsewhere");
+  detail::require(owner.loop().is_current(), detail::wrong_thread_rule);
   return owner;
 }

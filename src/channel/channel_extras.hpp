@@ -1,7 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -12,20 +12,19 @@
 #include <sluice/loop/future.hpp>
 #include <sluice/loop/timer.hpp>
 
+#include "channel/handler_timers.hpp"
 #include "channel/held_input.hpp"
+#include "channel/inbox.hpp"
 #include "channel/largest_message.hpp"
 #include "channel/write_budget.hpp"
+#include "channel/write_tracker.hpp"
 
 namespace sluice::detail {
 
-class channel_core;
-using channel_call = std::move_only_function<void(channel_core&)>;
-
-/// A write, or a `channel_call`, that waits for the loop.
-struct inbox_entry {
-  stored_message message;
-  std::size_t charge = 0;
-  std::optional<context*> start = {};  ///< Where a write begins, if not at the tail.
+/// The executor that a channel uses among those of a group.
+struct chosen_worker {
+  const scheduler* among;
+  counted<loop_core> worker;
 };
 
 struct attribute_value {
@@ -58,16 +57,14 @@ struct channel_extras {
   // Shared with other threads.
 
   std::mutex mutex;
-  std::vector<inbox_entry> inbox;  ///< Writes and calls from other threads, in order.
-  std::size_t largest_in_inbox = 0;
+  detail::inbox inbox;
   std::vector<attribute_value> attributes;
   lazy_promise writable;
   lazy_promise closed;
   lazy_promise input_closed;
 
-  std::atomic<std::size_t> unqueued_bytes = 0;  ///< Output in the inbox or held in handlers.
-  std::atomic<bool> inbox_overflowed = false;
-  std::atomic<bool> inbox_made_unwritable = false;
+  std::atomic<std::size_t> held_in_handlers = 0;
+  std::atomic<unsigned> holds = 0;
   std::atomic<unsigned> pauses = 0;
   std::atomic<unsigned> work = 0;
   std::atomic<bool> awaits_work = false;
@@ -80,15 +77,19 @@ struct channel_extras {
   std::optional<error> broken_by;   ///< A socket error that waits until the input before it is delivered.
   bool write_failed = false;
 
-  std::vector<inbox_entry> taken;  ///< What the loop is working through, from the inbox.
   held_input held;
   unsigned suspensions = 0;
   write_budget::account budget_share;
-  std::vector<std::pair<context*, timer>> handler_timers;
+  handler_timers timers;
+  std::vector<chosen_worker> workers;
+  bool awaits_handlers = false;  ///< The output is ending, but an offloaded handler may still write.
+
+  std::shared_ptr<write_tracker>
+      tracking;  ///< The write that is going through the handlers, if it is tracked.
+  std::list<std::shared_ptr<write_tracker>> trackers;  ///< Those in the write queue, oldest first.
+  std::uint64_t reported_position = 0;
 
   timer work_timer;
-  time_point last_output;
-
   timer close_timer;
   time_point last_progress;
   time_point last_input;

@@ -4,13 +4,13 @@
 
 #include <sluice/base/log.hpp>
 
-#include "channel/channel_core.hpp"
+#include "channel/offload_link.hpp"
 
 namespace sluice::detail {
 namespace {
 
 constexpr std::uint8_t bit_for(hook what) {
-  return what <= hook::close ? static_cast<std::uint8_t>(1U << std::to_underlying(what)) : 0;
+  return static_cast<std::uint8_t>(what <= hook::close ? 1U << std::to_underlying(what) : 0U);
 }
 
 log_level level_for(const error& failure) {
@@ -37,8 +37,9 @@ void channel_core::remove_handler(context& ctx) {
   if (retire(ctx)) finish_removal(ctx);
 }
 
-/// Returns false if the handler was removed already, or removed itself when it was flushed.
+/// Returns false if the handler was removed already, removed itself when it was flushed, or will go later.
 bool channel_core::retire(context& ctx) {
+  if (ctx.is_bridge_ && !ctx.removed_ && offload_link::behind(ctx).delay_removal()) return false;
   if (!ctx.removed_) call_outbound(&ctx, ctx.previous_, hook::flush);
   if (ctx.removed_) return false;
   ctx.removed_ = true;
@@ -52,9 +53,7 @@ void channel_core::finish_removal(context& ctx) {
     report_exception(ctx);
   }
   if (channel_extras* more = extras_if_any()) {
-    for (const auto& [owner, scheduled] : std::exchange(more->handler_timers, {})) {
-      owner == &ctx ? (void)scheduled.cancel() : (void)more->handler_timers.emplace_back(owner, scheduled);
-    }
+    more->timers.cancel_all_of(ctx);
     set_suspended(ctx, false);
     set_held_bytes(ctx, 0);
   }
@@ -62,21 +61,8 @@ void channel_core::finish_removal(context& ctx) {
   defer();
 }
 
-timer channel_core::adopt_timer(context& ctx, timer scheduled) {
-  if (ctx.removed_) {
-    scheduled.cancel();
-    return scheduled;
-  }
-  auto& timers = extras().handler_timers;
-  if (timers.size() == timers.capacity()) {
-    std::erase_if(timers, [](const auto& each) { return !each.second.is_pending(); });
-    timers.reserve(2 * timers.size());
-  }
-  return timers.emplace_back(&ctx, std::move(scheduled)).second;
-}
-
-void channel_core::call_all(hook what) noexcept {
-  for (context* ctx = handlers_.after(nullptr); ctx != nullptr; ctx = ctx->next_) call_one(*ctx, what);
+void channel_core::call_after(context* from, hook what) noexcept {
+  for (context* ctx = handlers_.after(from); ctx != nullptr; ctx = ctx->next_) call_one(*ctx, what);
 }
 
 void channel_core::call_one(context& ctx, hook what) noexcept {
@@ -93,6 +79,7 @@ void channel_core::invoke(context& ctx, hook what) {
   if (has_seen(what) || (what == hook::inactive && !has_seen(hook::active))) return;
   ctx.hooks_seen_ |= bit_for(what);
 
+  const watchdog::scope watched = watch(ctx, *loop_core::running());
   handler& target = ctx.kind_->handler_in(ctx);
   switch (what) {
     case hook::added: return target.on_added(ctx);
@@ -120,6 +107,7 @@ void channel_core::pass_event(context* from, message_ref event) {
     const handler_list::target next = handler_list::find_observer(handlers_.after(from), event.type);
     if (next.ctx == nullptr) return;
     next.via->deliver(*next.ctx, event);
+    if (next.ctx->is_bridge_) return;  // It goes on when it comes back.
     from = next.ctx;
   }
 }
@@ -130,22 +118,28 @@ void channel_core::pass_error(context* from, const error& failure) noexcept {
 }
 
 void channel_core::raise_at(context& ctx, const error& failure) noexcept {
-  if (ctx.removed_) return pass_error(&ctx, failure);
+  if (ctx.removed_) return ctx.pass_error(failure);
   try {
     ctx.kind_->handler_in(ctx).on_error(ctx, failure);
   } catch (...) {
-    pass_error(&ctx, error::from_current_exception("handle the error '" + failure.message() + "'"));
+    ctx.pass_error(error::from_current_exception("handle the error '" + failure.message() + "'"));
   }
 }
 
 void channel_core::on_unhandled_error(const error& failure) {
   log_error(failure);
-  fail(failure);
+  if (is_live() || failure != errc::closed)
+    fail(failure);  // A late write does not spoil the close that refused it.
 }
 
 void channel_core::log_error(const error& failure) const {
   const log_level level = level_for(failure);
   if (log_enabled(level)) log(level, channel().to_string() + ": " + failure.message());
+}
+
+node_pointer channel_core::as_bridge(node_pointer node) noexcept {
+  node->is_bridge_ = true;
+  return node;
 }
 
 std::string channel_core::label_of(context& ctx) {

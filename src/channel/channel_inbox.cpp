@@ -1,17 +1,19 @@
 // What other threads ask of a channel. It waits in the channel's inbox, which the loop empties before any
-// write, flush or close of its own, so nothing overtakes it.
+// write, flush or close of its own. If it cannot, its own goes in at the back, so nothing overtakes.
 
 #include <algorithm>
-#include <iterator>
 
 #include "channel/channel_core.hpp"
 
 namespace sluice::detail {
 namespace {
 
-/// A waiting write also takes an entry and a block to lie in.
-std::size_t inbox_charge(message_ref message) {
-  return any_message(message).size_hint() + sizeof(inbox_entry) + sizeof(block) + smallest_block;
+bool is_urgent(errand kind) { return kind >= errand::offloaded_write; }
+bool is_write(errand kind) { return kind <= errand::offloaded_write; }
+
+/// Only one thread at a time writes these counters, so they need no atomic addition.
+void add_to(std::atomic<std::size_t>& counter, std::size_t amount) {
+  counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_release);
 }
 
 }  // namespace
@@ -29,98 +31,142 @@ void channel_core::run_on_loop(channel_call call) {
 }
 
 void channel_core::run_in_order(channel_call call) {
-  if (!loop_->is_current()) {
-    enqueue({.message = stored_message(refer_to(call))});
-  } else if (must_follow_inbox()) {
-    extras().taken.push_back({.message = stored_message(refer_to(call))});
-  } else {
-    call(*this);
-  }
+  if (loop_->is_current() && !must_follow_inbox(inbox_reach::before_call)) return call(*this);
+  enqueue({.kind = errand::call}, refer_to(call));
 }
 
 void channel_core::write_from_anywhere(message_ref message) {
-  if (loop_->is_current()) return write(handlers_.last(), message);
-  const std::size_t charge = inbox_charge(message);
-  if (ending_.load() == ending::failure || !enqueue({.message = stored_message(message), .charge = charge})) {
-    log_refused_write();
-  }
+  loop_->is_current() ? write(handlers_.last(), message) : (void)enqueue({.kind = errand::write}, message);
 }
 
-bool channel_core::enqueue(inbox_entry entry) {
-  channel_extras& more = extras();
-  std::unique_lock lock(more.mutex);
-  if (phase_.load() == phase::closed) return false;
-  if (more.inbox_overflowed) return true;  // The abort that is on its way reports it.
-  if (entry.charge != 0) {
-    const std::size_t total = backlog();
-    const std::size_t largest = std::max(more.largest_in_inbox, more.largest.size());
-    more.inbox_overflowed = total - std::min(total, largest) >= options().write_limit;
-    more.largest_in_inbox = std::max(more.largest_in_inbox, entry.charge);
-    more.unqueued_bytes += entry.charge;
-    if (total + entry.charge > options().high_water_mark) more.inbox_made_unwritable = true;
-  }
-  more.inbox.push_back(std::move(entry));
-  const bool is_first = !has_inbox_.exchange(true);
-  lock.unlock();
-  // If the loop has stopped, then the channel has closed since the check, and that emptied the inbox.
-  if (is_first) loop_->post([self = counted(*this)] { self->take_inbox(); });
+bool channel_core::write_text_from_anywhere(std::string_view text) {
+  if (loop_->is_current()) return write_in_place(handlers_.last(), text);
+  return enqueue_text({.kind = errand::write}, &message_type_of<chain>, text);
+}
+
+bool channel_core::enqueue(const inbox_ticket& ticket, message_ref message) {
+  if (auto* data = any_message(message).get_if<bytes>()) data->shrink_to_fit();
+  return enqueue_with(
+      ticket, any_message(message).size_hint(),
+      [&](message_batch& batch, const message_batch::label& label) { batch.push(label, message); });
+}
+
+bool channel_core::enqueue_text(const inbox_ticket& ticket, const message_type* type, std::string_view text) {
+  if (text.size() > message_batch::longest_text) return false;
+  enqueue_with(ticket, text.size(), [&](message_batch& batch, const message_batch::label& label) {
+    batch.push_text(label, type, text);
+  });
   return true;
 }
 
-/// Empties the inbox, unless that is what led to this call. Then the caller's place is at the end of `taken`.
-bool channel_core::must_follow_inbox() {
-  if (!taking_inbox_ || writing_) {
-    take_inbox();
+template <class Push>
+bool channel_core::enqueue_with(const inbox_ticket& ticket, std::size_t size, Push push) {
+  channel_extras& more = extras();
+  inbox& box = more.inbox;
+  const std::size_t charge = is_write(ticket.kind) ? size + sizeof(message_batch::record) : 0;
+
+  std::unique_lock lock(more.mutex);
+  if (phase_.load() == phase::closed || (charge != 0 && box.overflowed)) {
+    lock.unlock();
+    // An overflow is reported by the abort that is on its way, and a tracked write by its future.
+    if (charge != 0 && ticket.kind != errand::tracked_write && !box.overflowed) log_refused_write();
     return false;
   }
-  collect_inbox();
+  if (charge != 0) {
+    const std::size_t total = backlog();
+    if (total + charge > options().high_water_mark) {
+      const std::size_t largest = std::max(box.largest, more.largest.size());
+      if (total - std::min(total, largest) >= options().write_limit) box.overflowed = true;
+      box.made_unwritable = true;
+    }
+    box.largest = std::max(box.largest, charge);
+    add_to(box.charge_added, charge);
+  }
+  if (is_urgent(ticket.kind)) add_to(box.urgent_added, 1);
+  push(box.arriving, {.place = ticket.place, .charge = charge, .kind = std::to_underlying(ticket.kind)});
+  has_inbox_.store(true, std::memory_order_release);
+  const bool is_on_loop = loop_->is_current();
+  const bool needs_task = !is_on_loop && ticket.wakes_loop && !std::exchange(box.has_task, true);
+  lock.unlock();
+
+  if (is_on_loop) defer();
+  // If the loop has stopped, then the channel has closed since the check, and that emptied the inbox.
+  if (needs_task) loop_->post([self = counted(*this)] { self->take_inbox(inbox_reach::all); });
   return true;
 }
 
-void channel_core::collect_inbox() {
-  channel_extras& more = extras();
-  const std::scoped_lock lock(more.mutex);
-  if (more.taken.empty()) {
-    more.taken.swap(more.inbox);
-  } else {
-    std::ranges::move(more.inbox, std::back_inserter(more.taken));
-    more.inbox.clear();
-  }
-  has_inbox_.store(false, std::memory_order_relaxed);
+bool channel_core::must_follow_inbox(inbox_reach reach) {
+  // A part of a write belongs with the rest of it, and the answer to a message takes that message's place.
+  if (writing_ || (reading_from_inbox_ && reach == inbox_reach::before_write)) return false;
+  if (taking_inbox_) return true;
+  take_inbox(reach);
+  const channel_extras* more = extras_if_any();
+  return more != nullptr && !more->inbox.taken.empty();
 }
 
-void channel_core::take_inbox() {
-  // Inside a write this would put one message in the middle of another.
+void channel_core::take_inbox(inbox_reach reach) {
   if (writing_ || taking_inbox_ || !has_inbox_.load(std::memory_order_acquire)) return;
   channel_extras& more = extras();
-  collect_inbox();
-  taking_inbox_ = output_is_impeded_ = true;
-  if (more.inbox_overflowed) abort_and_report(over_limit());
+  inbox& box = more.inbox;
+  std::unique_lock lock(more.mutex);
+  box.taken.append(box.arriving);
+  box.has_task = false;
+  lock.unlock();
+
+  taking_inbox_ = true;
+  if (box.overflowed) abort_and_report(over_limit());
   // A writer that saw the channel unwritable waits for the change back, so the handlers must see both
   // changes.
-  if (more.inbox_made_unwritable.load()) {
+  if (box.made_unwritable) {
     set_unwritable(true);
-    more.inbox_made_unwritable = false;
+    box.made_unwritable = false;
   }
-
-  // NOLINTNEXTLINE(modernize-loop-convert): handlers add entries on the way.
-  for (std::size_t i = 0; i < more.taken.size(); ++i) {
-    const inbox_entry entry = std::move(more.taken[i]);
-    more.unqueued_bytes -= entry.charge;
-    if (auto* call = entry.message.get_if<channel_call>()) {
-      (*call)(*this);
-    } else if (admit_write(entry.charge == 0)) {  // The others met the limit on their way in.
-      perform_write(entry.start.value_or(handlers_.last()), entry.message.reference());
-    }
+  while (!box.taken.empty() && may_take(box.taken.front(), reach)) {
+    message_batch::record& oldest = box.taken.front();
+    add_to(box.charge_taken, oldest.charge);
+    if (is_urgent(errand{oldest.kind})) ++box.urgent_taken;
+    run_errand(oldest);
+    box.taken.pop();
   }
-  constexpr std::size_t most_entries_kept = 1024;
-  more.taken.capacity() > most_entries_kept ? (void)std::exchange(more.taken, {}) : more.taken.clear();
   taking_inbox_ = false;
-  {
-    const std::scoped_lock lock(more.mutex);
-    if (more.inbox.empty()) more.largest_in_inbox = 0;
-  }
+
+  lock.lock();
+  const bool is_empty = box.taken.empty() && box.arriving.empty();
+  has_inbox_.store(!is_empty, std::memory_order_relaxed);
+  if (is_empty) box.largest = 0;
+  lock.unlock();
+  if (is_empty ? bool{needs_sweep_} : reach != inbox_reach::all) defer();
+  update_budget();
   update_writability();
+}
+
+bool channel_core::may_take(message_batch::record& next, inbox_reach reach) {
+  if (errand{next.kind} >= errand::offloaded_read) return reach == inbox_reach::all;
+  if (errand{next.kind} != errand::tracked_write || reach == inbox_reach::before_call) return true;
+  const inbox& box = extras().inbox;
+  if (box.urgent_added.load(std::memory_order_relaxed) != box.urgent_taken) return true;
+  if (!any_message(next.message()).get_if<tracked_message>()->tracker->is_waiting()) return true;
+  return reach == inbox_reach::all && is_ready_for_tracked_write();
+}
+
+void channel_core::run_errand(message_batch::record& next) {
+  const errand kind{next.kind};
+  if (kind == errand::call || kind == errand::offloaded_call) {
+    reading_from_inbox_ = kind == errand::offloaded_call;
+    (*any_message(next.message()).get_if<channel_call>())(*this);
+  } else if (kind == errand::tracked_write) {
+    begin_tracked_write(*any_message(next.message()).get_if<tracked_message>());
+  } else if (kind == errand::offloaded_read) {
+    reading_from_inbox_ = true;
+    if (is_live()) with_message(next, [&](message_ref message) { pass(next.place, message); });
+  } else if (admit_write(kind == errand::offloaded_write)) {
+    context* const start = kind == errand::write      ? handlers_.last()
+                           : kind == errand::write_at ? next.place
+                                                      : next.place->previous_;
+    if (next.is_text() && frame_into_queue(start, next.text())) return;
+    with_message(next, [&](message_ref message) { perform_write(start, message); });
+  }
+  reading_from_inbox_ = false;
 }
 
 }  // namespace sluice::detail

@@ -1,6 +1,6 @@
 // A channel's input: delivering it, holding it during a pause, and its end.
 
-#include "channel/channel_core.hpp"
+#include "channel/offload_link.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -40,7 +40,9 @@ void channel_core::pass(context* from, message_ref message) {
 
 void channel_core::deliver(context* from, message_ref message) {
   const handler_list::target next = handler_list::find_reader(handlers_.after(from), message.type);
-  next.ctx != nullptr ? next.via->deliver(*next.ctx, message) : on_unhandled_read(message);
+  if (next.ctx == nullptr) return on_unhandled_read(message);
+  const watchdog::scope watched = watch(*next.ctx, *loop_);
+  next.via->deliver(*next.ctx, message);
 }
 
 bool channel_core::may_deliver_to(const context& ctx) const noexcept {
@@ -51,10 +53,16 @@ void channel_core::on_unhandled_read(message_ref message) {
   pass_error(nullptr, error(errc::unhandled_message, "read", describe_unhandled(message)));
 }
 
-bool channel_core::is_paused() const noexcept {
+bool channel_core::is_paused() const noexcept { return activating_ || is_paused_for_workers(); }
+
+bool channel_core::is_paused_for_workers() const noexcept {
   const channel_extras* more = extras_if_any();
-  return activating_ || (pauses_when_unwritable_ && unwritable_.load(std::memory_order_relaxed)) ||
-         (more != nullptr && more->pauses.load(std::memory_order_relaxed) != 0);
+  if (more != nullptr && more->pauses.load(std::memory_order_relaxed) != 0) return true;
+  // The loop acts on its own flag only, because it calls `update_input` when that changes.
+  const bool unwritable =
+      unwritable_.load() || (more != nullptr && more->inbox.made_unwritable && !loop_->is_current());
+  // Writes that are held may be waiting for input.
+  return unwritable && pauses_when_unwritable_.load(std::memory_order_relaxed) && !is_held();
 }
 
 bool channel_core::is_blocked(const context* from) const noexcept {
@@ -111,6 +119,12 @@ void channel_core::update_input() {
   // A closing connection reads and discards, because unread input would turn its close into a reset.
   const bool discards = current_phase() == phase::closing && !input_ended_;
   const bool wanted = discards || !input_is_impeded_;
+  input_is_impeded_ |=
+      loop_->watchdog() != nullptr;  // Only the longer way tells it which handler is running.
+  for (context* ctx = handlers_.live_after(nullptr);
+       more != nullptr && !more->workers.empty() && ctx != nullptr; ctx = handlers_.live_after(ctx)) {
+    if (ctx->is_bridge_) offload_link::behind(*ctx).wake_if_unpaused();
+  }
   if (wanted == receiving_ || current_phase() > phase::closing) return;
   receiving_ = wanted;
   set_receiving(wanted);
@@ -140,6 +154,7 @@ void channel_core::pass_input_end(context* from) {
   while (context* next = handlers_.live_after(from)) {
     if (input_is_impeded_ && hold_or_drop(from, refer_to(mark))) return;
     call_one(*next, hook::input_closed);
+    if (next->is_bridge_) return watch_work();  // It goes on when it comes back.
     from = next;
   }
   input_closed_.store(true);

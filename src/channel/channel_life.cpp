@@ -25,9 +25,9 @@ void release(channel_core& core) noexcept {
 
 channel_core::channel_core(loop_core& loop, counted<channel_settings> settings, channel_role role)
     : input_gate(loop),
-      role_(role),
       pauses_when_unwritable_(
           settings->options.pause_when_unwritable.value_or(role == channel_role::accepted)),
+      role_(role),
       settings_(std::move(settings)),
       id_(next_channel_id()) {
   if (role != channel_role::listener) return;
@@ -75,11 +75,13 @@ void channel_core::end_turn() {
   deferred_ = false;
   const channel_extras* more = extras_if_any();
   if (more != nullptr) {
+    take_inbox(inbox_reach::all);
     deliver_held();
     report_if_broken();
   }
-  // Held messages name the handlers that they came from.
-  if (needs_sweep_ && (extras_if_any() == nullptr || extras().held.empty())) {
+  // Messages that are held or in the inbox name the handlers that they came from.
+  if (needs_sweep_ && !has_inbox_.load(std::memory_order_relaxed) &&
+      (extras_if_any() == nullptr || extras().held.empty())) {
     needs_sweep_ = false;
     handlers_.sweep();
   }
@@ -93,7 +95,8 @@ void channel_core::drain() {
 }
 
 void channel_core::evict() {
-  if (current_phase() == phase::closing && !has_failed() && queue_.empty() && unacknowledged() == 0U) {
+  if (current_phase() == phase::closing && !has_failed() && !awaits_handlers() && queue_.empty() &&
+      unacknowledged() == 0U) {
     return release_transport(false);  // Only the wait for the peer's FIN is cut short.
   }
   abort_and_report(error(errc::aborted, "shut down", "the channel had not finished in time"));
@@ -106,16 +109,20 @@ void channel_core::close_if_idle() {
     // Either the last token's holder sees this flag, or the next line sees that the token is gone.
     more->awaits_work = true;
     if (more->work != 0) {
-      if (!input_is_closed || more->work_timer.is_pending()) return;
-      more->last_output = loop_->now();
-      return check_work();
+      return input_is_closed ? watch_work() : void();
     }
   }
   run_in_order(&channel_core::close);
 }
 
+void channel_core::watch_work() {
+  if (!is_live() || extras().work_timer.is_pending()) return;
+  extras().last_progress = loop_->now();
+  check_work();
+}
+
 void channel_core::check_work() {
-  const time_point due = deadline_after(extras().last_output, options().work_timeout);
+  const time_point due = deadline_after(extras().last_progress, options().work_timeout);
   if (const time_point now = loop_->now(); now < due) {
     if (loop_->takes_work()) extras().work_timer = loop_->schedule(due - now, [this] { check_work(); });
     return;
@@ -126,10 +133,17 @@ void channel_core::check_work() {
 }
 
 void channel_core::fail(const error& cause) {
-  take_inbox();
-  if (!is_live()) return;
+  take_inbox(inbox_reach::before_call);
+  if (!is_live() && !(awaits_handlers() && current_phase() == phase::closing)) return;
   set_failure(cause);
-  end_output(ending::failure);
+  // What is behind the failure in the inbox would follow a hole, so no offloaded handler is waited for.
+  if (taking_inbox_ || cause == std::errc::timed_out) {
+    extras().awaits_handlers = false;
+    skips_offloaded_ = true;
+  }
+  if (is_live()) return end_output(ending::failure);
+  set_ending(ending::failure);
+  advance_close();
 }
 
 void channel_core::end_output(ending how) {
@@ -142,7 +156,10 @@ void channel_core::end_output(ending how) {
   }
   if (!handlers_finished_) {
     handlers_finished_ = true;
-    call_outbound(handlers_.last(), nullptr, how == ending::failure ? hook::flush : hook::close);
+    const hook what = how == ending::failure ? hook::flush : hook::close;
+    skips_offloaded_ ? call_outbound(handlers_.last(), nullptr, what)
+                     : walk_outbound(handlers_.last(),
+                                     {.what = what, .ends_output = true, .ends_input = how >= ending::close});
     if (is_needless()) return;
   }
   set_ending(how);
@@ -153,7 +170,10 @@ void channel_core::end_output(ending how) {
 void channel_core::set_ending(ending how) {
   ending_.store(how);
   output_is_impeded_ = true;
-  if (channel_extras* more = extras_.load()) complete(more->writable, std::unexpected(refusal()));
+  channel_extras* more = extras_.load();
+  if (more == nullptr) return;
+  complete(more->writable, std::unexpected(refusal()));
+  if (more->holds != 0 || has_inbox_) defer();  // What they kept back may go now.
 }
 
 void channel_core::enter(phase next) {
@@ -173,7 +193,7 @@ void channel_core::advance_close() {
   if (more != nullptr && more->broken_by) return;
 
   const bool closing = current_phase() == phase::closing;
-  if (queue_.empty() && !has_failed()) {
+  if (queue_.empty() && !has_failed() && !awaits_handlers()) {
     if (closing && input_ended_) return release_transport(false);
     if (!fin_sent_) send_fin();
     fin_sent_ = true;
@@ -190,7 +210,7 @@ void channel_core::check_close(duration interval) {
   const time_point now = loop_->now();
   const system_result<std::size_t> in_transit = unacknowledged();
   if (!in_transit) return abort_and_report(error(in_transit.error(), "close"));
-  const std::size_t outstanding = queue_.data().size() + *in_transit;
+  const std::size_t outstanding = queue_.data().size() + *in_transit + (awaits_handlers() ? 1 : 0);
   if (std::exchange(more.outstanding, outstanding) != outstanding) more.last_progress = now;
   // A reset discards what the peer has not got, so a failed channel waits for it to arrive.
   if (outstanding == 0 && has_failed()) return release_transport(true);
@@ -229,6 +249,7 @@ void channel_core::set_failure(const error& cause) {
 }
 
 void channel_core::release_transport(bool with_reset) {
+  if (awaits_handlers()) extras().awaits_handlers = false;
   enter(phase::releasing);
   if (send_state_ != send_state::in_flight) queue_.clear();
   update_budget();
@@ -255,7 +276,9 @@ void channel_core::tear_down() {
   if (channel_extras* more = extras_.load()) {
     complete(more->input_closed, input_outcome());
     complete(more->closed, outcome());
-    take_inbox();
+    take_inbox(inbox_reach::all);
+    for (const auto& unsent : std::exchange(more->trackers, {})) unsent->done.set_error(refusal());
+    more->workers.clear();
     // Attributes often hold channels, and would keep each other alive. The listeners' tasks are ahead of
     // this.
     if (!loop_->post([self = counted(*this)] { self->extras().drop_attributes(); })) more->drop_attributes();

@@ -5,7 +5,7 @@
 
 #include <sluice/base/log.hpp>
 
-#include "channel/channel_core.hpp"
+#include "channel/offload_link.hpp"
 
 namespace sluice::detail {
 
@@ -13,21 +13,22 @@ void channel_core::on_unhandled_write(message_ref message) {
   throw error(errc::unhandled_message, "write", describe_unhandled(message));
 }
 
-bool channel_core::admit_write(bool check_limit) {
-  if (const ending ended = ending_.load(std::memory_order_relaxed); ended != ending::none) {
-    if (ended == ending::failure || current_phase() == phase::closed) {
-      log_refused_write();
-    } else {
-      report_failed_write(refusal());
-    }
-    return false;
-  }
-  const channel_extras* more = extras_if_any();
-  if (!check_limit || more == nullptr) return true;
-  const std::size_t total = backlog();
-  if (total - std::min(total, more->largest.size()) < options().write_limit) return true;
-  abort_and_report(over_limit());
+bool channel_core::admit_write(bool is_offloaded) {
+  const ending ended = ending_.load(std::memory_order_relaxed);
+  if (ended == ending::none || (is_offloaded && awaits_handlers())) return true;
+  ended == ending::failure || current_phase() == phase::closed ? log_refused_write()
+                                                               : report_failed_write(refusal());
   return false;
+}
+
+bool channel_core::is_held() const noexcept {
+  const channel_extras* more = extras_if_any();
+  return more != nullptr && more->holds.load(std::memory_order_relaxed) != 0 && !refuses_writes();
+}
+
+bool channel_core::awaits_handlers() const noexcept {
+  const channel_extras* more = extras_if_any();
+  return more != nullptr && more->awaits_handlers;
 }
 
 void channel_core::finish_write(std::size_t charge_before) {
@@ -70,12 +71,33 @@ error channel_core::over_limit() const {
               " bytes that the peer has not taken; write only while is_writable()"};
 }
 
-void channel_core::flush(context* start) { call_outbound(start, nullptr, hook::flush); }
+void channel_core::flush(context* start) { walk_outbound(start, {.what = hook::flush}); }
+
+void channel_core::walk_outbound(context* start, const outbound_walk& walk) {
+  context* bridge = start;
+  while (bridge != nullptr && (!bridge->is_bridge_ || bridge->removed_)) bridge = bridge->previous_;
+  call_outbound(start, bridge, walk.what);
+  if (bridge != nullptr && !bridge->removed_ && (!has_failed() || awaits_handlers())) {
+    if (walk.ends_output) extras().awaits_handlers = true;
+    return offload_link::behind(*bridge).carry(walk);
+  }
+  if (walk.tracker) finish_tracked_write(walk.tracker);
+  if (walk.ends_output && awaits_handlers()) {
+    extras().awaits_handlers = false;
+    advance_close();
+  }
+}
+
+void channel_core::fail_offloaded_write(const error& failure, const std::shared_ptr<write_tracker>& tracker,
+                                        bool is_partial) {
+  if (is_partial) fail(failure);
+  tracker ? (void)tracker->done.set_error(failure) : report_failed_write(failure);
+}
 
 /// Goes from `start` towards the head, up to but not including `stop`. What the handlers write counts as one
 /// write.
 void channel_core::call_outbound(context* start, context* stop, hook what) {
-  if (ending_.load(std::memory_order_relaxed) != ending::none) return;
+  if (refuses_writes() && !awaits_handlers()) return;
   const std::size_t charge_before = queue_.charge();
   const bool nested = std::exchange(writing_, true);
   std::optional<error> failure;
@@ -97,20 +119,22 @@ void channel_core::set_held_bytes(context& ctx, std::size_t count) {
   constexpr std::size_t most = std::numeric_limits<std::uint32_t>::max();
   const auto now_held = static_cast<std::uint32_t>(ctx.removed_ ? 0 : std::min(count, most));
   if (now_held == ctx.held_bytes_) return;
-  extras().unqueued_bytes += std::size_t{now_held} - std::exchange(ctx.held_bytes_, now_held);
+  extras().held_in_handlers += std::size_t{now_held} - std::exchange(ctx.held_bytes_, now_held);
   output_is_impeded_ = true;
   if (!writing_) update_writability();
 }
 
 std::size_t channel_core::backlog() const noexcept {
   const channel_extras* more = extras_if_any();
-  return queue_.charge() + (more != nullptr ? more->unqueued_bytes.load(std::memory_order_relaxed) : 0);
+  return queue_.charge() +
+         (more != nullptr ? more->inbox.charge() + more->held_in_handlers.load(std::memory_order_relaxed)
+                          : 0);
 }
 
 bool channel_core::is_writable() const noexcept {
   // In this order, because the loop sets the second flag before it clears the first.
   const channel_extras* more = extras_if_any();
-  return (more == nullptr || !more->inbox_made_unwritable.load()) && !unwritable_.load() &&
+  return (more == nullptr || !more->inbox.made_unwritable.load()) && !unwritable_.load() &&
          ending_.load() == ending::none;
 }
 
@@ -134,7 +158,7 @@ void channel_core::update_writability() {
     set_unwritable(false);
   }
   output_is_impeded_ = unwritable_.load(std::memory_order_relaxed) || backlog() != queue_.charge() ||
-                       taking_inbox_ || ending_.load(std::memory_order_relaxed) != ending::none ||
+                       ending_.load(std::memory_order_relaxed) != ending::none ||
                        ending_after_write_ != ending::none || send_state_ == send_state::awaiting_room;
 }
 
@@ -153,7 +177,8 @@ void channel_core::set_unwritable(bool on) {
 
 void channel_core::send_queued() {
   for (unsigned attempts = 0; attempts < options().send_attempts; ++attempts) {
-    if (queue_.empty() || send_state_ != send_state::idle || current_phase() > phase::closing) break;
+    if (queue_.empty() || send_state_ != send_state::idle || current_phase() > phase::closing || is_held())
+      break;
     send_state_ = send_state::in_flight;
     const auto outcome = send(queue_.data());
     if (!outcome) return;
@@ -183,7 +208,7 @@ void channel_core::take_send_outcome(system_result<std::size_t> sent) {
   queue_.consume(gone);
   if (channel_extras* more = extras_if_any()) {
     more->largest.note_sent(gone);
-    if (more->work_timer.is_pending()) more->last_output = loop_->now();
+    if (more->work_timer.is_pending() || more->close_timer.is_pending()) more->last_progress = loop_->now();
   }
   if (!sent) {
     extras().write_failed = true;
@@ -192,7 +217,11 @@ void channel_core::take_send_outcome(system_result<std::size_t> sent) {
 }
 
 void channel_core::after_sending() {
-  if (!queue_.empty() && send_state_ == send_state::idle) defer();
+  if (!queue_.empty() && send_state_ == send_state::idle && !is_held()) defer();
+  if (channel_extras* more = extras_if_any()) {
+    if (!more->inbox.taken.empty() && is_ready_for_tracked_write()) defer();
+    report_progress();
+  }
   if (!output_is_impeded_) return;
   update_budget();
   update_writability();
@@ -202,7 +231,7 @@ void channel_core::after_sending() {
 void channel_core::update_budget() {
   const bool stalled = send_state_ == send_state::awaiting_room && current_phase() <= phase::closing;
   if (stalled || extras_if_any() != nullptr) {
-    write_budget::update(*this, extras().budget_share, stalled ? queue_.charge() : 0);
+    write_budget::update(*this, extras().budget_share, stalled ? backlog() : 0);
   }
 }
 

@@ -1,13 +1,20 @@
 // The way of one write, from a context through the handlers to the queue. Every message takes it, so the
 // usual steps are inlined into each other and the unusual ones are kept out.
 
-#include "channel/channel_core.hpp"
+#include <algorithm>
+
+#include "channel/offload_link.hpp"
 
 namespace sluice {
 
-[[gnu::flatten]] void context::write_any(detail::message_ref message) { core().write(previous_, message); }
+[[gnu::flatten]] void context::write_any(detail::message_ref message) {
+  is_offloaded_ ? link().write(message) : core().write(previous_, message);
+}
 
-[[gnu::flatten]] bool context::write_in_place(std::string_view body) noexcept {
+[[gnu::flatten]] bool context::write_in_place(std::string_view body) {
+  if (is_offloaded_) [[unlikely]] {
+    return link().write_text(body);
+  }
   return core().write_in_place(previous_, body);
 }
 
@@ -24,12 +31,13 @@ chain consume_string(std::string&& text) {
 /// The short way, for a small write that meets at most a framer and changes nothing but the queue's length.
 /// The queue has room only if it is not empty, so sending has been seen to.
 bool channel_core::write_in_place(context* start, std::string_view body) noexcept {
+  return !output_is_impeded_ && !has_inbox_.load(std::memory_order_relaxed) && frame_into_queue(start, body);
+}
+
+bool channel_core::frame_into_queue(context* start, std::string_view body) noexcept {
   const std::size_t most = body.size() + framing_room;
   char* const out = queue_.room_for(most);
-  if (out == nullptr || output_is_impeded_ || has_inbox_.load(std::memory_order_relaxed) ||
-      queue_.charge() + most > options().high_water_mark) {
-    return false;
-  }
+  if (out == nullptr || queue_.charge() + most > options().high_water_mark) return false;
   context* const framer = handler_list::next_writer(start);
   char* end = out + body.size();
   if (framer == nullptr) {
@@ -52,11 +60,15 @@ void channel_core::write(context* start, message_ref message) {
 }
 
 [[gnu::noinline]] void channel_core::write_impeded(context* start, message_ref message) {
-  if (must_follow_inbox()) {
-    extras().taken.push_back({.message = stored_message(message), .start = start});
-  } else if (admit_write(true)) {
-    perform_write(start, message);
+  if (must_follow_inbox(inbox_reach::before_write))
+    return (void)enqueue({.kind = errand::write_at, .place = start}, message);
+  if (!admit_write(false)) return;
+  const channel_extras* more = extras_if_any();
+  const std::size_t total = backlog();
+  if (more != nullptr && total - std::min(total, more->largest.size()) >= options().write_limit) {
+    return abort_and_report(over_limit());
   }
+  perform_write(start, message);
 }
 
 [[gnu::noinline]] void channel_core::perform_write(context* start, message_ref message) {
@@ -80,7 +92,9 @@ void channel_core::write(context* start, message_ref message) {
   if (queue_.charge() != charge_before) fail(failure);
   writing_ = false;
   finish_write(charge_before);
-  report_failed_write(failure);
+  const channel_extras* more = extras_if_any();
+  more != nullptr && more->tracking ? (void)more->tracking->done.set_error(failure)
+                                    : report_failed_write(failure);
 }
 
 [[gnu::always_inline]] inline void channel_core::route_write(context* start, message_ref message) {

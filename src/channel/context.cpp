@@ -2,9 +2,13 @@
 
 #include <limits>
 
-#include "channel/channel_core.hpp"
+#include "channel/offload_link.hpp"
 
 namespace sluice {
+
+using detail::channel_core;
+using detail::offload_link;
+
 namespace {
 
 std::uint16_t checked_size(std::string_view name) {
@@ -27,51 +31,91 @@ task_function reporting_to(context& ctx, task_function task) {
 }  // namespace
 
 void detail::report_exception(context& ctx) noexcept {
-  channel_core::of(ctx).raise_at(ctx,
-                                 error::from_current_exception("handler " + channel_core::label_of(ctx)));
+  channel_core::raise_at(ctx, error::from_current_exception("handler " + channel_core::label_of(ctx)));
 }
 
 context::context(const detail::handler_kind& kind, std::string_view name)
     : kind_(&kind), name_size_(checked_size(name)) {}
 
-void context::pass_any(detail::message_ref message) { core().pass(this, message); }
-void context::pass_any_event(detail::message_ref event) { core().pass_event(this, event); }
-void context::pass_error(const error& failure) { core().pass_error(this, failure); }
+offload_link& context::link() const noexcept { return offload_link::around(*this); }
 
-void context::flush() {
-  core().run_in_order([this](detail::channel_core& self) { self.flush(previous_); });
+void context::pass_any(detail::message_ref message) {
+  is_offloaded_ ? link().pass(message) : core().pass(this, message);
 }
 
-bool context::is_writable() const noexcept { return core().is_writable(); }
+void context::pass_any_event(detail::message_ref event) {
+  if (!is_offloaded_) return core().pass_event(this, event);
+  link().relay(
+      [stored = stored_message(event)](context& bridge) { bridge.pass_any_event(stored.reference()); });
+}
+
+void context::pass_error(const error& failure) {
+  is_offloaded_ ? link().pass_error(failure) : core().pass_error(this, failure);
+}
+
+void context::pass_input_error(const error& failure) {
+  if (!is_offloaded_) return core().pass_input_error(*this, failure);
+  link().relay([failure](context& bridge) { bridge.pass_input_error(failure); });
+}
+
+void context::flush() {
+  if (!is_offloaded_) return core().run_in_order([this](channel_core& self) { self.flush(previous_); });
+  link().relay([](context& bridge) { bridge.core().flush(bridge.previous_); }, true);
+}
+
+bool context::is_writable() const noexcept { return (is_offloaded_ ? link().core() : core()).is_writable(); }
 
 timer context::schedule(duration delay, task_function task) {
-  return core().adopt_timer(*this, loop().schedule(delay, reporting_to(*this, std::move(task))));
+  return adopt(loop().schedule(delay, reporting_to(*this, std::move(task))));
 }
 
 timer context::schedule_at_fixed_rate(duration first, duration period, task_function task) {
-  return core().adopt_timer(
-      *this, loop().schedule_at_fixed_rate(first, period, reporting_to(*this, std::move(task))));
+  return adopt(loop().schedule_at_fixed_rate(first, period, reporting_to(*this, std::move(task))));
 }
 
-channel context::channel() const noexcept { return sluice::channel(core()); }
-pipeline& context::pipeline() const noexcept { return core(); }
-event_loop& context::loop() const noexcept { return core().loop(); }
-handler& context::handler() noexcept { return kind_->handler_in(*this); }
+timer context::adopt(timer scheduled) {
+  return (is_offloaded_ ? link().timers() : core().extras().timers).adopt(*this, std::move(scheduled));
+}
+
+channel context::channel() const noexcept { return sluice::channel(is_offloaded_ ? link().core() : core()); }
+pipeline& context::pipeline() const noexcept { return is_offloaded_ ? link().core() : core(); }
+event_loop& context::loop() const noexcept { return is_offloaded_ ? link().worker() : core().loop(); }
+
+handler& context::handler() noexcept {
+  context& holder = is_bridge_ && !removed_ ? offload_link::behind(*this).offloaded() : *this;
+  return holder.kind_->handler_in(holder);
+}
 
 std::string_view context::name() const noexcept {
   return {reinterpret_cast<const char*>(this) + kind_->node_size, name_size_};
 }
 
-bool context::may_deliver_though_impeded() const noexcept { return core().may_deliver_to(*this); }
-void context::unread(bytes rest) { core().unread(*this, std::move(rest)); }
-void context::pass_input_error(const error& failure) { core().pass_input_error(*this, failure); }
-void context::suspend_input() { core().set_suspended(*this, true); }
-void context::resume_input() { core().set_suspended(*this, false); }
-void context::set_held_bytes(std::size_t count) { core().set_held_bytes(*this, count); }
+bool context::may_deliver_though_impeded() const noexcept {
+  return is_offloaded_ ? link().may_deliver() : core().may_deliver_to(*this);
+}
+
+void context::unread(bytes rest) {
+  is_offloaded_ ? link().unread(std::move(rest)) : core().unread(*this, std::move(rest));
+}
+
+void context::suspend_input() { set_suspended(true); }
+void context::resume_input() { set_suspended(false); }
+
+void context::set_suspended(bool on) {
+  if (is_offloaded_) return link().set_suspended(on);
+  if (!is_bridge_) return core().set_suspended(*this, on);
+  offload_link::behind(*this).send_call(offload_link::job::call,
+                                        [on](offload_link& link) { link.set_suspended(on); });
+}
+
+void context::set_held_bytes(std::size_t count) {
+  is_offloaded_ ? link().set_held_bytes(count) : core().set_held_bytes(*this, count);
+}
 
 bool context::reads_frames() const noexcept {
+  if (is_offloaded_) return link().reads_frames();
   for (context* earlier = previous_; earlier != nullptr; earlier = earlier->previous_) {
-    if (!earlier->removed_ && earlier->handler().emits_frames()) return true;
+    if (!earlier->removed_ && earlier->kind_->handler_in(*earlier).emits_frames()) return true;
   }
   return false;
 }

@@ -21,6 +21,9 @@ class largest_message {
     publish();
   }
 
+  /// How much has left the queue since this was made.
+  std::uint64_t sent() const noexcept { return sent_; }
+
   void note_sent(std::size_t count) {
     sent_ += count;
     while (first_ < candidates_.size() && candidates_[first_].end <= sent_) ++first_;

@@ -17,7 +17,6 @@ epoll_poller::epoll_poller(watch_set& watches) : watches_(watches) {
 }
 
 void epoll_poller::wait(duration timeout) {
-  if (!revisits_.empty()) timeout = {};
   const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(timeout).count();
   // epoll waits 24 days at most. A longer wait takes several turns.
   const auto limit = static_cast<int>(std::min<std::int64_t>(milliseconds, std::numeric_limits<int>::max()));

@@ -35,11 +35,13 @@ class epoll_poller final : public poller {
  public:
   explicit epoll_poller(watch_set& watches);
 
+  bool has_work() const noexcept override { return !revisits_.empty(); }
   void wait(duration timeout) override;
   bool dispatch() override;
   void wake() noexcept override { wake_.signal(); }
 
   transport kind() const noexcept override { return transport::epoll; }
+  int number() const noexcept override { return epoll_.number(); }
   system_result<stream*> open_stream(descriptor socket, stream::events& owner) override;
   system_result<acceptor*> open_acceptor(descriptor socket, acceptor::events& owner) override;
   void rebuild() override;

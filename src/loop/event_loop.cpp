@@ -11,7 +11,10 @@ std::string_view to_string(transport kind) noexcept {
   return kind == transport::epoll ? "epoll" : "io_uring";
 }
 
-event_loop* event_loop::current() noexcept { return loop_core::running(); }
+event_loop* event_loop::current() noexcept {
+  loop_core* const running = loop_core::running();
+  return running != nullptr && !running->parts().is_worker ? running : nullptr;
+}
 loop_group* event_loop::parent() const noexcept { return loop_core::of(*this).parts().parent; }
 transport event_loop::transport() const noexcept { return loop_core::of(*this).poller_kind(); }
 

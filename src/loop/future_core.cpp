@@ -1,89 +1,112 @@
 #include <sluice/loop/future_core.hpp>
 
 #include <condition_variable>
-#include <memory>
-#include <mutex>
 
-#include <sluice/loop/loop_group.hpp>
+#include <sluice/loop/future.hpp>
 
 #include "loop/guarded.hpp"
 #include "loop/loop_core.hpp"
 
-namespace sluice::detail {
+namespace sluice {
+namespace detail {
+
+struct future_listener {
+  void run() noexcept {
+    task_function called = std::move(call);
+    if (!is_forgotten.load(std::memory_order_acquire)) run_guarded("a future's listener", called);
+  }
+
+  counted<loop_core> where;
+  task_function call;
+  std::atomic<bool> is_forgotten = false;
+  std::shared_ptr<future_listener> next = nullptr;
+  future_listener* previous = nullptr;
+};
+
 namespace {
 
 counted<loop_core> share(executor* any) {
   return any != nullptr ? counted(loop_core::of(*any)) : counted<loop_core>();
 }
 
-}  // namespace
+void notify(const std::shared_ptr<future_listener>& listener) noexcept {
+  // A listener runs even if its loop has stopped, because something may depend on it to finish.
+  if (!listener->where || !listener->where->post([listener] { listener->run(); })) listener->run();
+}
 
-struct future_core::listener_node {
-  counted<loop_core> where;
-  task_function call;
-  listener_node* next = nullptr;
-};
+}  // namespace
 
 future_core::future_core(executor* home) noexcept : home_(share(home)) {}
 
-future_core::listener_node* future_core::done_mark() noexcept {
-  alignas(listener_node) static constinit char mark = 0;
-  return reinterpret_cast<listener_node*>(&mark);
-}
-
-bool future_core::is_done() const noexcept {
-  return listeners_.load(std::memory_order_acquire) == done_mark();
-}
+executor* future_core::home() const noexcept { return home_.get(); }
 
 void future_core::publish() noexcept {
-  listener_node* oldest = nullptr;
-  for (listener_node* newest = listeners_.exchange(done_mark(), std::memory_order_acq_rel);
-       newest != nullptr;) {
-    listener_node* const moved = std::exchange(newest, newest->next);
-    moved->next = std::exchange(oldest, moved);
+  std::unique_lock lock(mutex_);
+  done_.store(true, std::memory_order_release);
+  std::shared_ptr<future_listener> next = std::move(first_);
+  lock.unlock();
+  while (const std::shared_ptr<future_listener> listener = std::move(next)) {
+    next = std::move(listener->next);
+    notify(listener);
   }
-  while (oldest != nullptr) notify(std::exchange(oldest, oldest->next));
 }
 
-void future_core::listen(executor* where, task_function listener) {
-  auto* added =
-      new listener_node{share(where), std::move(listener), listeners_.load(std::memory_order_acquire)};
-  while (added->next != done_mark()) {
-    if (listeners_.compare_exchange_weak(added->next, added, std::memory_order_acq_rel)) return;
+std::shared_ptr<future_listener> future_core::listen(executor* where, task_function call) {
+  auto added = std::make_shared<future_listener>(share(where), std::move(call));
+  std::unique_lock lock(mutex_);
+  if (is_done()) {
+    lock.unlock();
+    notify(added);
+  } else {
+    added->previous = std::exchange(last_, added.get());
+    (added->previous != nullptr ? added->previous->next : first_) = added;
   }
-  notify(added);
+  return added;
 }
 
-void future_core::notify(listener_node* listener) noexcept {
-  const std::unique_ptr<listener_node> owned(listener);
-  // A listener runs even if its loop has stopped, because something may depend on it to finish.
-  if (owned->where && owned->where->push(owned->call, 0) == task_queue::push_result::queued) return;
-  run_guarded("a future's listener", owned->call);
+void future_core::forget(future_listener& listener) noexcept {
+  listener.is_forgotten.store(true, std::memory_order_release);
+  const std::scoped_lock lock(mutex_);
+  if (is_done()) return;
+  (listener.next ? listener.next->previous : last_) = listener.previous;
+  (listener.previous != nullptr ? listener.previous->next : first_) = std::move(listener.next);
 }
 
 bool future_core::wait_for(duration limit) {
   if (is_done() || limit.count() <= 0) return is_done();
-  if (home_ && home_->is_current()) {
-    throw error(errc::would_deadlock, "wait for a future on " + home_->name(),
-                "only this loop can complete it; use on_complete");
-  }
   if (const loop_core* loop = loop_core::running();
-      loop != nullptr && loop->parent() != nullptr && loop->parent()->terminated().state_.get() == this) {
-    throw error(errc::would_deadlock, "wait for the group's end on " + loop->name(),
-                "this loop has to end first; use on_complete");
+      loop != nullptr &&
+      (loop == home_.get() || (ends_with_group != nullptr && loop->parts().host == ends_with_group))) {
+    throw error(errc::would_deadlock, "wait for a future on " + loop->name(),
+                "only this loop can complete it; use on_complete or co_await");
   }
-  struct signal {
-    std::mutex mutex;
-    std::condition_variable changed;
-  };
-  const auto done = std::make_shared<signal>();
-  listen(nullptr, [done] {
-    const std::scoped_lock lock(done->mutex);
-    done->changed.notify_all();
-  });
-  std::unique_lock lock(done->mutex);
-  return done->changed.wait_until(lock, deadline_after(std::chrono::steady_clock::now(), limit),
-                                  [&] { return is_done(); });
+  const auto changed = std::make_shared<std::condition_variable>();
+  const auto listener = listen(nullptr, [changed] { changed->notify_all(); });
+  std::unique_lock lock(mutex_);
+  changed->wait_until(lock, deadline_after(std::chrono::steady_clock::now(), limit),
+                      [&] { return is_done(); });
+  lock.unlock();
+  forget(*listener);
+  return is_done();
 }
 
-}  // namespace sluice::detail
+void future_core::log_if_unseen(const error& failure) const noexcept {
+  if (logs_unseen_error_as == nullptr || was_seen || failure == std::errc::operation_canceled) return;
+  log(log_level::error,
+      logs_unseen_error_as + (" failed, and nobody looked at its future: " + failure.message()));
+}
+
+}  // namespace detail
+
+subscription& subscription::operator=(subscription&& other) noexcept {
+  subscription replaced(std::move(other));
+  source_.swap(replaced.source_);
+  listener_.swap(replaced.listener_);
+  return *this;
+}
+
+subscription::~subscription() {
+  if (listener_) source_->forget(*listener_);
+}
+
+}  // namespace sluice

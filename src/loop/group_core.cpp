@@ -37,7 +37,7 @@ std::string loop_name(const std::string& group, std::size_t index) {
 
 }  // namespace
 
-loop_options group_core::resolved(loop_options options) {
+loop_options group_core::resolved(loop_options options, const std::string& default_name) {
   check(options.threads <= most_threads, "threads must be at most 4096");
   check(options.io_ratio >= 1 && options.io_ratio <= 100, "io_ratio must be from 1 to 100");
   check(std::has_single_bit(options.io_uring.receive_buffers) && options.io_uring.receive_buffers <= 32768,
@@ -48,7 +48,7 @@ loop_options group_core::resolved(loop_options options) {
         "io_uring needs at least one submission entry, and as many completion entries");
 
   static constinit std::atomic<unsigned> unnamed_groups = 0;
-  if (options.name.empty()) options.name = "sluice" + std::to_string(++unnamed_groups);
+  if (options.name.empty()) options.name = default_name + std::to_string(++unnamed_groups);
   if (options.threads == 0) options.threads = default_threads();
   if (options.write_budget == 0) options.write_budget = memory_limit() / 4 / options.threads;
   return options;
@@ -57,6 +57,9 @@ loop_options group_core::resolved(loop_options options) {
 group_core::group_core(loop_options options, const std::function<void(loop_parts&)>& equip)
     : options_(std::make_shared<const loop_options>(std::move(options))),
       stages_done_(options_->threads, shutdown_stage::running) {
+  future_access::state_of(shutting_down_).can_be_cancelled = false;
+  future_access::state_of(*terminated_).can_be_cancelled = false;
+  future_access::state_of(*terminated_).ends_with_group = static_cast<loop_host*>(this);
   // Descriptors are made now and threads later, so that a loop can still start when descriptors have run out.
   for (std::size_t index = 0; index < options_->threads; ++index) {
     loop_parts parts{
@@ -88,11 +91,31 @@ void group_core::shutdown(duration timeout) {
   advance(std::move(lock));
 }
 
+loop_core* group_core::driven_loop() const noexcept {
+  return loops_.front()->parts().has_thread ? nullptr : loops_.front().get();
+}
+
+bool group_core::drive(duration longest_wait) {
+  loop_core& loop = *driven_loop();
+  if (loop.has_ended()) return false;
+  require(loop.is_current() && !is_driving_,
+          "only its own thread can run a manual loop, and not from inside a turn");
+  is_driving_ = true;
+  const bool worked = loop.run_turn(longest_wait);
+  is_driving_ = false;
+  if (loop.has_ended()) {
+    loop.leave();
+    on_stage_done(0, shutdown_stage::stopping);
+  }
+  return worked;
+}
+
 void group_core::join() {
+  if (!shutting_down_.is_done()) shutdown(options_->shutdown_timeout);
+  while (driven_loop() != nullptr && !driven_loop()->has_ended()) drive(duration::max());
   for (const auto& loop : loops_) {
     require(!loop->is_current(), "a group cannot be destroyed or waited for on one of its own threads");
   }
-  if (!shutting_down_.is_done()) shutdown(options_->shutdown_timeout);
   terminated().wait();
   for (const auto& loop : loops_) loop->join();
 }

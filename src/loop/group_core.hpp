@@ -15,10 +15,10 @@ namespace sluice::detail {
 /// A group's loops, and the shutdown that takes them through its stages together.
 class group_core final : private loop_host {
  public:
-  static const std::shared_ptr<group_core>& of(const loop_group& group) noexcept { return group.core_; }
+  static const std::shared_ptr<group_core>& of(const group& any) noexcept { return any.core_; }
 
   /// Checks the options, and fills in the defaults that depend on the process.
-  static loop_options resolved(loop_options options);
+  static loop_options resolved(loop_options options, const std::string& default_name);
 
   /// Takes resolved options. `equip` gives each loop its waiter. Call `join` before destroying it.
   group_core(loop_options options, const std::function<void(loop_parts&)>& equip);
@@ -35,6 +35,10 @@ class group_core final : private loop_host {
   future<void> shutting_down() const noexcept { return shutting_down_.get_future(); }
   future<void> terminated() const noexcept { return terminated_->get_future(); }
 
+  /// The loop that the calling thread must run itself, or null.
+  loop_core* driven_loop() const noexcept;
+  bool drive(duration longest_wait);
+
   /// Shuts down, if that has not begun, and waits for the threads.
   void join();
 
@@ -48,6 +52,8 @@ class group_core final : private loop_host {
   std::atomic<std::size_t> turn_ = 0;
   promise<void> shutting_down_{nullptr};
   std::shared_ptr<promise<void>> terminated_ = std::make_shared<promise<void>>(nullptr);
+
+  bool is_driving_ = false;
 
   std::mutex mutex_;
   shutdown_stage stage_ = shutdown_stage::running;

@@ -26,7 +26,7 @@ loop_core::loop_core(loop_parts parts)
     : parts_(std::move(parts)),
       poller_(dynamic_cast<detail::poller*>(parts_.waiter.get())),
       poller_kind_(poller_ != nullptr ? poller_->kind() : transport::automatic),
-      started_(parts_.host == nullptr),
+      started_(!parts_.has_thread),
       pool_(block_pool::make([this] { wake(); })) {}
 
 task_queue::push_result loop_core::push(task_function& task, std::size_t bound) {
@@ -68,9 +68,12 @@ void loop_core::enter() {
   this_thread_loop = this;
   block_pool::make_current(pool_.get());
   parts_.waiter->start();
+  if (options().watchdog.count() > 0)
+    watchdog_ = std::make_unique<detail::watchdog>(name(), options().watchdog);
 }
 
 void loop_core::leave() noexcept {
+  watchdog_.reset();
   this_thread_loop = nullptr;
   block_pool::make_current(nullptr);
 }

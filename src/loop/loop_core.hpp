@@ -16,6 +16,7 @@
 #include "loop/task_queue.hpp"
 #include "loop/timer_wheel.hpp"
 #include "loop/watch_set.hpp"
+#include "loop/watchdog.hpp"
 
 namespace sluice::detail {
 
@@ -43,8 +44,10 @@ struct loop_parts {
   std::unique_ptr<watch_set> watches = {};
   std::unique_ptr<detail::waiter> waiter = {};
   std::shared_ptr<const clock_source> clock = {};  ///< Null for the steady clock.
-  loop_host* host = nullptr;  ///< Without one, the loop has no thread: its maker runs it.
+  loop_host* host = nullptr;
   loop_group* parent = nullptr;
+  bool has_thread = true;  ///< Without one, its maker runs it.
+  bool is_worker = false;
 };
 
 /// Every executor is one of these. Handles keep the object alive, and it gives up its thread, descriptors and
@@ -87,11 +90,15 @@ class loop_core final : public event_loop {
   /// Waits for at most `longest_wait`, then runs I/O, timers, tasks and deferred calls. Returns whether there
   /// was any.
   bool run_turn(duration longest_wait);
+
+  /// How long the thread may sleep. If that is at all, a task that comes from now on wakes the waiter.
+  duration prepare_to_wait(duration longest_wait, time_point from);
   bool has_ended() const noexcept { return ended_; }
 
   /// False once the task queue is closed.
   bool takes_work() const noexcept { return takes_work_; }
 
+  detail::watchdog* watchdog() const noexcept { return watchdog_.get(); }
   timer_wheel& timers() noexcept { return timers_; }
   resident_set& residents() noexcept { return residents_; }
   block_pool& pool() noexcept { return *pool_; }
@@ -138,6 +145,7 @@ class loop_core final : public event_loop {
   std::vector<resident*> deferred_;
   std::vector<resident*> deferred_now_;
   std::vector<std::shared_ptr<void>> locals_;
+  std::unique_ptr<detail::watchdog> watchdog_;
   resident_set residents_;
   time_point last_work_;
   unsigned idle_wakeups_ = 0;

@@ -12,10 +12,10 @@ using namespace std::chrono_literals;
 
 bool loop_core::run_turn(duration longest_wait) {
   const time_point wait_start = now();
-  duration timeout = std::min(longest_wait, time_to_wait(wait_start));
-  if (timeout > 0ns && !tasks_.try_sleep()) timeout = 0ns;
+  const duration timeout = prepare_to_wait(longest_wait, wait_start);
   parts_.waiter->wait(timeout);
   tasks_.mark_awake();
+  if (watchdog_) watchdog_->begin_turn();
 
   const time_point io_start = now();
   bool worked = parts_.waiter->dispatch();
@@ -34,14 +34,20 @@ bool loop_core::run_turn(duration longest_wait) {
   if (stage() != shutdown_stage::running) [[unlikely]] {
     advance_shutdown(io_end);
   }
+  if (watchdog_) watchdog_->end_turn();
   return worked;
+}
+
+duration loop_core::prepare_to_wait(duration longest_wait, time_point from) {
+  const duration timeout = std::min(longest_wait, time_to_wait(from));
+  return timeout > 0ns && tasks_.try_sleep() ? timeout : duration();
 }
 
 duration loop_core::time_to_wait(time_point from) const {
   const bool spins =
       options().wait == wait_strategy::busy_poll ||
       (options().wait == wait_strategy::spin_then_block && from - last_work_ < options().spin_time);
-  if (spins || !deferred_.empty() || !takes_work_) return 0ns;
+  if (spins || !deferred_.empty() || !takes_work_ || parts_.waiter->has_work()) return 0ns;
 
   time_point until = timers_.next_deadline().value_or(time_point::max());
   if (const time_point deadline = deadline_.load(std::memory_order_relaxed); !is_overdue_) {
@@ -65,7 +71,8 @@ bool loop_core::run_tasks(time_point io_start, time_point io_end) {
 
   const int io_ratio = options().io_ratio;
   std::size_t ran = 0;
-  if (io_ratio == 100 || parts_.clock) {  // A replaced clock stands still while tasks run.
+  if (io_ratio == 100 || parts_.is_worker ||
+      parts_.clock) {  // A replaced clock stands still while tasks run.
     while (ran < queued && tasks_.run_one()) ++ran;
   } else {
     // Even a turn with no I/O pays for a poll, so the tasks get a share of that much at least.

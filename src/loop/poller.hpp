@@ -92,6 +92,9 @@ class waiter {
   /// Called once on the loop's thread, before anything else there.
   virtual void start() {}
 
+  /// Whether `dispatch` has something to do that the kernel will not announce.
+  virtual bool has_work() const noexcept { return false; }
+
   /// Returns when there is something to dispatch, on `wake`, or after the timeout. It may return sooner.
   virtual void wait(duration timeout) = 0;
 
@@ -111,6 +114,9 @@ class waiter {
 class poller : public waiter {
  public:
   virtual transport kind() const noexcept = 0;
+
+  /// A descriptor that is readable when `wait` would return, or -1 if there is none.
+  virtual int number() const noexcept { return -1; }
 
   virtual system_result<stream*> open_stream(descriptor socket, stream::events& owner) = 0;
   virtual system_result<acceptor*> open_acceptor(descriptor socket, acceptor::events& owner) = 0;

@@ -45,8 +45,6 @@ void uring_poller::start() {
 }
 
 void uring_poller::wait(duration timeout) {
-  // A visit can call user code, whose results the loop has not seen yet.
-  if (!revisits_.empty()) timeout = {};
   // Errors need no handling: after a signal, a timeout or a shortage, the next turn submits what is left.
   if (timeout.count() == 0) {
     io_uring_submit_and_get_events(&ring_);

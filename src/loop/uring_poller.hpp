@@ -43,6 +43,7 @@ class uring_poller final : public poller {
   uring_poller(watch_set& watches, const io_uring_options& options);
 
   void start() override;
+  bool has_work() const noexcept override { return !revisits_.empty(); }
   void wait(duration timeout) override;
   bool dispatch() override;
   bool has_idle_memory() const noexcept override { return buffers_.has_touched_pages(); }

@@ -43,7 +43,8 @@ embedded_loop::embedded_loop()
                              .options = std::make_shared<loop_options>(
                                  loop_options{.write_budget = std::numeric_limits<std::size_t>::max()}),
                              .waiter = std::make_unique<no_waiting>(),
-                             .clock = clock_})) {
+                             .clock = clock_,
+                             .has_thread = false})) {
   core_->enter();
 }
 

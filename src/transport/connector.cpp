@@ -12,7 +12,9 @@ namespace {
 class connector final : public resident {
  public:
   connector(loop_core& loop, connect_request request)
-      : loop_(loop), request_(std::move(request)), done_(&loop) {}
+      : loop_(loop), request_(std::move(request)), done_(&loop) {
+    done_.mark_as_operation();
+  }
   virtual ~connector() = default;
 
   future<channel> outcome() const { return done_.get_future(); }
@@ -38,6 +40,10 @@ class connector final : public resident {
   }
 
   void begin() {
+    if (loop_.io() == nullptr) {
+      throw error(std::errc::not_supported, "connect on " + loop_.name(),
+                  "it does no I/O; use ctx.channel().loop()");
+    }
     check(request_.options);
     timeout_ = loop_.schedule(request_.timeout, [this] { fail(std::make_error_code(std::errc::timed_out)); });
     socket_ = start_connect(request_.remote, request_.local, request_.socket);

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <utility>
 
 #include <sluice/base/address.hpp>
 #include <sluice/channel/channel_options.hpp>
+#include <sluice/channel/message_stream.hpp>
 #include <sluice/channel/pipeline.hpp>
 #include <sluice/loop/loop_group.hpp>
 #include <sluice/transport/socket_options.hpp>
@@ -34,7 +37,25 @@ class client_bootstrap {
   [[nodiscard]] future<channel> connect(std::string_view host_and_port) const;
   [[nodiscard]] future<channel> connect(std::string_view host, int port) const;
 
+  /// For a coroutine: connects on its own loop, and gives the messages that pass the pipeline as a stream.
+  template <class Message>
+  task<message_stream<Message>> open(std::string host_and_port) const {
+    return open_stream<Message>(*this, std::move(host_and_port));
+  }
+
  private:
+  template <class Message>
+  static task<message_stream<Message>> open_stream(client_bootstrap own, std::string host_and_port) {
+    message_stream<Message> stream;
+    own.loops_ = executor::current();
+    own.build_ = [build = std::move(own.build_), last = stream.handler()](sluice::pipeline& handlers) {
+      if (build) build(handlers);
+      handlers.add(last);
+    };
+    co_await own.connect(host_and_port);
+    co_return stream;
+  }
+
   scheduler* loops_;
   pipeline_builder build_;
   channel_options options_;

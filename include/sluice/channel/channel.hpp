@@ -11,6 +11,7 @@
 #include <sluice/base/address.hpp>
 #include <sluice/base/counted.hpp>
 #include <sluice/channel/conversions.hpp>
+#include <sluice/channel/tracked_write.hpp>
 #include <sluice/loop/event_loop.hpp>
 
 namespace sluice {
@@ -18,9 +19,12 @@ namespace sluice {
 class pipeline;
 class read_pause;
 class work_token;
+class write_hold;
 
 namespace detail {
 class channel_core;
+template <void (*End)(channel_core&) noexcept>
+class channel_claim;
 void retain(channel_core& core) noexcept;
 void release(channel_core& core) noexcept;
 }  // namespace detail
@@ -74,15 +78,27 @@ class channel {
   /// produces output can wait for this; a handler has `on_writability_changed`.
   future<void> writable() const;
 
-  /// Only for the channel's loop.
   sluice::pipeline& pipeline() const noexcept;
 
   /// Sends a message through all the handlers, from the tail. No flush is needed.
   template <class Message>
   void write(Message&& message) const {
-    auto&& outbound = detail::as_outbound(std::forward<Message>(message));
-    write_any(detail::refer_to(outbound));
+    detail::write_with(
+        std::forward<Message>(message), [this](std::string_view text) { return write_text(text); },
+        [this](detail::message_ref outbound) { write_any(outbound); });
   }
+
+  /// A write that reports its progress and its end, and is followed by a flush. It can be cancelled until the
+  /// end of this turn, and for as long after that as the socket is busy with earlier writes, unless a flush
+  /// or a close comes.
+  template <class Message>
+  tracked_write write_tracked(Message&& message, progress_listener on_progress = {}) const {
+    auto&& outbound = detail::as_outbound(std::forward<Message>(message));
+    return write_any_tracked(detail::refer_to(outbound), std::move(on_progress));
+  }
+
+  /// Nothing is sent while any hold exists, and then it all goes together. A close overrides holds.
+  [[nodiscard]] write_hold hold_writes() const;
 
   /// Makes handlers that hold writes back emit them.
   void flush() const;
@@ -131,9 +147,20 @@ class channel {
 
  private:
   friend class detail::channel_core;
+  template <void (*)(detail::channel_core&) noexcept>
+  friend class detail::channel_claim;
+
+  template <class Claim>
+  Claim claim() const {
+    Claim made;
+    made.channel_ = *this;
+    return made;
+  }
 
   detail::channel_core& core() const noexcept;
   void write_any(detail::message_ref message) const;
+  bool write_text(std::string_view text) const;
+  tracked_write write_any_tracked(detail::message_ref message, progress_listener on_progress) const;
   void pass_any_event(detail::message_ref event) const;
   void set_attribute(const void* key, std::shared_ptr<const void> value) const;
   std::shared_ptr<const void> get_attribute(const void* key) const;
@@ -141,49 +168,55 @@ class channel {
   detail::counted<detail::channel_core> core_;
 };
 
-/// Keeps a channel's reading paused until it is released or dropped, on any thread.
-class read_pause {
+namespace detail {
+
+/// A claim on a channel that ends when it is released or dropped, on any thread.
+template <void (*End)(channel_core&) noexcept>
+class channel_claim {
  public:
-  read_pause() noexcept = default;
-  read_pause(read_pause&&) noexcept = default;
-  read_pause& operator=(read_pause&& other) noexcept;
-  ~read_pause() { release(); }
+  channel_claim() noexcept = default;
+  channel_claim(channel_claim&&) noexcept = default;
+  channel_claim& operator=(channel_claim&& other) noexcept {
+    channel_claim replaced(std::move(other));
+    std::swap(channel_, replaced.channel_);
+    return *this;
+  }
+  ~channel_claim() { release(); }
 
   explicit operator bool() const noexcept { return static_cast<bool>(channel_); }
-  void release() noexcept;
-
- private:
-  friend class channel;
-  explicit read_pause(channel paused) noexcept : channel_(std::move(paused)) {}
-
-  channel channel_;
-};
-
-/// Work in progress on a channel, until it is released or dropped, on any thread. Write the reply first.
-class work_token {
- public:
-  work_token() noexcept = default;
-  work_token(work_token&&) noexcept = default;
-  work_token& operator=(work_token&& other) noexcept;
-  ~work_token() { release(); }
-
-  explicit operator bool() const noexcept { return static_cast<bool>(channel_); }
-  void release() noexcept;
-
   const sluice::channel& channel() const noexcept { return channel_; }
 
+  void release() noexcept {
+    if (const sluice::channel claimed = std::exchange(channel_, {})) End(claimed.core());
+  }
+
+ private:
+  friend class sluice::channel;
+
+  sluice::channel channel_;
+};
+
+void end_pause(channel_core& core) noexcept;
+void end_hold(channel_core& core) noexcept;
+void end_work(channel_core& core) noexcept;
+
+}  // namespace detail
+
+/// Keeps a channel's reading paused until it is released or dropped.
+class read_pause : public detail::channel_claim<detail::end_pause> {};
+
+/// Keeps a channel from sending until it is released or dropped.
+class write_hold : public detail::channel_claim<detail::end_hold> {};
+
+/// Work in progress on a channel, until it is released or dropped. Write the reply first.
+class work_token : public detail::channel_claim<detail::end_work> {
+ public:
   /// Completes when the peer's FIN has passed the handlers, or with an error if the channel closes without
   /// one.
   future<void> input_closed() const;
 
   /// Whether it is too late for a reply. `channel().closed()` says why.
-  bool is_cancelled() const noexcept { return !channel_.is_open(); }
-
- private:
-  friend class sluice::channel;
-  explicit work_token(sluice::channel busy) noexcept : channel_(std::move(busy)) {}
-
-  sluice::channel channel_;
+  bool is_cancelled() const noexcept { return !channel().is_open(); }
 };
 
 }  // namespace sluice

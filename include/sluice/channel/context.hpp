@@ -14,6 +14,7 @@ namespace sluice {
 namespace detail {
 struct node_deleter;
 class handler_list;
+class offload_link;
 }  // namespace detail
 
 /// A handler's place in a pipeline.
@@ -40,19 +41,12 @@ class context {
   /// Sends a message through the handlers before this one. No flush is needed.
   ///
   /// A literal ends at its first NUL. Text, views, `bytes` and buffers all go as a `chain`. Views are copied,
-  /// so they need not outlive the call. A string, `bytes` or buffer that is moved in is left empty.
+  /// so they need not outlive the call. A string, vector, `bytes` or buffer that is moved in is left empty.
   template <class Message>
   [[gnu::always_inline]] void write(Message&& message) {
-    if constexpr (detail::written_as_chain<std::decay_t<Message>>) {
-      if (write_in_place(detail::view_of(message))) [[likely]] {
-        if constexpr (std::same_as<Message, std::string>)
-          detail::keep_memory_of(std::forward<Message>(message));
-        if constexpr (detail::one_of<Message, bytes, buffer>) (void)Message(std::forward<Message>(message));
-        return;
-      }
-    }
-    auto&& outbound = detail::as_outbound(std::forward<Message>(message));
-    write_any(detail::refer_to(outbound));
+    detail::write_with(
+        std::forward<Message>(message), [this](std::string_view body) { return write_in_place(body); },
+        [this](detail::message_ref outbound) { write_any(outbound); });
   }
 
   /// Tells the later observers of that type.
@@ -81,6 +75,9 @@ class context {
 
   sluice::channel channel() const noexcept;
   sluice::pipeline& pipeline() const noexcept;
+
+  /// The executor that this handler runs on. For an offloaded one that is not the channel's, and may do no
+  /// I/O.
   event_loop& loop() const noexcept;
   sluice::handler& handler() noexcept;
 
@@ -123,13 +120,17 @@ class context {
   friend struct detail::node_deleter;
   friend class detail::channel_core;
   friend class detail::handler_list;
+  friend class detail::offload_link;
 
   void pass_any(detail::message_ref message);
-  bool write_in_place(std::string_view body) noexcept;
+  bool write_in_place(std::string_view body);
   void write_any(detail::message_ref message);
   void pass_any_event(detail::message_ref event);
   bool may_deliver_though_impeded() const noexcept;
+  void set_suspended(bool on);
+  timer adopt(timer scheduled);
   detail::channel_core& core() const noexcept;
+  detail::offload_link& link() const noexcept;
 
   context* previous_ = nullptr;
   context* next_ = nullptr;
@@ -141,6 +142,10 @@ class context {
   bool removed_ : 1 = false;
   bool suspended_ : 1 = false;
   bool flushing_ : 1 = false;
+  bool is_offloaded_ : 1 = false;  ///< It is on another executor, and in no list.
+  bool is_bridge_ : 1 = false;     ///< It stands in the list for one that is.
+  bool is_leaving_ : 1 =
+      false;  ///< A bridge whose handler was removed, and which stays until it has caught up.
 };
 
 }  // namespace sluice

@@ -94,4 +94,21 @@ decltype(auto) as_outbound(T&& message) {
   }
 }
 
+/// Offers bytes to `copy`, which says whether it took them. All else goes to `send`.
+template <class T, class Copy, class Send>
+[[gnu::always_inline]] inline void write_with(T&& message, Copy copy, Send send) {
+  bool was_copied = false;
+  if constexpr (written_as_chain<std::decay_t<T>>) was_copied = copy(view_of(message));
+  if (!was_copied) {
+    auto&& outbound = as_outbound(std::forward<T>(message));
+    send(refer_to(outbound));
+  } else if constexpr (std::same_as<T, std::string>) {
+    keep_memory_of(std::forward<T>(message));
+  } else if constexpr (one_of<T, bytes, buffer>) {
+    message = T();
+  }
+  // Its sender may fill it again, as after any move.
+  if constexpr (is_byte_range<T> && !std::same_as<T, std::string> && requires { message.clear(); }) message.clear();
+}
+
 }  // namespace sluice::detail

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include <sluice/channel/handler.hpp>
+#include <sluice/channel/offload.hpp>
 
 namespace sluice::detail {
 
@@ -129,6 +130,9 @@ Message parameter_of(void (Lambda::*)(context&, Message) const);
 template <class Lambda>
 auto parameter_of(const Lambda&) -> decltype(parameter_of(&Lambda::operator()));
 
+node_pointer new_bridge_node(std::string_view name, scheduler& where, node_pointer offloaded,
+                             const offload_options& options);
+
 template <class Given>
 node_pointer make_node(std::string_view name, Given&& given) {
   using plain = std::decay_t<Given>;
@@ -143,6 +147,11 @@ node_pointer make_node(std::string_view name, Given&& given) {
     using message = std::decay_t<decltype(parameter_of(std::declval<plain>()))>;
     return new_node<value_node<function_reader<plain, message>>>(name, std::forward<Given>(given));
   }
+}
+
+template <class Handler>
+node_pointer make_node(std::string_view name, offloaded<Handler>&& given) {
+  return new_bridge_node(name, *given.where, make_node(name, std::move(given.handler)), given.options);
 }
 
 }  // namespace sluice::detail

@@ -9,6 +9,7 @@
 #include <typeinfo>
 #include <utility>
 
+#include <sluice/base/type_name.hpp>
 #include <sluice/buffer/block.hpp>
 
 namespace sluice {
@@ -62,9 +63,6 @@ message_ref refer_to(T& message) noexcept {
     return {.type = &message_type_of<T>, .address = std::addressof(message)};
   }
 }
-
-/// As a programmer would write it.
-std::string name_of(const std::type_info& type);
 
 }  // namespace detail
 

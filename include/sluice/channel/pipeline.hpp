@@ -14,11 +14,14 @@ namespace sluice {
 /// A channel's handlers. Reads go from the first to the last, and writes from the last to the first.
 ///
 /// What is added can be a handler, which the pipeline then owns; a `std::unique_ptr` or `std::shared_ptr` to
-/// one; or a function `void(context&, Message)`, which reads. A handler that channels share runs on all their
-/// loops.
+/// one; a function `void(context&, Message)`, which reads; or any of these wrapped in `offload`. A handler
+/// that channels share runs on all their loops.
 ///
-/// Only the channel's loop may use a pipeline, at any time, also from inside a handler. An empty name is
-/// none. An unknown or repeated name throws, and so does adding to a closed channel.
+/// A pipeline can be edited at any time, also from inside a handler. An empty name is none. An unknown or
+/// repeated name throws, and so does adding to a closed channel.
+///
+/// From another thread, an edit takes effect later, in order with that thread's writes, and a mistake becomes
+/// an error event. `find` and `names` then wait for the loop, so another event loop cannot use them.
 class pipeline {
  public:
   pipeline(const pipeline&) = delete;
@@ -27,7 +30,7 @@ class pipeline {
   /// Adds at the end.
   template <class Handler>
   pipeline& add(std::string_view name, Handler&& added) {
-    return insert(place::last, nullptr, detail::make_node(name, std::forward<Handler>(added)));
+    return insert(place::last, {}, detail::make_node(name, std::forward<Handler>(added)));
   }
   template <class Handler>
   pipeline& add(Handler&& added) {
@@ -36,7 +39,7 @@ class pipeline {
 
   template <class Handler>
   pipeline& add_first(std::string_view name, Handler&& added) {
-    return insert(place::after, nullptr, detail::make_node(name, std::forward<Handler>(added)));
+    return insert(place::after, {}, detail::make_node(name, std::forward<Handler>(added)));
   }
   template <class Handler>
   pipeline& add_first(Handler&& added) {
@@ -54,13 +57,16 @@ class pipeline {
 
    private:
     friend class pipeline;
+    position() noexcept : is_given_(false) {}
+
     context* context_ = nullptr;
     std::string_view name_;
+    bool is_given_ = true;
   };
 
   template <class Handler>
   pipeline& add_before(position next, std::string_view name, Handler&& added) {
-    return insert(place::before, &at(next), detail::make_node(name, std::forward<Handler>(added)));
+    return insert(place::before, next, detail::make_node(name, std::forward<Handler>(added)));
   }
   template <class Handler>
   pipeline& add_before(position next, Handler&& added) {
@@ -69,7 +75,7 @@ class pipeline {
 
   template <class Handler>
   pipeline& add_after(position previous, std::string_view name, Handler&& added) {
-    return insert(place::after, &at(previous), detail::make_node(name, std::forward<Handler>(added)));
+    return insert(place::after, previous, detail::make_node(name, std::forward<Handler>(added)));
   }
   template <class Handler>
   pipeline& add_after(position previous, Handler&& added) {
@@ -79,28 +85,31 @@ class pipeline {
   /// Input that the old handler had not used goes to the new one, which may take the old one's name.
   template <class Handler>
   pipeline& replace(position old, std::string_view name, Handler&& added) {
-    return insert(place::instead, &at(old), detail::make_node(name, std::forward<Handler>(added)));
+    return insert(place::instead, old, detail::make_node(name, std::forward<Handler>(added)));
   }
 
   /// The new handler keeps the old one's name.
   template <class Handler>
   pipeline& replace(position old, Handler&& added) {
-    return replace(old, at(old).name(), std::forward<Handler>(added));
+    return replace(old, old.context_ != nullptr ? old.context_->name() : old.name_,
+                   std::forward<Handler>(added));
   }
 
   /// The handler gets `on_removed` at once, and is destroyed when no call can be using it.
   pipeline& remove(position old);
 
+  /// Lets a decoder go on after a `barrier`, or any handler that has suspended its input.
+  pipeline& resume_input(position suspended);
+
   /// The first handler of that type, with that name if one is given, or null.
   template <class Handler>
   Handler* find(std::string_view name = {}) const {
-    context* const found = find_context<Handler>(name);
-    return found != nullptr ? dynamic_cast<Handler*>(&found->handler()) : nullptr;
+    return dynamic_cast<Handler*>(search(name, is_a<Handler>).held);
   }
 
   template <class Handler = handler>
   context* find_context(std::string_view name = {}) const {
-    return find_context(name, [](handler* each) { return dynamic_cast<Handler*>(each) != nullptr; });
+    return search(name, is_a<Handler>).ctx;
   }
 
   /// Each handler's name, or else its type's, from first to last.
@@ -115,10 +124,24 @@ class pipeline {
  private:
   enum class place : std::uint8_t { last, before, after, instead };
 
+  using change = std::move_only_function<void(detail::channel_core&, context* at)>;
+
+  struct found_handler {
+    context* ctx = nullptr;
+    handler* held = nullptr;
+  };
+
+  template <class Handler>
+  static bool is_a(handler* any) {
+    return dynamic_cast<Handler*>(any) != nullptr;
+  }
+
   detail::channel_core& core() const noexcept;
-  context& at(position where) const;
-  context* find_context(std::string_view name, bool (*matches)(handler*)) const;
-  pipeline& insert(place where, context* anchor, detail::node_pointer node);
+  context* at(const position& where) const;
+  found_handler search(std::string_view name, bool (*matches)(handler*)) const;
+  pipeline& insert(place where, const position& anchor, detail::node_pointer node);
+  pipeline& edit(const position& where, bool removes, change apply);
+  void apply_from_afar(const std::function<void()>& apply);
 };
 
 /// Fills the pipeline of a new channel, on that channel's loop.

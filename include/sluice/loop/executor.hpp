@@ -78,6 +78,7 @@ future<std::invoke_result_t<Function>> scheduler::submit(Function function) {
   executor& target = next();
   // Shared, so that a refusal can say why before the dropped task breaks the promise.
   const auto done = std::make_shared<promise<value>>(&target);
+  done->mark_as_operation();
   const result<void> accepted = target.try_execute([done, function = std::move(function)]() mutable {
     if (!done->is_done()) done->set_from(std::move(function));
   });

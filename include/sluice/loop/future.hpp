@@ -14,6 +14,26 @@ namespace sluice {
 template <class T>
 class promise;
 
+/// Keeps a future's listener until it is dropped. Dropped on the listener's loop, it also stops a call that
+/// is due.
+class subscription {
+ public:
+  subscription() noexcept = default;
+  subscription(subscription&&) noexcept = default;
+  subscription& operator=(subscription&& other) noexcept;
+  ~subscription();
+
+ private:
+  template <class>
+  friend class future;
+  subscription(std::shared_ptr<detail::future_core> source,
+               std::shared_ptr<detail::future_listener> listener) noexcept
+      : source_(std::move(source)), listener_(std::move(listener)) {}
+
+  std::shared_ptr<detail::future_core> source_;
+  std::shared_ptr<detail::future_listener> listener_;
+};
+
 /// A value or an error that comes later, exactly once. Copies share it, and any thread may use them.
 template <class T = void>
 class future {
@@ -26,10 +46,31 @@ class future {
   /// thread, it runs on the thread that completes the future, or at once if that has happened.
   template <std::invocable<const result<T>&> Listener>
   const future& on_complete(Listener listener) const {
-    state_->listen(detail::current_executor(),
-                   [state = state_, listener = std::move(listener)]() mutable { listener(*state->outcome); });
+    state_->was_seen = true;
+    listen(std::move(listener));
     return *this;
   }
+
+  /// The same, for as long as the subscription is kept.
+  template <std::invocable<const result<T>&> Listener>
+  [[nodiscard]] subscription subscribe(Listener listener) const {
+    state_->was_seen = true;
+    return subscribe_unseen(std::move(listener));
+  }
+
+  /// For the producer's own listener, which does not count as somebody having looked at an error.
+  template <std::invocable<const result<T>&> Listener>
+  [[nodiscard]] subscription subscribe_unseen(Listener listener) const {
+    return {state_, listen(std::move(listener))};
+  }
+
+  /// The future of `step(value)`, which may itself return a future. An error skips it. See `combinators.hpp`.
+  template <class Step>
+  auto then(Step step) const;
+
+  /// After an error, the future of `step(error)`.
+  template <class Step>
+  future or_else(Step step) const;
 
   // The next three block. On the loop that must complete the future they throw `errc::would_deadlock`.
 
@@ -37,6 +78,7 @@ class future {
   bool wait_for(duration limit) const { return state_->wait_for(limit); }
 
   const result<T>& wait() const {
+    state_->was_seen = true;
     wait_for(duration::max());
     return *state_->outcome;
   }
@@ -53,12 +95,27 @@ class future {
 
   /// Completes the future with `std::errc::operation_canceled`, unless it is done. Returns whether it did.
   bool cancel() const {
-    return !is_done() && state_->complete(std::unexpected(error(std::errc::operation_canceled, "")));
+    return state_->can_be_cancelled && !is_done() &&
+           state_->complete(std::unexpected(error(std::errc::operation_canceled, "")));
+  }
+
+  /// For one who stops waiting: cancels the future if it stands for an operation, and else leaves it to
+  /// others.
+  void abandon() const {
+    if (state_->is_operation) cancel();
   }
 
  private:
   friend class promise<T>;
-  friend class detail::future_core;
+  friend struct detail::future_access;
+
+  template <class Listener>
+  std::shared_ptr<detail::future_listener> listen(Listener listener) const {
+    return state_->listen(
+        detail::current_executor(),
+        [state = state_, listener = std::move(listener)]() mutable { listener(*state->outcome); });
+  }
+
   explicit future(std::shared_ptr<detail::future_state<T>> state) noexcept : state_(std::move(state)) {}
 
   std::shared_ptr<detail::future_state<T>> state_;
@@ -84,6 +141,9 @@ class promise {
   }
 
   future<T> get_future() const noexcept { return future<T>(state_); }
+
+  /// Says that the future is for one caller, and is to be cancelled if that one stops waiting. Call it first.
+  void mark_as_operation() noexcept { state_->is_operation = true; }
 
   /// True also when the future was cancelled.
   bool is_done() const noexcept { return state_->is_done(); }
@@ -114,6 +174,8 @@ class promise {
   }
 
  private:
+  friend struct detail::future_access;
+
   std::shared_ptr<detail::future_state<T>> state_;
 };
 

@@ -4,6 +4,8 @@
 
 #include <atomic>
 #include <functional>
+#include <memory>
+#include <mutex>
 #include <optional>
 
 #include <sluice/base/counted.hpp>
@@ -12,7 +14,8 @@
 
 namespace sluice {
 class executor;
-}
+class subscription;
+}  // namespace sluice
 
 namespace sluice::detail {
 
@@ -21,6 +24,9 @@ void retain(loop_core& loop) noexcept;
 void release(loop_core& loop) noexcept;
 
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local loop_core* this_thread_loop;
+executor* current_executor() noexcept;
+
+struct future_listener;
 
 class future_core {
  public:
@@ -30,31 +36,47 @@ class future_core {
   future_core& operator=(const future_core&) = delete;
   ~future_core() = default;
 
+  executor* home() const noexcept;
+
   /// True for the one caller that may store the outcome, and must then call `publish`.
   bool claim() noexcept { return !claimed_.exchange(true, std::memory_order_relaxed); }
   void publish() noexcept;
 
-  bool is_done() const noexcept;
+  bool is_done() const noexcept { return done_.load(std::memory_order_acquire); }
 
-  /// Runs `listener` on `where`, or with null on the thread that completes the future.
-  void listen(executor* where, std::move_only_function<void()> listener);
+  /// Runs `call` on `where`, or with null on the thread that completes the future. `call` keeps this alive.
+  std::shared_ptr<future_listener> listen(executor* where, std::move_only_function<void()> call);
+  void forget(future_listener& listener) noexcept;
 
-  /// Returns whether it is done. Throws on the home executor's own thread.
+  /// Returns whether it is done. Throws on a thread that it depends on.
   bool wait_for(duration limit);
 
- private:
-  struct listener_node;
-  static listener_node* done_mark() noexcept;
-  static void notify(listener_node* listener) noexcept;
+  // The producer sets these before anybody else has the future.
+  bool can_be_cancelled = true;
+  bool is_operation = false;  ///< It is cancelled when the one who waits for it gives up.
+  const char* logs_unseen_error_as = nullptr;
+  const void* ends_with_group = nullptr;
 
+  std::atomic<bool> was_seen = false;
+
+ protected:
+  void log_if_unseen(const error& failure) const noexcept;
+
+ private:
   counted<loop_core> home_;
-  std::atomic<listener_node*> listeners_ = nullptr;  // Newest first, or the mark that says done.
+  std::mutex mutex_;
+  std::shared_ptr<future_listener> first_;
+  future_listener* last_ = nullptr;
   std::atomic<bool> claimed_ = false;
+  std::atomic<bool> done_ = false;
 };
 
 template <class T>
 struct future_state : future_core {
   using future_core::future_core;
+  ~future_state() {
+    if (outcome && !*outcome) log_if_unseen(outcome->error());
+  }
 
   bool complete(result<T>&& value) {
     if (!claim()) return false;
@@ -66,6 +88,12 @@ struct future_state : future_core {
   std::optional<result<T>> outcome;
 };
 
-executor* current_executor() noexcept;
+/// How the library's own code reaches the state behind a future or a promise.
+struct future_access {
+  template <class Handle>
+  static auto& state_of(const Handle& handle) noexcept {
+    return *handle.state_;
+  }
+};
 
 }  // namespace sluice::detail

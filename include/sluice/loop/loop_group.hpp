@@ -1,76 +1,57 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 
 #include <sluice/loop/event_loop.hpp>
-#include <sluice/loop/future.hpp>
-#include <sluice/loop/loop_options.hpp>
+#include <sluice/loop/group.hpp>
 
 namespace sluice {
 
-namespace detail {
-class group_core;
-
-template <class Group>
-struct member_iterator {
-  using difference_type = std::ptrdiff_t;
-  using value_type = typename Group::value_type;
-
-  value_type& operator*() const { return (*group)[index]; }
-  member_iterator& operator++() noexcept { return ++index, *this; }
-  member_iterator operator++(int) noexcept { return {group, index++}; }
-  bool operator==(const member_iterator&) const = default;
-
-  const Group* group = nullptr;
-  std::size_t index = 0;
-};
-}  // namespace detail
-
-/// A set of event loops. Any thread may use it.
-class loop_group final : public scheduler {
+/// A set of event loops.
+class loop_group : public group {
  public:
   using value_type = event_loop;
-  using iterator = detail::member_iterator<loop_group>;
 
   /// Throws if an option is invalid, or if io_uring is asked for and the kernel refuses it.
-  explicit loop_group(loop_options options = {});
+  explicit loop_group(loop_options options = {}) : loop_group(std::move(options), true) {}
   explicit loop_group(std::size_t threads) : loop_group(loop_options{.threads = threads}) {}
+  virtual ~loop_group();
 
-  /// Shuts down gracefully and joins the threads, so it cannot run on one of them.
-  ~loop_group();
+  event_loop& next() final;
 
-  event_loop& next() override;
-
-  std::size_t size() const noexcept;
   event_loop& operator[](std::size_t index) const;
-  iterator begin() const noexcept { return {this, 0}; }
-  iterator end() const noexcept { return {this, size()}; }
+  detail::member_iterator<loop_group> begin() const noexcept { return {this, 0}; }
+  detail::member_iterator<loop_group> end() const noexcept { return {this, size()}; }
 
   sluice::transport transport() const noexcept;
 
-  /// Starts a graceful shutdown and returns `terminated()`.
-  ///
-  /// Listeners close, handlers get `on_shutdown`, and each channel closes once its work in progress is done:
-  /// accepted channels first, then clients. What is left after the timeout is aborted. Then the queued tasks
-  /// run, and later ones are refused. Another call can only bring the deadline forward.
-  future<void> shutdown();
-  future<void> shutdown(duration timeout);
+ protected:
+  loop_group(loop_options options, bool has_threads);
+};
 
-  /// Completes when a shutdown begins.
-  future<void> shutting_down() const;
+/// A group of one loop that has no thread, for a program with a main loop of its own.
+///
+/// The thread that makes it is the loop's until it destroys it, and is the one to call these. `automatic`
+/// means epoll here, which is the poller that another main loop can watch.
+class manual_loop final : public loop_group {
+ public:
+  explicit manual_loop(loop_options options = {});
 
-  /// Completes when every loop has ended.
-  future<void> terminated() const;
+  /// One turn, which waits for at most `longest_wait`. Returns whether there was anything to do.
+  bool run_once(duration longest_wait = {});
 
-  /// Blocks until SIGINT, SIGTERM or `shutdown`, and then until the shutdown is over. A second signal ends
-  /// the process.
-  void run_until_signal();
+  /// Runs turns until the future is done, and returns its `get()`.
+  template <class T>
+  T run_until(const future<T>& awaited) {
+    const subscription wakes = awaited.subscribe([](const result<T>& /*outcome*/) {});
+    while (!awaited.is_done() && !terminated().is_done()) run_once(duration::max());
+    return awaited.get();
+  }
 
- private:
-  friend class detail::group_core;
-
-  std::shared_ptr<detail::group_core> core_;
+  /// To sleep in another main loop: call `prepare_to_wait`, wait for at most that long for `descriptor` to be
+  /// readable, and call `run_once`. On io_uring, `descriptor` throws.
+  duration prepare_to_wait();
+  int descriptor() const;
 };
 
 }  // namespace sluice

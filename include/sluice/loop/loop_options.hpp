@@ -45,7 +45,7 @@ struct loop_options {
   /// With 0, the environment variable SLUICE_THREADS, or else one for each core that the process may use.
   std::size_t threads = 0;
 
-  /// Threads are named "<name>-<index>". Unnamed groups are "sluice1", "sluice2" and so on.
+  /// Threads are named "<name>-<index>". Unnamed groups are "sluice1", "worker2" and so on.
   std::string name = {};
 
   sluice::transport transport = transport::automatic;
@@ -68,6 +68,10 @@ struct loop_options {
 
   /// After this many wake-ups in a row for nothing, a loop logs it and rebuilds its poller. 0 never does.
   unsigned max_idle_wakeups = 512;
+
+  /// If not 0, a turn that takes this long is logged while it lasts, with the handler that is running. It
+  /// costs a thread for each loop, and some speed.
+  duration watchdog = {};
 
   /// The most that one loop's channels may have queued for writing. With 0, the loop's share of a quarter of
   /// the process's memory limit.

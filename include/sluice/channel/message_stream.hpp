@@ -1,0 +1,117 @@
+#pragma once
+
+#include <coroutine>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include <sluice/channel/pipeline.hpp>
+#include <sluice/channel/stream_handler.hpp>
+#include <sluice/loop/awaitables.hpp>
+
+namespace sluice {
+
+/// A channel as a coroutine sees it: the messages that reach the end of its pipeline, and a way to write.
+///
+/// It is for the loop that it was made on. While nobody reads, one message waits here and reading pauses.
+/// Dropping the stream closes the channel, or fails it if an exception or a cancel is the cause.
+template <class Message>
+class message_stream {
+  using state = detail::stream_state<Message>;
+
+ public:
+  message_stream() : state_(std::make_shared<state>()) {}
+  message_stream(message_stream&&) noexcept = default;
+  message_stream& operator=(message_stream other) noexcept {
+    state_.swap(other.state_);
+    return *this;
+  }
+  ~message_stream() {
+    if (state_)
+      state_->drop(std::uncaught_exceptions() > exceptions_at_start_ || detail::fiber::is_unwinding());
+  }
+
+  /// The handler that feeds this stream. Add it last to one pipeline.
+  detail::stream_handler<Message> handler() const { return detail::stream_handler<Message>(state_); }
+
+  const sluice::channel& channel() const noexcept { return state_->connection; }
+
+  /// Awaits the next message, or nothing once the peer has sent FIN. It throws the errors that reach the end
+  /// of the pipeline, in their place among the messages. After one that a decoder survives, reading can go
+  /// on.
+  [[nodiscard]] detail::read_awaiter<Message> read() noexcept {
+    return detail::read_awaiter<Message>(*state_);
+  }
+
+  /// Writes at once. Awaiting the result waits while the channel is unwritable, and throws if it has closed.
+  template <class Outbound>
+  [[nodiscard, gnu::always_inline]] detail::write_awaiter write(Outbound&& message) {
+    if (state_->ctx != nullptr) state_->ctx->write(std::forward<Outbound>(message));
+    return detail::write_awaiter(*state_);
+  }
+
+ private:
+  std::shared_ptr<state> state_;
+  int exceptions_at_start_ = std::uncaught_exceptions();
+};
+
+namespace detail {
+
+template <class Message, class Serve>
+class coroutine_handler final : public stream_handler<Message> {
+ public:
+  explicit coroutine_handler(Serve serve) : coroutine_handler(message_stream<Message>(), std::move(serve)) {}
+
+  void on_active(context& /*ctx*/) override {
+    fiber_ = start_fiber(run(std::move(stream_), std::move(serve_), this->shared_state()), false);
+  }
+
+  void on_removed(context& ctx) override {
+    stream_handler<Message>::on_removed(ctx);
+    // As a task, because the coroutine may be the one that is removing this handler.
+    const auto cancel = [fiber = fiber_] {
+      if (const auto running = fiber.lock()) running->cancel();
+    };
+    if (ctx.channel().state() == channel_state::closed) return cancel();
+    if (!fiber_.expired()) post_to_current(cancel);
+  }
+
+ private:
+  coroutine_handler(message_stream<Message> stream, Serve serve)
+      : stream_handler<Message>(stream.handler()), stream_(std::move(stream)), serve_(std::move(serve)) {
+    this->shared_state()->ends_with_channel = true;
+  }
+
+  static task<void> run(message_stream<Message> stream, Serve serve, std::shared_ptr<stream_core> core) {
+    try {
+      co_await serve(stream);
+    } catch (...) {
+      core->fail_with(error::from_current_exception("coroutine"));
+    }
+  }
+
+  message_stream<Message> stream_;
+  Serve serve_;
+  std::weak_ptr<fiber> fiber_;
+};
+
+}  // namespace detail
+
+/// A last handler that is one coroutine, `task<> serve(message_stream<Message>&)`.
+///
+/// It starts when the channel is active. When it returns the channel closes, and if it throws the channel
+/// fails. The peer's FIN and a graceful shutdown wait for it, unless it is waiting to read. If the channel
+/// closes first, it is cancelled.
+template <class Message, class Serve>
+  requires std::same_as<std::invoke_result_t<Serve&, message_stream<Message>&>, task<void>>
+auto coroutine(Serve serve) {
+  return detail::coroutine_handler<Message, Serve>(std::move(serve));
+}
+
+template <class Message>
+auto coroutine(task<void> (*serve)(message_stream<Message>&)) {
+  return detail::coroutine_handler<Message, decltype(serve)>(serve);
+}
+
+}  // namespace sluice

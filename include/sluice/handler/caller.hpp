@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include <sluice/channel/handler.hpp>
+#include <sluice/handler/call_table.hpp>
+
+namespace sluice {
+
+template <class Request, class Reply>
+struct call_options {
+  duration timeout = std::chrono::seconds(30);
+
+  /// The most calls that may wait for replies. Past it, a call fails with `errc::queue_full`.
+  std::size_t max_calls = 1024;
+
+  /// With both of these, replies are matched by id, and one without an id is a push. With neither, by order.
+  std::function<std::uint64_t(const Request&)> request_id = {};
+  std::function<std::optional<std::uint64_t>(const Reply&)> reply_id = {};
+
+  /// Tells a message that the server sent unasked from a reply.
+  std::function<bool(const Reply&)> is_push = {};
+};
+
+/// Requests and their replies, on one connection. Any thread may use it, and copies share it.
+///
+/// Pushes go on to the next handler. A call that has timed out or was cancelled keeps its place until its
+/// reply comes, which is dropped, so no other call ever gets it. When the input ends, all pending calls fail.
+template <class Request, class Reply>
+class caller {
+ public:
+  /// Throws if only one of the two id functions is set.
+  explicit caller(call_options<Request, Reply> options = {})
+      : shared_(std::make_shared<shared>(std::move(options))) {}
+
+  /// Add this to one pipeline, behind the codecs.
+  auto handler() const { return matcher(shared_); }
+
+  future<Reply> call(Request request) const { return call(std::move(request), shared_->options.timeout); }
+
+  future<Reply> call(Request request, duration timeout) const {
+    const auto& id_of = shared_->options.request_id;
+    const std::optional<std::uint64_t> id = id_of ? std::optional(id_of(request)) : std::nullopt;
+    const auto pending = std::make_shared<pending_reply>(shared_->table->home());
+    shared_->table->begin(pending, id, timeout,
+                          [&](const channel& to) { return to.write_tracked(std::move(request)); });
+    return pending->reply.get_future();
+  }
+
+ private:
+  struct pending_reply final : detail::pending_call {
+    explicit pending_reply(executor* home) : reply(home) { reply.mark_as_operation(); }
+    detail::future_core& state() override { return detail::future_access::state_of(reply); }
+    void fail(const error& cause) override { reply.set_error(cause); }
+
+    promise<Reply> reply;
+  };
+
+  struct shared {
+    explicit shared(call_options<Request, Reply> given)
+        : options(std::move(given)),
+          table(detail::call_table::make(options.max_calls, bool(options.request_id),
+                                         bool(options.reply_id))) {}
+
+    const call_options<Request, Reply> options;
+    const std::shared_ptr<detail::call_table> table;
+  };
+
+  class matcher final : public reader<Reply&&> {
+   public:
+    explicit matcher(std::shared_ptr<shared> state) : shared_(std::move(state)) {}
+
+    void on_read(context& ctx, Reply&& message) override {
+      const auto& options = shared_->options;
+      const std::optional<std::uint64_t> id = options.reply_id ? options.reply_id(message) : std::nullopt;
+      if ((options.is_push && options.is_push(message)) || (options.reply_id && !id)) {
+        return ctx.pass(std::move(message));
+      }
+      static_cast<pending_reply&>(*shared_->table->take(id)).reply.set_value(std::move(message));
+    }
+
+    void on_added(context& ctx) override { shared_->table->attach(ctx.channel()); }
+    void on_error(context& ctx, const error& failure) override { shared_->table->fail_channel(ctx, failure); }
+    void on_input_closed(context& /*ctx*/) override { shared_->table->end(); }
+    void on_removed(context& /*ctx*/) override { shared_->table->end(); }
+
+   private:
+    std::shared_ptr<shared> shared_;
+  };
+
+  std::shared_ptr<shared> shared_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,163 @@
+#pragma once
+
+// What a `task` can await besides other tasks: a future, `sleep_for`, `run_on`, and any of them `within` a
+// limit.
+
+#include <atomic>
+#include <coroutine>
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include <sluice/loop/task.hpp>
+
+namespace sluice {
+namespace detail {
+
+/// For awaiters whose destructor undoes what they began.
+struct pinned_in_place {
+  pinned_in_place() = default;
+  pinned_in_place(const pinned_in_place&) = delete;
+  pinned_in_place& operator=(const pinned_in_place&) = delete;
+  ~pinned_in_place() = default;
+};
+
+template <class T>
+class future_awaiter : pinned_in_place {
+ public:
+  explicit future_awaiter(future<T> awaited) noexcept : awaited_(std::move(awaited)) {}
+  ~future_awaiter() { awaited_.abandon(); }
+
+  bool await_ready() const noexcept { return awaited_.is_done(); }
+  void await_suspend(std::coroutine_handle<> waiting) {
+    resumes_ = awaited_.subscribe([waiting](const result<T>& /*outcome*/) { waiting.resume(); });
+  }
+  T await_resume() const { return awaited_.get(); }
+
+ private:
+  future<T> awaited_;
+  subscription resumes_;
+};
+
+class sleep_awaiter : pinned_in_place {
+ public:
+  explicit sleep_awaiter(duration length) noexcept : length_(length) {}
+  ~sleep_awaiter() { alarm_.cancel(); }
+
+  bool await_ready() const noexcept { return false; }
+  void await_suspend(std::coroutine_handle<> waiting) {
+    alarm_ = executor::current()->schedule(length_, waiting);
+  }
+  void await_resume() const noexcept {}
+
+ private:
+  duration length_;
+  timer alarm_;
+};
+
+template <class Function>
+class elsewhere_awaiter final : fiber::pin, pinned_in_place {
+  using value = std::invoke_result_t<Function&>;
+
+ public:
+  elsewhere_awaiter(scheduler& where, Function& function) noexcept : where_(&where), function_(&function) {}
+
+  bool await_ready() const noexcept { return false; }
+
+  template <std::derived_from<task_frame> Promise>
+  void await_suspend(std::coroutine_handle<Promise> waiting) {
+    // The function stays in the frame, and is touched only by whoever claims it.
+    outcome_ = where_->submit([claimed = claimed_, function = function_]() -> value {
+      if (claimed->exchange(true)) throw error(std::errc::operation_canceled, "");
+      return (*function)();
+    });
+    fiber* const owner = waiting.promise().owner;
+    owner->set_pin(this);
+    resumes_ =
+        outcome_->subscribe([owner, waiting](const result<value>& /*outcome*/) { owner->unpin(waiting); });
+  }
+
+  value await_resume() const { return outcome_->get(); }
+
+ private:
+  bool try_cancel() noexcept override { return outcome_->is_done() || !claimed_->exchange(true); }
+
+  scheduler* where_;
+  Function* function_;
+  std::shared_ptr<std::atomic<bool>> claimed_ = std::make_shared<std::atomic<bool>>(false);
+  std::optional<future<value>> outcome_;
+  subscription resumes_;
+};
+
+template <class T>
+class limited_awaiter : pinned_in_place {
+ public:
+  limited_awaiter(duration limit, task<T> work) noexcept : limit_(limit), work_(std::move(work)) {}
+  ~limited_awaiter() { alarm_.cancel(); }
+
+  bool await_ready() const noexcept { return false; }
+
+  template <std::derived_from<task_frame> Promise>
+  bool await_suspend(std::coroutine_handle<Promise> waiting) {
+    alarm_ = executor::current()->schedule(limit_, [this, waiting] {
+      waiting.promise().owner->interrupt(waiting.promise().depth + 1, [this, waiting] {
+        fiber::unwind(work_.release());
+        timed_out_ = true;
+        waiting.resume();
+      });
+    });
+    return work_.await_suspend(waiting);
+  }
+
+  T await_resume() {
+    if (timed_out_) throw error(std::errc::timed_out, "wait");
+    return work_.await_resume();
+  }
+
+ private:
+  duration limit_;
+  task<T> work_;
+  timer alarm_;
+  bool timed_out_ = false;
+};
+
+template <class Awaitable>
+struct awaited : std::type_identity<decltype(std::declval<Awaitable&>().await_resume())> {};
+template <class T>
+struct awaited<future<T>> : std::type_identity<T> {};
+
+template <class Awaitable>
+task<typename awaited<Awaitable>::type> as_task(Awaitable awaitable) {
+  co_return co_await awaitable;
+}
+
+}  // namespace detail
+
+/// Gives the value, or throws the error. If the task is cancelled, so is an operation that it awaits.
+template <class T>
+detail::future_awaiter<T> operator co_await(future<T> awaited) noexcept {
+  return detail::future_awaiter<T>(std::move(awaited));
+}
+
+inline task<void> sleep_for(duration length) {
+  detail::sleep_awaiter sleeping(length);
+  co_await sleeping;
+}
+
+/// Calls `function` on `where`, and gives what it returns or throws. It may use the task's variables: a
+/// timeout or a cancel skips it if it has not started, and otherwise takes effect when it returns.
+template <std::invocable Function>
+task<std::invoke_result_t<Function&>> run_on(scheduler& where, Function function) {
+  detail::elsewhere_awaiter<Function> running(where, function);
+  co_return co_await running;
+}
+
+/// Awaits anything, but cancels it after `limit` and throws `std::errc::timed_out`.
+template <class Awaitable>
+task<typename detail::awaited<Awaitable>::type> within(duration limit, Awaitable awaitable) {
+  detail::limited_awaiter limited(limit, detail::as_task(std::move(awaitable)));
+  co_return co_await limited;
+}
+
+}  // namespace sluice

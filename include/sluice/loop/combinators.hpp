@@ -1,0 +1,168 @@
+#pragma once
+
+// Futures made from futures. Their steps run where `on_complete` would run them.
+//
+// When one of these is cancelled, times out or fails early, the operations that it was still waiting for,
+// such as a connect, a call or a task that has not started, are cancelled too. The future of a plain
+// `promise` is left alone, because others may wait for it.
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <sluice/loop/executor.hpp>
+
+namespace sluice {
+namespace detail {
+
+template <class T>
+struct value_of_step : std::type_identity<T> {};
+template <class T>
+struct value_of_step<future<T>> : std::type_identity<T> {};
+
+/// The promise behind a derived future. It completes on the caller's loop, or else on its source's.
+template <class T, class Source>
+std::shared_ptr<promise<T>> derive_from(const future<Source>& source) {
+  executor* const here = executor::current();
+  auto done = std::make_shared<promise<T>>(here != nullptr ? here : future_access::state_of(source).home());
+  done->mark_as_operation();
+  return done;
+}
+
+/// Calls `step` when `source` completes, unless `done` completes first. Then `source` is abandoned.
+template <class T, class Source, class Step>
+void follow(const std::shared_ptr<promise<T>>& done, const future<Source>& source, Step step) {
+  subscription following =
+      source.subscribe([done, step = std::move(step)](const result<Source>& /*outcome*/) mutable {
+        try {
+          if (!done->is_done()) step(*done);
+        } catch (...) {
+          done->set_error(error::from_current_exception(""));
+        }
+      });
+  future_access::state_of(*done).listen(nullptr,
+                                        [source, following = std::move(following)] { source.abandon(); });
+}
+
+/// Completes `done` with what `function` gives, which may be a future.
+template <class T, class Function>
+void complete_with(const std::shared_ptr<promise<T>>& done, Function function) {
+  if constexpr (std::same_as<std::invoke_result_t<Function>, future<T>>) {
+    const future<T> inner = function();
+    follow(done, inner, [inner](promise<T>& outer) { outer.set_from([&] { return inner.get(); }); });
+  } else {
+    done->set_from(std::move(function));
+  }
+}
+
+template <class T, class Step>
+decltype(auto) call_with_value(Step& step, const future<T>& source) {
+  if constexpr (std::is_void_v<T>) {
+    source.get();
+    return step();
+  } else {
+    return step(source.get());
+  }
+}
+
+/// Counts `source` towards `done`. The last one to succeed calls `gather`.
+template <class T, class Source, class Gather>
+void count_towards(const std::shared_ptr<promise<T>>& done, const future<Source>& source,
+                   const std::shared_ptr<std::atomic<std::size_t>>& left, const Gather& gather) {
+  follow(done, source, [source, left, gather](promise<T>& all) {
+    if (!source.wait()) throw source.wait().error();
+    if (--*left == 0) all.set_from(gather);
+  });
+}
+
+}  // namespace detail
+
+template <class T>
+template <class Step>
+auto future<T>::then(Step step) const {
+  using value = detail::value_of_step<decltype(detail::call_with_value(step, *this))>::type;
+  const auto done = detail::derive_from<value>(*this);
+  detail::follow(done, *this,
+                 [done, source = *this, step = std::move(step)](promise<value>& /*next*/) mutable {
+                   detail::complete_with(done, [&] { return detail::call_with_value(step, source); });
+                 });
+  return done->get_future();
+}
+
+template <class T>
+template <class Step>
+future<T> future<T>::or_else(Step step) const {
+  const auto done = detail::derive_from<T>(*this);
+  detail::follow(done, *this, [done, source = *this, step = std::move(step)](promise<T>& next) mutable {
+    if (source.wait()) return (void)next.set_from([&] { return source.get(); });
+    detail::complete_with(done, [&] { return step(source.wait().error()); });
+  });
+  return done->get_future();
+}
+
+/// Fails with `std::errc::timed_out` unless `source` completes within `limit`, which `clock` measures.
+template <class T>
+future<T> with_timeout(const future<T>& source, duration limit, scheduler& clock) {
+  const auto done = detail::derive_from<T>(source);
+  // A timer that is dropped with its loop breaks this promise, which completes `done` as well.
+  promise<void> rings(nullptr);
+  const future<void> rung = rings.get_future();
+  const timer alarm = clock.schedule(limit, [rings = std::move(rings)]() mutable { rings.set_value(); });
+  detail::follow(done, source, [source](promise<T>& next) { next.set_from([&] { return source.get(); }); });
+  detail::follow(done, rung, [rung](promise<T>& next) {
+    next.set_error(rung.wait() ? error(std::errc::timed_out, "wait") : error(errc::stopped, "wait"));
+  });
+  detail::future_access::state_of(*done).listen(nullptr, [alarm] { alarm.cancel(); });
+  return done->get_future();
+}
+
+/// The values in order, or the first error.
+template <class T>
+auto when_all(std::vector<future<T>> sources) {
+  const auto gather = [all = std::make_shared<const std::vector<future<T>>>(sources)] {
+    if constexpr (!std::is_void_v<T>) {
+      std::vector<T> values;
+      values.reserve(all->size());
+      for (const future<T>& each : *all) values.push_back(each.get());
+      return values;
+    }
+  };
+  using value = decltype(gather());
+  if (sources.empty()) return completed_future<value>({});
+  const auto done = detail::derive_from<value>(sources.front());
+  const auto left = std::make_shared<std::atomic<std::size_t>>(sources.size());
+  for (const future<T>& each : sources) detail::count_towards(done, each, left, gather);
+  return done->get_future();
+}
+
+template <class First, class... Rest>
+future<std::tuple<First, Rest...>> when_all(const future<First>& first, const future<Rest>&... rest) {
+  const auto gather = [=] { return std::tuple<First, Rest...>(first.get(), rest.get()...); };
+  const auto done = detail::derive_from<std::tuple<First, Rest...>>(first);
+  const auto left = std::make_shared<std::atomic<std::size_t>>(1 + sizeof...(Rest));
+  detail::count_towards(done, first, left, gather);
+  (detail::count_towards(done, rest, left, gather), ...);
+  return done->get_future();
+}
+
+/// The index of the first to succeed, or the last error if none does.
+template <class T>
+future<std::size_t> when_any(const std::vector<future<T>>& sources) {
+  if (sources.empty())
+    return failed_future<std::size_t>(error(std::errc::invalid_argument, "wait for any of none"));
+  const auto done = detail::derive_from<std::size_t>(sources.front());
+  const auto left = std::make_shared<std::atomic<std::size_t>>(sources.size());
+  for (std::size_t index = 0; index < sources.size(); ++index) {
+    detail::follow(done, sources[index], [source = sources[index], index, left](promise<std::size_t>& any) {
+      if (source.wait()) return (void)any.set_value(index);
+      if (--*left == 0) any.set_error(source.wait().error());
+    });
+  }
+  return done->get_future();
+}
+
+}  // namespace sluice

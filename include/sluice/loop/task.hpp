@@ -1,0 +1,130 @@
+#pragma once
+
+#include <concepts>
+#include <coroutine>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <sluice/loop/fiber.hpp>
+
+namespace sluice {
+
+/// A coroutine that gives a `T`. It starts when it is awaited or spawned, and stays on that loop.
+///
+/// An await that fails throws its `error`. A task that is cancelled, by `within`, by its future, by its
+/// channel's end or by its loop's, is not resumed: its local variables are destroyed, and what it was
+/// awaiting is given up.
+template <class T = void>
+class [[nodiscard]] task {
+ public:
+  struct promise_type : detail::task_value<T> {
+    task get_return_object() noexcept {
+      return task(std::coroutine_handle<promise_type>::from_promise(*this));
+    }
+  };
+
+  task(task&& other) noexcept : frame_(std::exchange(other.frame_, nullptr)) {}
+  task& operator=(task other) noexcept {
+    std::swap(frame_, other.frame_);
+    return *this;
+  }
+  ~task() {
+    if (frame_) frame_.destroy();
+  }
+
+  bool await_ready() const noexcept { return false; }
+
+  /// A task that ends without waiting returns here, so any number in a row take no more stack than one.
+  template <std::derived_from<detail::task_frame> Parent>
+  bool await_suspend(std::coroutine_handle<Parent> parent) {
+    frame_.promise().owner = parent.promise().owner;
+    frame_.promise().depth = parent.promise().depth + 1;
+    frame_.resume();
+    frame_.promise().continuation = parent;
+    return !frame_.done();
+  }
+
+  T await_resume() {
+    if (frame_.promise().exception) std::rethrow_exception(frame_.promise().exception);
+    return frame_.promise().take();
+  }
+
+  /// Gives up the frame.
+  std::coroutine_handle<promise_type> release() noexcept { return std::exchange(frame_, nullptr); }
+
+ private:
+  explicit task(std::coroutine_handle<promise_type> frame) noexcept : frame_(frame) {}
+
+  std::coroutine_handle<promise_type> frame_;
+};
+
+namespace detail {
+
+/// `root` must let no exception out.
+inline std::weak_ptr<fiber> start_fiber(task<void> root, bool ends_at_shutdown) {
+  const auto frame = root.release();
+  return fiber::start(frame, frame.promise().owner, ends_at_shutdown);
+}
+
+/// A parameter, so that it ends with the frame however that ends.
+template <class T>
+struct spawned {
+  spawned(promise<T> outcome, subscription on_cancel)
+      : done(std::move(outcome)), cancels(std::move(on_cancel)) {}
+  spawned(const spawned&) = delete;
+  spawned& operator=(const spawned&) = delete;
+  ~spawned() { done.get_future().cancel(); }
+
+  promise<T> done;
+  subscription cancels;
+};
+
+template <class T, class Make>
+task<void> run_spawned(std::unique_ptr<spawned<T>> state, Make make) {
+  try {
+    if constexpr (std::is_void_v<T>) {
+      co_await make();
+      state->done.set_value();
+    } else {
+      state->done.set_value(co_await make());
+    }
+  } catch (...) {
+    state->done.set_error(error::from_current_exception(""));
+  }
+}
+
+}  // namespace detail
+
+/// Runs `make()`, a coroutine, on `where`. It keeps `make` alive, so a lambda's captures are safe.
+///
+/// Cancelling the future cancels the coroutine, and so does a shutdown, once the accepted channels have
+/// drained. If it throws and nobody looks at the future, the error is logged.
+template <std::invocable Make>
+auto spawn(scheduler& where, Make make) {
+  using value = decltype(make().await_resume());
+  executor& target = where.next();
+  const auto done = std::make_shared<promise<value>>(&target);
+  done->mark_as_operation();
+  detail::future_access::state_of(*done).logs_unseen_error_as = "a coroutine";
+  const future<value> outcome = done->get_future();
+
+  const result<void> accepted = target.try_execute([done, make = std::move(make), outcome]() mutable {
+    if (outcome.is_done()) return;
+    const auto running = std::make_shared<std::weak_ptr<detail::fiber>>();
+    subscription cancels = outcome.subscribe_unseen([running](const result<value>& /*outcome*/) {
+      if (const auto fiber = running->lock()) fiber->cancel();
+    });
+    auto state = std::make_unique<detail::spawned<value>>(std::move(*done), std::move(cancels));
+    *running = detail::start_fiber(detail::run_spawned(std::move(state), std::move(make)), true);
+  });
+  if (!accepted) done->set_error(accepted.error());
+  return outcome;
+}
+
+template <class T>
+future<T> spawn(scheduler& where, task<T> work) {
+  return spawn(where, [work = std::move(work)]() mutable { return std::move(work); });
+}
+
+}  // namespace sluice

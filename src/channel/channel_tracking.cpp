@@ -1,0 +1,81 @@
+// Tracked writes. One waits unencoded until the socket is ready for it, because a handler with state, such as
+// a compressor, cannot take back what it has seen.
+
+#include <algorithm>
+
+#include "channel/channel_core.hpp"
+#include "loop/guarded.hpp"
+
+namespace sluice {
+
+future<void> tracked_write::done() const { return tracker_->done.get_future(); }
+
+bool tracked_write::cancel() const {
+  if (!tracker_->claim()) return false;
+  tracker_->done.set_error(error(std::errc::operation_canceled, "write"));
+  // What waited behind it may go now.
+  detail::channel_core::of(tracker_->target).run_on_loop(&detail::channel_core::defer);
+  return true;
+}
+
+namespace detail {
+
+tracked_write channel_core::write_tracked(message_ref message, progress_listener on_progress) {
+  const auto tracker = std::make_shared<write_tracker>(sluice::channel(*this), std::move(on_progress));
+  tracked_message waiting{.tracker = tracker, .message = stored_message(message)};
+  if (!enqueue({.kind = errand::tracked_write}, refer_to(waiting))) {
+    tracker->claim();
+    tracker->done.set_error(extras().inbox.overflowed ? over_limit() : refusal());
+  }
+  return tracked_write(tracker);
+}
+
+bool channel_core::is_ready_for_tracked_write() const noexcept {
+  return ending_.load(std::memory_order_relaxed) != ending::none ||
+         (send_state_ != send_state::awaiting_room && queue_.charge() <= options().high_water_mark &&
+          !is_held());
+}
+
+void channel_core::begin_tracked_write(tracked_message& waiting) {
+  write_tracker& tracker = *waiting.tracker;
+  if (!tracker.claim()) return;
+  if (ending_.load(std::memory_order_relaxed) != ending::none) return (void)tracker.done.set_error(refusal());
+  tracker.begin = stream_position();
+  extras().tracking = waiting.tracker;
+  perform_write(handlers_.last(), waiting.message.reference());
+  extras().tracking = nullptr;
+  // Only a flush shows where it ends, if a handler holds writes back or runs on another thread.
+  if (!tracker.done.is_done())
+    walk_outbound(handlers_.last(), {.what = hook::flush, .tracker = waiting.tracker});
+}
+
+void channel_core::finish_tracked_write(const std::shared_ptr<write_tracker>& tracker) {
+  if (tracker->done.is_done()) return;
+  if (has_failed()) return (void)tracker->done.set_error(refusal());
+  tracker->end = stream_position();
+  extras().trackers.push_back(tracker);
+  defer();
+}
+
+std::uint64_t channel_core::stream_position() { return extras().largest.sent() + queue_.data().size(); }
+
+void channel_core::report_progress() {
+  channel_extras& more = extras();
+  if (more.write_failed) return;  // What left the queue was dropped, and the channel's end will say so.
+  const std::uint64_t sent = more.largest.sent();
+  const bool has_moved = std::exchange(more.reported_position, sent) != sent;
+  while (!more.trackers.empty()) {
+    const std::shared_ptr<write_tracker> oldest = more.trackers.front();
+    if (oldest->end <= sent) more.trackers.pop_front();
+    if (oldest->on_progress && sent > oldest->begin && (has_moved || oldest->end <= sent)) {
+      const write_progress now{.sent = std::min(sent, oldest->end) - oldest->begin,
+                               .total = oldest->end - oldest->begin};
+      run_guarded("a write's progress listener", [&] { oldest->on_progress(now); });
+    }
+    if (oldest->end > sent) return;
+    oldest->done.set_value();
+  }
+}
+
+}  // namespace detail
+}  // namespace sluice

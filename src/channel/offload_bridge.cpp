@@ -1,0 +1,200 @@
+// The loop's side of an offloaded handler.
+
+#include <algorithm>
+
+#include "channel/offload_link.hpp"
+
+namespace sluice::detail {
+namespace {
+
+using job = offload_link::job;
+
+/// It takes every read and event, also of types that the handler skips, so that none overtakes.
+class bridge_handler : public reader<any_message>, public observer<any_message> {
+ public:
+  bridge_handler(scheduler& where, node_pointer offloaded, const offload_options& options)
+      : where_(&where),
+        emits_frames_(offloaded->handler().emits_frames()),
+        offloaded_(std::move(offloaded)),
+        options_(options) {}
+
+  offload_link& link() const noexcept { return *link_; }
+
+  void on_added(context& ctx) noexcept override {
+    link_ = std::make_shared<offload_link>(ctx, choose_worker(ctx), std::move(offloaded_), options_);
+    link_->send_hook(hook::added);
+  }
+
+  void on_read(context& /*ctx*/, any_message message) override {
+    link_->send(job::read, message.reference());
+  }
+
+  /// The event's walk ends here, so it may be moved.
+  void on_event(context& /*ctx*/, const any_message& event) override {
+    link_->send(job::event, event.reference());
+  }
+
+  void on_error(context& /*ctx*/, const error& failure) override {
+    link_->send_call(job::input_call,
+                     [failure](offload_link& link) { channel_core::raise_at(link.offloaded(), failure); });
+  }
+
+  void on_active(context& /*ctx*/) override { link_->send_hook(hook::active); }
+  void on_read_complete(context& /*ctx*/) override { link_->send_hook(hook::read_complete); }
+  void on_input_closed(context& /*ctx*/) override { link_->send_hook(hook::input_closed); }
+  void on_writability_changed(context& /*ctx*/) override { link_->send_hook(hook::writability_changed); }
+  void on_shutdown(context& /*ctx*/) override { link_->begin_draining(); }
+  void on_inactive(context& /*ctx*/) override { link_->send_hook(hook::inactive); }
+  void on_removed(context& /*ctx*/) override { link_->detach(); }
+  bool emits_frames() const noexcept override { return emits_frames_; }
+
+ private:
+  loop_core& choose_worker(context& ctx) const {
+    auto& chosen = channel_core::of(ctx).extras().workers;
+    const auto known = std::ranges::find(chosen, where_, &chosen_worker::among);
+    if (known != chosen.end()) return *known->worker;
+    chosen.push_back({.among = where_, .worker = counted(loop_core::of(where_->next()))});
+    return *chosen.back().worker;
+  }
+
+  scheduler* where_;
+  bool emits_frames_;
+  node_pointer offloaded_;
+  offload_options options_;
+  std::shared_ptr<offload_link> link_;
+};
+
+class writing_bridge final : public bridge_handler, public writer<any_message> {
+ public:
+  using bridge_handler::bridge_handler;
+
+  void on_write(context& /*ctx*/, any_message message) override {
+    link().send(job::write, message.reference());
+  }
+};
+
+}  // namespace
+
+node_pointer new_bridge_node(std::string_view name, scheduler& where, node_pointer offloaded,
+                             const offload_options& options) {
+  return channel_core::as_bridge(
+      channel_core::kind_of(*offloaded).writes.first.type != nullptr
+          ? new_node<value_node<writing_bridge>>(name, where, std::move(offloaded), options)
+          : new_node<value_node<bridge_handler>>(name, where, std::move(offloaded), options));
+}
+
+offload_link& offload_link::behind(const context& bridge_context) noexcept {
+  return dynamic_cast<bridge_handler&>(
+             channel_core::kind_of(bridge_context).handler_in(const_cast<context&>(bridge_context)))
+      .link();
+}
+
+offload_link::offload_link(context& bridge, loop_core& worker, node_pointer handler,
+                           const offload_options& options)
+    : input_gate(worker),
+      core_(channel_core::of(bridge)),
+      bridge_place_(&bridge),
+      options_(options),
+      bridge_(&bridge),
+      handler_(std::move(handler)) {
+  handler_->gate_ = this;
+  handler_->is_offloaded_ = true;
+}
+
+void offload_link::send(job kind, message_ref message) {
+  const any_message any(message);
+  if (kind == job::write && core_->extras().tracking) {
+    send_call(job::call,
+              [tracker = core_->extras().tracking](offload_link& link) { link.tracker_ = tracker; });
+  }
+  const std::optional<std::string_view> text = kind == job::read ? short_text_in(message) : std::nullopt;
+  const std::size_t charge = sizeof(message_batch::record) + (text ? text->size() : any.size_hint());
+  note_sent(kind, charge);
+  const message_batch::label label{.charge = charge, .kind = std::to_underlying(kind)};
+  if (text) {
+    outgoing_.push_text(label, message.type, *text);
+    if (auto* owned = any.get_if<std::string>()) keep_memory_of(std::move(*owned));
+  } else {
+    if (auto* data = any.get_if<bytes>()) data->shrink_to_fit();
+    outgoing_.push(label, message);
+  }
+  if (kind == job::write || (waiting_charge_ > options_.max_waiting_bytes && !is_full_)) update_bridge();
+}
+
+void offload_link::note_sent(job kind, std::size_t charge) {
+  if (outgoing_.empty()) hand_to_courier(shared_from_this());
+  if (waiting_charge_ == 0 && bridge_ != nullptr) work_ = bridge_->begin_work();
+  waiting_charge_ += charge;
+  if (kind == job::write) waiting_write_charge_ += charge;
+}
+
+void offload_link::send_call(job kind, worker_call call) { send(kind, refer_to(call)); }
+
+void offload_link::send_hook(hook what) {
+  const bool is_input = what == hook::read_complete || what == hook::input_closed;
+  send_call(is_input ? job::input_call : job::call, [what](offload_link& link) { link.call_hook(what); });
+}
+
+void offload_link::carry(outbound_walk walk) {
+  send_call(job::call, [walk = std::move(walk)](offload_link& link) { link.continue_walk(walk); });
+}
+
+void offload_link::wake_if_unpaused() {
+  if (awaits_unpause_ && !core_->is_paused_for_workers() && awaits_unpause_.exchange(false)) {
+    send_call(job::call, [](offload_link& /*link*/) {});
+  }
+}
+
+void offload_link::begin_draining() {
+  send_hook(hook::shutdown);
+  is_draining_ = true;  // Until the worker has caught up once, or a busy peer would keep the channel open.
+  update_bridge();
+}
+
+bool offload_link::delay_removal() {
+  if (core_->state() == channel_state::closed || (bridge_->is_leaving_ && waiting_charge_ == 0)) return false;
+  if (!bridge_->is_leaving_) {
+    bridge_->is_leaving_ = true;
+    send_call(job::call, &offload_link::remove_handler);
+    update_bridge();
+  }
+  return true;
+}
+
+void offload_link::detach() {
+  bridge_ = nullptr;
+  work_ = {};
+  send_call(job::call, &offload_link::leave_worker);
+}
+
+message_batch offload_link::take_outgoing() {
+  if (bridge_ != nullptr) reads_frames_.store(bridge_->reads_frames(), std::memory_order_relaxed);
+  return std::move(outgoing_);
+}
+
+void offload_link::catch_up() {
+  // The counts first, so that all that the counted work has produced is in the inbox.
+  const std::size_t done = done_charge_.exchange(0);
+  const std::size_t done_writes = done_write_charge_.exchange(0);
+  core_->take_inbox(inbox_reach::all);
+  waiting_charge_ -= done;
+  waiting_write_charge_ -= done_writes;
+  if (bridge_ == nullptr) return;
+  if (waiting_charge_ == 0) {
+    work_ = {};
+    if (std::exchange(is_draining_, false)) core_->close_if_idle();
+    if (bridge_->is_leaving_ && waiting_charge_ == 0) return core_->remove_handler(*bridge_);
+  }
+  update_bridge();
+  wake_if_unpaused();
+}
+
+void offload_link::update_bridge() {
+  if (bridge_ == nullptr) return;
+  const std::size_t waiting_input = waiting_charge_ - std::min(waiting_charge_, waiting_write_charge_);
+  is_full_ = waiting_input > (is_full_ ? options_.max_waiting_bytes / 2 : options_.max_waiting_bytes);
+  core_->set_suspended(*bridge_, is_full_ || is_draining_ || bridge_->is_leaving_);
+  core_->set_held_bytes(*bridge_, waiting_write_charge_ + held_by_handler_);
+}
+
+}  // namespace sluice::detail

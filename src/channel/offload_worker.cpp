@@ -1,0 +1,237 @@
+// The worker's side of an offloaded handler.
+
+#include <sluice/base/require.hpp>
+#include <sluice/buffer/buffer.hpp>
+
+#include "channel/offload_link.hpp"
+
+namespace sluice::detail {
+namespace {
+
+constinit thread_local offload_link* running_link = nullptr;
+
+}  // namespace
+
+offload_link* offload_link::running() noexcept { return running_link; }
+
+offload_link& offload_link::around(const context& offloaded) noexcept {
+  auto& link = static_cast<offload_link&>(*offloaded.gate_);
+  require(link.worker().is_current(), wrong_thread_rule);
+  return link;
+}
+
+void offload_link::receive(message_batch& batch) {
+  incoming_.append(batch);
+  run();
+}
+
+void offload_link::run() {
+  running_link = this;
+  std::size_t done = 0;
+  std::size_t done_writes = 0;
+  while (true) {
+    const bool input_waits = !unread_.empty() || !stalled_.empty();
+    const bool blocked = is_blocked();
+    if (!unread_.empty() && !blocked) {
+      bytes rest = std::move(unread_);
+      read(refer_to(rest));
+      continue;
+    }
+    message_batch& from = input_waits && !blocked ? stalled_ : incoming_;
+    if (from.empty()) break;
+    message_batch::record& next = from.front();
+    if (blocked && job{next.kind} <= job::input_call) {
+      stalled_.take_front(incoming_);
+      continue;
+    }
+    perform(next);
+    done += next.charge;
+    if (job{next.kind} == job::write) done_writes += next.charge;
+    from.pop();
+  }
+  running_link = nullptr;
+  if (!unread_.empty() || !stalled_.empty()) awaits_unpause_ = !handler_->suspended_;
+  done_write_charge_ += done_writes;
+  done_charge_ += done;
+}
+
+bool offload_link::is_blocked() const noexcept {
+  return handler_ && !handler_->removed_ && !drops_input_ &&
+         (handler_->suspended_ || core_->is_paused_for_workers());
+}
+
+void offload_link::perform(message_batch::record& next) {
+  if (!handler_) return;
+  switch (job{next.kind}) {
+    case job::read: return with_message(next, [this](message_ref message) { read(message); });
+    case job::write: return encode(next.message());
+    case job::event: {
+      const handler_list::target to = handler_list::find_observer(handler_.get(), next.type());
+      if (to.ctx != nullptr) to.via->deliver(*to.ctx, next.message());
+      return relay([event = stored_message(next.message())](context& bridge) {
+        bridge.pass_any_event(event.reference());
+      });
+    }
+    default: return (*any_message(next.message()).get_if<worker_call>())(*this);
+  }
+}
+
+void offload_link::read(message_ref message) {
+  if (drops_input_) return;
+  const handler_list::target to = handler_list::find_reader(handler_.get(), message.type);
+  if (to.ctx == nullptr) return pass(message);
+  const watchdog::scope watched = channel_core::watch(*to.ctx, worker());
+  to.via->deliver(*to.ctx, message);
+}
+
+void offload_link::encode(message_ref message) {
+  const std::shared_ptr<write_tracker> tracker = std::move(tracker_);
+  const std::size_t writes_before = writes_made_;
+  const handler_list::target to = handler_list::find_writer(handler_.get(), message.type);
+  is_writing_ = true;
+  try {
+    to.ctx != nullptr ? to.via->deliver(*to.ctx, message) : write(message);
+  } catch (...) {
+    relay([failure = error::from_current_exception("write " + name_of(*message.type->id)), tracker,
+           is_partial = writes_made_ != writes_before](context& bridge) {
+      channel_core::of(bridge).fail_offloaded_write(failure, tracker, is_partial);
+    });
+  }
+  is_writing_ = false;
+}
+
+void offload_link::call_hook(hook what) {
+  if (what == hook::added) {
+    self_ = shared_from_this();
+    worker().residents().add(*this, shutdown_stage::draining_clients);
+  }
+  if (what == hook::inactive) drops_input_ = true;
+  if (what != hook::input_closed || !drops_input_) channel_core::call_one(*handler_, what);
+  if (what == hook::input_closed) {
+    relay([](context& bridge) { channel_core::of(bridge).pass_input_end(&bridge); });
+  } else if (what == hook::read_complete && std::exchange(has_passed_, false)) {
+    relay([](context& bridge) { channel_core::of(bridge).call_after(&bridge, hook::read_complete); });
+  }
+}
+
+void offload_link::continue_walk(outbound_walk walk) {
+  if (walk.ends_input) drops_input_ = true;
+  is_writing_ = true;
+  try {
+    if (!handler_->removed_) channel_core::invoke(*handler_, hook::flush);
+    if (!handler_->removed_ && walk.what == hook::close) channel_core::invoke(*handler_, hook::close);
+  } catch (...) {
+    relay([failure = error::from_current_exception("flush"), tracker = walk.tracker](context& bridge) {
+      channel_core::of(bridge).fail_offloaded_write(failure, tracker, true);
+    });
+  }
+  is_writing_ = false;
+  if (walk.ends_output) refuses_writes_ = true;
+  relay([walk = std::move(walk)](context& bridge) {
+    channel_core::of(bridge).walk_outbound(bridge.previous_, walk);
+  });
+}
+
+void offload_link::remove_handler() {
+  if (handler_->removed_) return;
+  if (!refuses_writes_) channel_core::call_one(*handler_, hook::flush);
+  if (handler_->removed_) return;
+  handler_->removed_ = true;
+  try {
+    channel_core::invoke(*handler_, hook::removed);
+  } catch (...) {
+    report_exception(*handler_);
+  }
+  timers_.cancel_all_of(*handler_);
+  set_held_bytes(0);
+}
+
+void offload_link::leave_worker() {
+  note_closed();  // The bridge has gone, so there is nowhere for anything to go.
+  remove_handler();
+  unread_ = {};
+  handler_.reset();
+  unlink();
+  self_.reset();
+}
+
+void offload_link::drain() {
+  core_->run_on_loop([](channel_core& channel) { static_cast<resident&>(channel).drain(); });
+}
+
+void offload_link::evict() {
+  core_->run_on_loop([failure = error(errc::stopped, "run a handler on " + worker().name())](
+                         channel_core& channel) { channel.abort_and_report(failure); });
+  note_closed();
+  channel_core::call_one(*handler_, hook::inactive);
+  remove_handler();
+  unlink();
+  const std::shared_ptr<offload_link> last = std::move(self_);
+}
+
+/// Within a batch the courier wakes the loop, once, at the end.
+inbox_ticket offload_link::ticket(errand kind) const noexcept {
+  return {.kind = kind, .place = bridge_place_, .wakes_loop = running_link != this};
+}
+
+bool offload_link::write_text(std::string_view text) {
+  if (handler_->removed_ || (refuses_writes_ && !is_writing_)) return false;
+  if (!core_->enqueue_text(ticket(errand::offloaded_write), &message_type_of<chain>, text)) return false;
+  ++writes_made_;
+  return true;
+}
+
+void offload_link::write(message_ref message) {
+  ++writes_made_;
+  // From the tail, it is refused and reported as any write after a close is.
+  if (refuses_writes_ && !is_writing_) return (void)core_->enqueue({.kind = errand::write}, message);
+  core_->enqueue(ticket(errand::offloaded_write), message);
+}
+
+void offload_link::pass(message_ref message) {
+  if (drops_input_) return;
+  has_passed_ = true;
+  const std::optional<std::string_view> text = short_text_in(message);
+  text ? core_->enqueue_text(ticket(errand::offloaded_read), message.type, *text)
+       : core_->enqueue(ticket(errand::offloaded_read), message);
+}
+
+void offload_link::pass_error(const error& failure) {
+  channel_call call = [self = shared_from_this(), failure](channel_core& channel) {
+    self->bridge_ != nullptr ? channel.pass_error(self->bridge_, failure) : channel.log_error(failure);
+  };
+  if (!core_->enqueue(ticket(errand::offloaded_call), refer_to(call))) core_->log_error(failure);
+}
+
+void offload_link::relay(std::move_only_function<void(context&)> call, bool at_once) {
+  channel_call guarded = [self = shared_from_this(),
+                          call = std::move(call)](channel_core& /*channel*/) mutable {
+    if (self->bridge_ != nullptr) call(*self->bridge_);
+  };
+  inbox_ticket how = ticket(errand::offloaded_call);
+  how.wakes_loop |= at_once;
+  core_->enqueue(how, refer_to(guarded));
+}
+
+void offload_link::unread(bytes rest) {
+  unread_ = unread_.empty() ? std::move(rest) : bytes(std::move(buffer(std::move(rest)).write(unread_)));
+  unread_.shrink_to_fit();
+}
+
+void offload_link::set_suspended(bool on) {
+  if (handler_->suspended_ == on) return;
+  handler_->suspended_ = on;
+  // By way of the loop, so that what waits is delivered later and not from inside the caller.
+  if (!on && running_link != this) {
+    relay([](context& bridge) { behind(bridge).send_call(job::call, [](offload_link& /*link*/) {}); });
+  }
+}
+
+void offload_link::set_held_bytes(std::size_t count) {
+  relay([count](context& bridge) {
+    behind(bridge).held_by_handler_ = count;
+    behind(bridge).update_bridge();
+  });
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,103 @@
+#include <sluice/channel/stream_handler.hpp>
+
+#include "channel/channel_core.hpp"
+
+namespace sluice::detail {
+
+void post_to_current(task_function task) { loop_core::running()->post(std::move(task)); }
+
+void stream_core::note_error(const error& failure) {
+  last_error_ = failure;
+  // Only a decoder's errors can wait for the next read. After any other, output may be missing.
+  const bool is_about_input =
+      failure == errc::too_long || failure == errc::truncated || failure == errc::malformed;
+  constexpr std::size_t most_waiting = 64;
+  if (!reader && (!is_about_input || errors_.size() == most_waiting ||
+                  channel_core::of(connection).is_reporting_failed_write())) {
+    return ctx->pass_error(failure);
+  }
+  errors_.push_back(failure);
+  if (!reader) ctx->suspend_input();
+  wake_reader();
+}
+
+void stream_core::note_input_closed() {
+  input_ended_ = true;
+  work_ = connection.begin_work();
+  wake_reader();
+}
+
+void stream_core::note_shutdown() {
+  is_shutting_down_ = true;
+  if (!reader && ends_with_channel) work_ = connection.begin_work();
+}
+
+void stream_core::note_writability() {
+  if (ctx->is_writable()) wake_writers();
+}
+
+void stream_core::note_removed() {
+  ctx = nullptr;
+  work_ = {};
+  if (ends_with_channel) return;
+  wake_writers();
+  wake_reader();
+}
+
+void stream_core::prepare_unusual_read() {
+  if (reader)
+    throw error(std::errc::operation_in_progress, "read", "another coroutine is reading this stream");
+  work_ = {};  // A coroutine that waits for input has nothing in progress.
+}
+
+void stream_core::wake_reader() {
+  if (reader) std::exchange(reader, nullptr).resume();
+}
+
+void stream_core::wake_writers() {
+  // One may write and wait again, and then it goes to the back.
+  for (std::size_t left = writers.size(); left != 0 && !writers.empty(); --left) {
+    const std::coroutine_handle<> oldest = writers.front();
+    writers.erase(writers.begin());
+    oldest.resume();
+  }
+}
+
+void stream_core::throw_unless_input_ended() {
+  if (!errors_.empty()) {
+    const error oldest = errors_.front();
+    errors_.erase(errors_.begin());
+    if (errors_.empty() && ctx != nullptr) ctx->resume_input();
+    throw oldest;
+  }
+  if (!input_ended_) throw end_cause();
+}
+
+bool stream_core::must_wait_to_write() const noexcept {
+  return ctx != nullptr && !channel_core::of(connection).refuses_writes();
+}
+
+void stream_core::throw_if_closed() const {
+  if (!must_wait_to_write()) throw end_cause();
+}
+
+error stream_core::end_cause() const { return last_error_.value_or(error(errc::closed, "use a stream")); }
+
+void stream_core::fail_with(const error& failure) {
+  ctx != nullptr ? ctx->pass_error(failure) : channel_core::of(connection).log_error(failure);
+  if (ctx != nullptr) connection.fail(failure);
+}
+
+void stream_core::drop(bool is_cut_short) {
+  if (ctx == nullptr) return;
+  if (is_cut_short) {
+    connection.fail(error(errc::aborted, "use a stream", "its coroutine did not finish"));
+  } else if (!errors_.empty()) {
+    fail_with(errors_.front());  // Nobody read it.
+  } else {
+    connection.close();
+  }
+  work_ = {};
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,73 @@
+#include <sluice/loop/fiber.hpp>
+
+#include "loop/loop_core.hpp"
+
+namespace sluice::detail {
+namespace {
+
+constinit thread_local bool unwinding = false;
+
+class resident_fiber final : public fiber, public resident {
+ public:
+  resident_fiber(std::coroutine_handle<> root, bool ends_at_shutdown) noexcept
+      : fiber(root), ends_at_shutdown_(ends_at_shutdown) {}
+
+  void drain() override {
+    if (ends_at_shutdown_) cancel();
+  }
+  void evict() override { cancel(); }
+
+ private:
+  bool ends_at_shutdown_;
+};
+
+}  // namespace
+
+std::weak_ptr<fiber> fiber::start(std::coroutine_handle<> root, fiber*& link, bool ends_at_shutdown) {
+  const auto started = std::make_shared<resident_fiber>(root, ends_at_shutdown);
+  loop_core::running()->residents().add(*started, shutdown_stage::draining_clients);
+  started->self_ = started;
+  link = started.get();
+  root.resume();
+  return started;
+}
+
+bool fiber::is_unwinding() noexcept { return unwinding; }
+
+void fiber::unwind(std::coroutine_handle<> frame) noexcept {
+  const bool was_unwinding = std::exchange(unwinding, true);
+  frame.destroy();
+  unwinding = was_unwinding;
+}
+
+void fiber::interrupt(unsigned depth, task_function action) {
+  if (pin_ == nullptr || pin_->try_cancel()) {
+    pin_ = nullptr;
+    return action();
+  }
+  // The outermost wins, since it destroys what the others would resume.
+  if (interruption_ && interruption_depth_ <= depth) return;
+  interruption_ = std::move(action);
+  interruption_depth_ = depth;
+}
+
+void fiber::cancel() {
+  if (!self_) return;
+  interrupt(0, [this] {
+    const std::shared_ptr<fiber> last = std::move(self_);
+    unwind(root_);
+  });
+}
+
+void fiber::unpin(std::coroutine_handle<> waiting) {
+  pin_ = nullptr;
+  task_function action = std::exchange(interruption_, nullptr);
+  action ? action() : waiting.resume();
+}
+
+void fiber::finish() noexcept {
+  const std::shared_ptr<fiber> last = std::move(self_);
+  root_.destroy();
+}
+
+}  // namespace sluice::detail
