@@ -40,9 +40,13 @@ int run(int argc, char** argv, const std::string& description,
 }
 
 void serve(const flags& given, const sluice::pipeline_builder& build) {
-  const sluice::signal_trap trap;  // Whoever reads the line below may signal at once.
   sluice::loop_group loops(given.loops);
-  const auto server = sluice::server_bootstrap(loops).pipeline(build).bind(given.host, given.port).get();
+  serve(given, loops, sluice::server_bootstrap(loops).pipeline(build));
+}
+
+void serve(const flags& given, sluice::loop_group& loops, const sluice::server_bootstrap& bootstrap) {
+  const sluice::signal_trap trap;  // Whoever reads the line below may signal at once.
+  const auto server = bootstrap.bind(given.host, given.port).get();
   std::cout << "listening on " << server.local_address().to_string() << " (" << to_string(loops.transport())
             << ")\n"
             << std::flush;

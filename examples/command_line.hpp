@@ -19,6 +19,9 @@ struct flags {
 int run(int argc, char** argv, const std::string& description,
         const std::function<void(const flags&)>& program);
 
+/// Binds, says where, and runs `loops` until SIGINT or SIGTERM.
+void serve(const flags& given, sluice::loop_group& loops, const sluice::server_bootstrap& bootstrap);
+
 /// Serves with this pipeline until SIGINT or SIGTERM, and then drains.
 void serve(const flags& given, const sluice::pipeline_builder& build);
 

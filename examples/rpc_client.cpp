@@ -9,19 +9,20 @@ namespace {
 
 void call(const example::flags& given) {
   sluice::loop_group loops(given.loops);
+  const sluice::caller<user, user> birthdays;
   const auto server = sluice::client_bootstrap(loops)
-                          .pipeline([](sluice::pipeline& p) {
-                            p.add(sluice::length_field_codec()).add(user_codec());
-                            p.add([](sluice::context& /*ctx*/, const user& person) {
-                              std::cout << person.name << " is now " << person.age << '\n';
-                            });
+                          .pipeline([&](sluice::pipeline& p) {
+                            p.add(sluice::length_field_codec()).add(user_codec()).add(birthdays.handler());
                           })
                           .connect(given.host, given.port)
                           .get();
+
+  std::vector<sluice::future<user>> replies;
   for (std::uint32_t i = 1; i <= 3; ++i)
-    server.write(user{.age = 10 * i, .name = "user " + std::to_string(i)});
-  server.shutdown_output();
-  server.closed().get();
+    replies.push_back(birthdays.call({.age = 10 * i, .name = "user " + std::to_string(i)}));
+  for (const user& person : sluice::when_all(replies).get())
+    std::cout << person.name << " is now " << person.age << '\n';
+  server.close();
 }
 
 }  // namespace
