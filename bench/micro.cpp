@@ -42,10 +42,13 @@ double take_and_release_a_buffer(sluice::event_loop& loop) {
 }
 
 double run_a_task_from_another_thread(sluice::event_loop& loop) {
-  std::size_t counter = 0;
+  // On a cache line of its own, as the JVM's is, and not beside the producer's variables.
+  struct alignas(64) lone_counter {
+    std::size_t runs = 0;
+  } counter;
   return nanoseconds_for_one([&] {
-    for (std::size_t i = 0; i < batch_size; ++i) loop.execute([&counter] { ++counter; });
-    return loop.submit([&] { return std::exchange(counter, 0); }).get();
+    for (std::size_t i = 0; i < batch_size; ++i) loop.execute([&counter] { ++counter.runs; });
+    return loop.submit([&] { return std::exchange(counter.runs, 0); }).get();
   });
 }
 

@@ -34,23 +34,30 @@ push_result push_when_full(loop_core& loop, task_function& task) {
   return pushed;
 }
 
+push_result push(loop_core& loop, task_function& task) {
+  if (!task) return push_result::empty_task;
+  const push_result pushed = loop.push(task, loop.options().max_queued_tasks);
+  return pushed == push_result::full ? push_when_full(loop, task) : pushed;
+}
+
+error refusal(const loop_core& loop, push_result why) {
+  const std::string doing = "execute on " + loop.name();
+  if (why == push_result::empty_task) return {std::errc::invalid_argument, doing, "the task is empty"};
+  return {why == push_result::full ? errc::queue_full : errc::stopped, doing};
+}
+
 }  // namespace
 
 void scheduler::execute(task_function task) {
-  if (const result<void> accepted = try_execute(std::move(task)); !accepted) throw accepted.error();
+  loop_core& loop = loop_core::of(next());
+  if (const push_result pushed = push(loop, task); pushed != push_result::queued) throw refusal(loop, pushed);
 }
 
 result<void> scheduler::try_execute(task_function task) {
   loop_core& loop = loop_core::of(next());
-  const auto refusal = [&](std::error_code code, std::string_view cause = {}) {
-    return std::unexpected(error(code, "execute on " + loop.name(), cause));
-  };
-  if (!task) return refusal(std::make_error_code(std::errc::invalid_argument), "the task is empty");
-
-  push_result pushed = loop.push(task, loop.options().max_queued_tasks);
-  if (pushed == push_result::full) pushed = push_when_full(loop, task);
-  if (pushed == push_result::queued) return {};
-  return refusal(pushed == push_result::full ? errc::queue_full : errc::stopped);
+  if (const push_result pushed = push(loop, task); pushed != push_result::queued)
+    return std::unexpected(refusal(loop, pushed));
+  return {};
 }
 
 timer scheduler::schedule(duration delay, task_function task) {

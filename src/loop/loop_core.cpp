@@ -33,6 +33,7 @@ task_queue::push_result loop_core::push(task_function& task, std::size_t bound) 
   if (!started_.load(std::memory_order_acquire)) [[unlikely]] {
     ensure_started();
   }
+  if (is_current()) ++own_tasks_;
   const auto pushed = tasks_.push(task, bound);
   if (pushed != task_queue::push_result::queued_and_must_wake) return pushed;
   wake();

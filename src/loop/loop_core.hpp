@@ -148,6 +148,8 @@ class loop_core final : public event_loop {
   std::unique_ptr<detail::watchdog> watchdog_;
   resident_set residents_;
   time_point last_work_;
+  std::size_t own_tasks_ = 0;  // Posted by the loop itself since it began to run tasks.
+  bool expects_tasks_ = false;
   unsigned idle_wakeups_ = 0;
   shutdown_stage stage_done_ = shutdown_stage::running;
   bool trimming_ = false;

@@ -10,6 +10,13 @@ namespace sluice::detail {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+/// After this many tasks in a turn, the loop looks once more before it sleeps, since waking it is costly.
+constexpr std::size_t stream_of_tasks = 8;
+
+}  // namespace
+
 bool loop_core::run_turn(duration longest_wait) {
   const time_point wait_start = now();
   const duration timeout = prepare_to_wait(longest_wait, wait_start);
@@ -47,7 +54,7 @@ duration loop_core::time_to_wait(time_point from) const {
   const bool spins =
       options().wait == wait_strategy::busy_poll ||
       (options().wait == wait_strategy::spin_then_block && from - last_work_ < options().spin_time);
-  if (spins || !deferred_.empty() || !takes_work_ || parts_.waiter->has_work()) return 0ns;
+  if (spins || expects_tasks_ || !deferred_.empty() || !takes_work_ || parts_.waiter->has_work()) return 0ns;
 
   time_point until = timers_.next_deadline().value_or(time_point::max());
   if (const time_point deadline = deadline_.load(std::memory_order_relaxed); !is_overdue_) {
@@ -67,10 +74,11 @@ bool loop_core::run_timers(time_point at) {
 
 bool loop_core::run_tasks(time_point io_start, time_point io_end) {
   const std::size_t queued = tasks_.size();
-  if (queued == 0) return false;
+  if (queued == 0) return expects_tasks_ = false;
 
   const int io_ratio = options().io_ratio;
   std::size_t ran = 0;
+  own_tasks_ = 0;
   if (io_ratio == 100 || parts_.is_worker ||
       parts_.clock) {  // A replaced clock stands still while tasks run.
     while (ran < queued && tasks_.run_one()) ++ran;
@@ -80,12 +88,15 @@ bool loop_core::run_tasks(time_point io_start, time_point io_end) {
     const time_point until = now() + io_time * (100 - io_ratio) / io_ratio;
     // The clock costs as much as a small task. It is read often at first, in case the tasks are slow.
     constexpr std::size_t most_between_checks = 64;
-    for (std::size_t next_check = 1; tasks_.run_one();) {
+    // What other threads add meanwhile waits a turn. Following close behind them would fight for their cache
+    // lines.
+    for (std::size_t next_check = 1; ran < queued + own_tasks_ && tasks_.run_one();) {
       if (++ran < next_check) continue;
       if (now() >= until) break;
       next_check += std::min(ran, most_between_checks);
     }
   }
+  expects_tasks_ = ran >= stream_of_tasks;
   if (ran == 0) std::this_thread::yield();  // A producer was preempted while it filled its slot.
   return true;
 }

@@ -7,6 +7,22 @@
 
 namespace sluice::detail {
 
+namespace {
+
+/// The next compare-and-swap waits for this push's stores, and a slot's line was last the consumer's. So a
+/// producer asks for lines well before it fills them.
+void prefetch_for_writing(const void* address) noexcept {
+#ifdef __x86_64__
+  asm("prefetchw (%0)" : : "r"(address));  // The builtin gives this only with a compiler flag.
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
+constexpr std::size_t prefetch_distance = 32;
+
+}  // namespace
+
 task_queue::task_queue() : tail_chunk_(new chunk), head_chunk_(tail_chunk_.load()) {}
 
 task_queue::~task_queue() {
@@ -45,10 +61,14 @@ task_queue::push_result task_queue::push(task_function& task, std::size_t bound)
     }
     if (takes_last_slot) {
       current->next = next_chunk.release();
+      for (std::size_t i = 0; i < prefetch_distance; ++i) prefetch_for_writing(&current->next->slots[i]);
       tail_chunk_.store(current->next, std::memory_order_release);
       tail_.fetch_add(one_position, std::memory_order_release);
     }
-    current->slots[index].task = std::move(task);
+    if (index + prefetch_distance < chunk_slots)
+      prefetch_for_writing(&current->slots[index + prefetch_distance]);
+    std::construct_at(&current->slots[index].task,
+                      std::move(task));  // It is empty, and assigning costs more.
     current->slots[index].ready.store(true, std::memory_order_release);
     return (tail & sleeping_flag) != 0 ? push_result::queued_and_must_wake : push_result::queued;
   }

@@ -16,7 +16,7 @@ namespace sluice::detail {
 /// after `close`. Tasks lie in a linked list of chunks.
 class task_queue {
  public:
-  enum class push_result : std::uint8_t { queued, queued_and_must_wake, full, closed };
+  enum class push_result : std::uint8_t { queued, queued_and_must_wake, full, closed, empty_task };
 
   task_queue();
   task_queue(const task_queue&) = delete;

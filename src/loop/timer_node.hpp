@@ -18,7 +18,7 @@ class timer_node final : public timer_wheel::entry {
   /// For any thread. Throws if the loop has stopped.
   static timer schedule(loop_core& loop, duration first, repeat how, duration interval, task_function task);
   bool cancel();
-  bool is_pending() const noexcept { return pending_.load(std::memory_order_acquire); }
+  bool is_pending() const noexcept { return state_.load(std::memory_order_acquire) == state::pending; }
 
   /// The loop calls one of these for a node that it has taken out of the wheel, with the wheel's reference.
   void fire() noexcept;
@@ -30,14 +30,20 @@ class timer_node final : public timer_wheel::entry {
 
   timer_node(loop_core& loop, repeat how, duration interval, task_function task) noexcept;
 
+  /// The loop does not let go of a node while another thread is cancelling it, and does not end before it has
+  /// let go of all. So a node needs no counted reference to its loop, which would cost each timer two atomic
+  /// writes.
+  enum class state : std::uint8_t { pending, being_cancelled, over };
+
+  bool leave_pending(state next) noexcept;
   void arm() noexcept;
   void disarm() noexcept;
 
   repeat repeat_;
-  std::atomic<bool> pending_ = true;
+  std::atomic<state> state_ = state::pending;
   reference_count references_;
   duration interval_;
-  counted<loop_core> loop_;
+  loop_core* loop_;
   task_function task_;
 };
 
