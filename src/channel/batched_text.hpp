@@ -26,6 +26,10 @@ void with_message(message_batch::record& from, Use use) {
   const auto use_made = [&](auto made) { use(refer_to(made)); };
   if (!from.is_text()) return use(from.message());
   if (from.type() == &message_type_of<std::string>) {
+    spare_string* const spare = this_thread_string();
+    if (spare != nullptr && spare->suits(from.text().size())) {
+      return spare->lend(from.text(), [&](std::string& lent) { use(refer_to(lent)); });
+    }
     std::string made = make_string(from.text());
     use(refer_to(made));
     return keep_memory_of(std::move(made));

@@ -102,7 +102,10 @@ class channel_core : public resident, public pipeline, public input_gate {
   bool enqueue(const inbox_ticket& ticket, message_ref message);
   bool enqueue_text(const inbox_ticket& ticket, const message_type* type, std::string_view text);
   void take_inbox(inbox_reach reach);
-  channel_extras& extras();
+  channel_extras& extras() {
+    channel_extras* const existing = extras_if_any();
+    return existing != nullptr ? *existing : make_extras();
+  }
   channel_extras* extras_if_any() const noexcept { return extras_.load(std::memory_order_acquire); }
 
   // Editing the pipeline, and hooks (channel_handlers.cpp).
@@ -235,6 +238,7 @@ class channel_core : public resident, public pipeline, public input_gate {
   bool has_failed() const noexcept { return ending_.load(std::memory_order_relaxed) == ending::failure; }
 
   // channel_inbox.cpp
+  channel_extras& make_extras();
   template <class Push>
   bool enqueue_with(const inbox_ticket& ticket, std::size_t size, Push push);
   bool must_follow_inbox(inbox_reach reach);

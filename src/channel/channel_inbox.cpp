@@ -18,9 +18,8 @@ void add_to(std::atomic<std::size_t>& counter, std::size_t amount) {
 
 }  // namespace
 
-channel_extras& channel_core::extras() {
-  channel_extras* existing = extras_.load(std::memory_order_acquire);
-  if (existing != nullptr) return *existing;
+channel_extras& channel_core::make_extras() {
+  channel_extras* existing = nullptr;
   auto made = std::make_unique<channel_extras>();
   return extras_.compare_exchange_strong(existing, made.get()) ? *made.release() : *existing;
 }

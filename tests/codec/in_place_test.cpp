@@ -56,9 +56,8 @@ class bracketer : public writer<chain> {
   int* in_place_;
 };
 
-template <class Target>
-void write_in_some_form(Target& target, std::string text, seeded_random& random) {
-  switch (random.up_to(4)) {
+void write_in_form(std::size_t form, context& target, std::string text) {
+  switch (form) {
     case 0: return target.write(text);
     case 1: return target.write(text.c_str());
     case 2: return target.write(bytes::copy_of(text));
@@ -72,7 +71,7 @@ struct outcome {
   journal seen;
 };
 
-enum class way : std::uint8_t { context, channel };
+enum class way : std::uint8_t { in_place, as_chains };
 
 /// Writes each size from 0 to 5000 among many small ones, in turns of about 200. `edit` runs within a turn,
 /// and the channel closes within the last.
@@ -86,8 +85,8 @@ outcome run_writes(way through, const pipeline_builder& build, const pipeline_bu
   seeded_random random(1);
   const auto write = [&](std::string text) {
     if (!text.empty() && random.up_to(20) == 0) text[random.up_to(text.size() - 1)] = '\n';
-    through == way::context ? write_in_some_form(last, std::move(text), random)
-                            : write_in_some_form(peer.channel(), std::move(text), random);
+    const std::size_t form = random.up_to(4);
+    through == way::in_place ? write_in_form(form, last, std::move(text)) : last.write(chain::copy_of(text));
   };
   for (std::size_t size = 0; size <= longest_write; ++size) {
     if (size % 100 == 50) made.sent += peer.sent();
@@ -102,8 +101,8 @@ outcome run_writes(way through, const pipeline_builder& build, const pipeline_bu
 }
 
 void expect_the_same_both_ways(const pipeline_builder& build, const pipeline_builder& edit = {}) {
-  const outcome ordinary = run_writes(way::channel, build, edit);
-  const outcome in_place = run_writes(way::context, build, edit);
+  const outcome ordinary = run_writes(way::as_chains, build, edit);
+  const outcome in_place = run_writes(way::in_place, build, edit);
   ASSERT_GT(ordinary.sent.size(), 100'000U);
   EXPECT_TRUE(in_place.sent == ordinary.sent);
   EXPECT_EQ(in_place.seen, ordinary.seen);
@@ -116,8 +115,10 @@ TEST(writing_in_place, is_the_way_of_small_writes_after_the_first_of_a_turn) {
   for (const char* text : {"a", "", "c"}) peer.pipeline().find_context("last")->write(text);
   EXPECT_EQ(in_place, 2);
   peer.channel().write("d");
-  EXPECT_EQ(in_place, 2);
-  EXPECT_EQ(peer.sent(), "[a][][c][d]");
+  EXPECT_EQ(in_place, 3);
+  peer.channel().write(chain::copy_of("e"));
+  EXPECT_EQ(in_place, 3);
+  EXPECT_EQ(peer.sent(), "[a][][c][d][e]");
 }
 
 TEST(writing_in_place, changes_nothing_with_no_framer) { expect_the_same_both_ways(no_handlers); }

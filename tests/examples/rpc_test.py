@@ -42,10 +42,12 @@ class RpcClient:
         listener, port = self.listen()
         client = self.spawn("rpc_client", "--port", port, "--transport", self.transport)
         with Peer(listener.accept()[0]) as peer:
-            self.assertEqual(peer.receive_all(), b"".join(user(10 * i, b"user %d" % i) for i in (1, 2, 3)))
-            peer.send(user(70_000, b"Ada"))
+            requests = b"".join(user(10 * i, b"user %d" % i) for i in (1, 2, 3))
+            self.assertEqual(peer.receive(len(requests)), requests)
+            peer.send(user(70_000, b"a") + user(1, b"b") + user(2, b"c"))
+            self.assertEqual(peer.receive_all(), b"")
         self.assertEqual(client.wait(PATIENCE), 0)
-        self.assertEqual(client.stdout.read(), b"Ada is now 70000\n")
+        self.assertEqual(client.stdout.read(), b"a is now 70000\nb is now 1\nc is now 2\n")
 
 
 load_tests = on_both_transports(Rpc, RpcClient)

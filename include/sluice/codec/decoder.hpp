@@ -22,7 +22,7 @@ inline constexpr need_more_t need_more{};
 
 /// A message after which the decoder stops, because what follows may be another protocol.
 ///
-/// The handler that decides can then replace or remove the decoder, or call `resume_input` on its context, at
+/// The handler that decides can then replace or remove the decoder, or call the pipeline's `resume_input`, at
 /// once or later.
 template <class Message>
 struct barrier {

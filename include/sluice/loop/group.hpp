@@ -32,6 +32,8 @@ class group : public scheduler {
  public:
   using value_type = executor;
 
+  virtual ~group();
+
   executor& next() override;
 
   std::size_t size() const noexcept;
@@ -59,7 +61,6 @@ class group : public scheduler {
 
  protected:
   explicit group(std::shared_ptr<detail::group_core> core) noexcept : core_(std::move(core)) {}
-  ~group();
 
   detail::group_core& core() const noexcept { return *core_; }
 

@@ -15,7 +15,7 @@ class loop_group : public group {
   /// Throws if an option is invalid, or if io_uring is asked for and the kernel refuses it.
   explicit loop_group(loop_options options = {}) : loop_group(std::move(options), true) {}
   explicit loop_group(std::size_t threads) : loop_group(loop_options{.threads = threads}) {}
-  virtual ~loop_group();
+  ~loop_group() override;
 
   event_loop& next() final;
 
