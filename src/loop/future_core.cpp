@@ -1,6 +1,7 @@
 #include <sluice/loop/future_core.hpp>
 
 #include <condition_variable>
+#include <list>
 
 #include <sluice/loop/future.hpp>
 
@@ -29,9 +30,46 @@ counted<loop_core> share(executor* any) {
   return any != nullptr ? counted(loop_core::of(*any)) : counted<loop_core>();
 }
 
+/// The listeners that one thread is running inside each other. Along a chain of futures each completes the
+/// next, so past some depth they wait here for the stack to unwind.
+class nested_listeners {
+ public:
+  static void run(const std::shared_ptr<future_listener>& listener) noexcept {
+    if (current != nullptr) return current->run_or_postpone(listener);
+    nested_listeners outermost;
+    current = &outermost;
+    outermost.run_or_postpone(listener);
+    run_postponed();
+    current = nullptr;
+  }
+
+  static void run_postponed() noexcept {
+    while (current != nullptr && !current->postponed_.empty()) {
+      const std::shared_ptr<future_listener> oldest = std::move(current->postponed_.front());
+      current->postponed_.pop_front();
+      oldest->run();
+    }
+  }
+
+ private:
+  void run_or_postpone(const std::shared_ptr<future_listener>& listener) noexcept {
+    constexpr unsigned deepest = 32;
+    if (depth_ == deepest) return postponed_.push_back(listener);
+    ++depth_;
+    listener->run();
+    --depth_;
+  }
+
+  static constinit inline thread_local nested_listeners* current = nullptr;
+  std::list<std::shared_ptr<future_listener>> postponed_;  // An empty list allocates nothing.
+  unsigned depth_ = 0;
+};
+
 void notify(const std::shared_ptr<future_listener>& listener) noexcept {
   // A listener runs even if its loop has stopped, because something may depend on it to finish.
-  if (!listener->where || !listener->where->post([listener] { listener->run(); })) listener->run();
+  if (!listener->where || !listener->where->post([listener] { listener->run(); })) {
+    nested_listeners::run(listener);
+  }
 }
 
 }  // namespace
@@ -80,6 +118,7 @@ bool future_core::wait_for(duration limit) {
     throw error(errc::would_deadlock, "wait for a future on " + loop->name(),
                 "only this loop can complete it; use on_complete or co_await");
   }
+  nested_listeners::run_postponed();  // It may be one of these that completes the future.
   const auto changed = std::make_shared<std::condition_variable>();
   const auto listener = listen(nullptr, [changed] { changed->notify_all(); });
   std::unique_lock lock(mutex_);
