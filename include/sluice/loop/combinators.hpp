@@ -60,7 +60,7 @@ void complete_with(const std::shared_ptr<promise<T>>& done, Function function) {
 }
 
 template <class T, class Step>
-decltype(auto) call_with_value(Step& step, const future<T>& source) {
+auto call_with_value(Step& step, const future<T>& source) {
   if constexpr (std::is_void_v<T>) {
     source.get();
     return step();

@@ -86,7 +86,7 @@ class future {
   /// Returns a copy of the value, or moves out one that cannot be copied. Throws the error.
   T get() const {
     if (!wait()) throw state_->outcome->error();
-    if constexpr (std::copy_constructible<T>) {
+    if constexpr (detail::can_be_copied<T>) {
       return **state_->outcome;
     } else if constexpr (!std::is_void_v<T>) {
       return std::move(**state_->outcome);

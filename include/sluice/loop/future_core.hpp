@@ -3,10 +3,13 @@
 // Internal: the part of a future's state that does not depend on its value's type.
 
 #include <atomic>
+#include <concepts>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <tuple>
+#include <vector>
 
 #include <sluice/base/counted.hpp>
 #include <sluice/base/error.hpp>
@@ -87,6 +90,14 @@ struct future_state : future_core {
 
   std::optional<result<T>> outcome;
 };
+
+/// A vector claims to be copyable whatever it holds, so the types that `when_all` makes are looked into.
+template <class T>
+inline constexpr bool can_be_copied = std::copy_constructible<T>;
+template <class T>
+inline constexpr bool can_be_copied<std::vector<T>> = can_be_copied<T>;
+template <class... T>
+inline constexpr bool can_be_copied<std::tuple<T...>> = (can_be_copied<T> && ...);
 
 /// How the library's own code reaches the state behind a future or a promise.
 struct future_access {
