@@ -3,6 +3,7 @@
 #include <sluice/base/log.hpp>
 
 #include "loop/group_core.hpp"
+#include "loop/guarded.hpp"
 
 namespace sluice {
 namespace {
@@ -49,7 +50,10 @@ event_loop& loop_group::operator[](std::size_t index) const { return core().at(i
 transport loop_group::transport() const noexcept { return core().at(0).transport(); }
 
 manual_loop::manual_loop(loop_options options) : loop_group(for_this_thread(std::move(options)), false) {
-  core().at(0).enter();
+  detail::loop_core& loop = core().at(0);
+  loop.enter();
+  if (const auto& set_up = loop.options().on_thread_start)
+    detail::run_guarded("on_thread_start", [&] { set_up(loop); });
 }
 
 bool manual_loop::run_once(duration longest_wait) { return core().drive(longest_wait); }
