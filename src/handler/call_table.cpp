@@ -1,5 +1,6 @@
 #include <sluice/handler/call_table.hpp>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -18,24 +19,16 @@ class locked_call_table final : public call_table, public std::enable_shared_fro
   void begin(const std::shared_ptr<pending_call>& call, std::optional<std::uint64_t> id, duration timeout,
              const std::function<tracked_write(const channel&)>& write) override {
     try {
-      // The write is made under the lock, so that requests leave in the order of their keys. It calls no
-      // handler.
-      const std::scoped_lock lock(mutex_);
-      const std::uint64_t key = id.value_or(next_in_order_++);
-      refuse_unless_free(key);
-      const timer alarm =
-          connection_.loop().schedule(timeout, [call] { call->fail(error(std::errc::timed_out, "call")); });
-      const tracked_write request = write(connection_);
-      calls_.emplace(key, entry{.call = call, .request = request});
-
+      const auto [key, request] = enter(call, id, timeout, write);
       future_access::state_of(request.done()).listen(nullptr, [call, request] {
         if (const result<void>& sent = request.done().wait(); !sent) call->fail(sent.error());
       });
-      call->state().listen(nullptr, [self = shared_from_this(), call, key, alarm, request] {
-        alarm.cancel();
-        request.cancel();
-        self->forget_if_unsent(key, *call);
-      });
+      call->state().listen(
+          nullptr, [self = shared_from_this(), call, key, request] { self->withdraw(key, *call, request); });
+      // With no lock held, because a loop with a bound may make this thread wait.
+      const timer alarm =
+          home()->schedule(timeout, [call] { call->fail(error(std::errc::timed_out, "call")); });
+      call->state().listen(nullptr, [alarm] { alarm.cancel(); });
     } catch (...) {
       call->fail(error::from_current_exception("call"));
     }
@@ -69,10 +62,45 @@ class locked_call_table final : public call_table, public std::enable_shared_fro
   struct entry {
     std::shared_ptr<pending_call> call;
     tracked_write request;
+    time_point due;
   };
 
   static bool was_never_sent(const entry& known) {
     return known.request.done().is_done() && !known.request.done().wait();
+  }
+
+  /// The write is made under the lock, so that requests leave in the order of their keys. It calls no
+  /// handler.
+  std::pair<std::uint64_t, tracked_write> enter(const std::shared_ptr<pending_call>& call,
+                                                std::optional<std::uint64_t> id, duration timeout,
+                                                const std::function<tracked_write(const channel&)>& write) {
+    std::unique_lock lock(mutex_);
+    if (is_clogged()) {
+      lock.unlock();
+      give_up();
+      lock.lock();
+    }
+    const std::uint64_t key = id.value_or(next_in_order_++);
+    refuse_unless_free(key);
+    const time_point due = deadline_after(connection_.loop().now(), timeout);
+    const tracked_write request = write(connection_);
+    calls_.emplace(key, entry{.call = call, .request = request, .due = due});
+    return {key, request};
+  }
+
+  /// Whether every place is kept for a reply that is overdue. None can be freed, because its reply might
+  /// still come.
+  bool is_clogged() const {
+    if (calls_.empty() || calls_.size() < max_calls_) return false;
+    const time_point now = connection_.loop().now();
+    return std::ranges::all_of(calls_, [now](const auto& each) { return each.second.due <= now; });
+  }
+
+  void give_up() {
+    const error cause(std::errc::timed_out, "call",
+                      "the peer has left " + std::to_string(max_calls_) + " calls unanswered");
+    end_with(cause);
+    connection_.fail(cause);
   }
 
   void refuse_unless_free(std::uint64_t key) const {
@@ -87,11 +115,15 @@ class locked_call_table final : public call_table, public std::enable_shared_fro
     }
   }
 
-  void forget_if_unsent(std::uint64_t key, const pending_call& call) {
+  /// Frees the place of a call that is over, if no reply can come. The cancel is under the lock: the loop
+  /// skips the request as soon as it begins, and `take` must not give this call the next one's reply
+  /// meanwhile.
+  void withdraw(std::uint64_t key, const pending_call& call, const tracked_write& request) {
     const std::scoped_lock lock(mutex_);
+    request.cancel();
     const auto found = calls_.find(key);
-    if (found != calls_.end() && found->second.call.get() == &call && was_never_sent(found->second))
-      calls_.erase(found);
+    if (found == calls_.end() || found->second.call.get() != &call) return;
+    if (was_never_sent(found->second)) calls_.erase(found);
   }
 
   /// Returns whether any call was told.
@@ -100,12 +132,16 @@ class locked_call_table final : public call_table, public std::enable_shared_fro
     if (!ended_by_) ended_by_ = cause;
     const auto failed = std::exchange(calls_, {});
     lock.unlock();
-    for (const auto& [key, known] : failed) known.call->fail(cause);
-    return !failed.empty();
+    bool was_told = false;
+    for (const auto& [key, known] : failed) {
+      was_told |= !known.call->state().is_done();
+      known.call->fail(cause);
+    }
+    return was_told;
   }
 
   const std::size_t max_calls_;
-  std::recursive_mutex mutex_;  // A write that is refused at once completes its call from inside `begin`.
+  std::mutex mutex_;
   channel connection_;
   std::map<std::uint64_t, entry> calls_;
   std::uint64_t next_in_order_ = 0;

@@ -16,7 +16,8 @@ template <class Request, class Reply>
 struct call_options {
   duration timeout = std::chrono::seconds(30);
 
-  /// The most calls that may wait for replies. Past it, a call fails with `errc::queue_full`.
+  /// The most calls that may wait for replies. Past it, a call fails with `errc::queue_full`. If all of them
+  /// are past their timeouts, it fails the connection instead, which would else refuse calls for good.
   std::size_t max_calls = 1024;
 
   /// With both of these, replies are matched by id, and one without an id is a push. With neither, by order.
@@ -78,19 +79,29 @@ class caller {
     void on_read(context& ctx, Reply&& message) override {
       const auto& options = shared_->options;
       const std::optional<std::uint64_t> id = options.reply_id ? options.reply_id(message) : std::nullopt;
-      if ((options.is_push && options.is_push(message)) || (options.reply_id && !id)) {
+      if (!is_attached_ || (options.is_push && options.is_push(message)) || (options.reply_id && !id)) {
         return ctx.pass(std::move(message));
       }
       static_cast<pending_reply&>(*shared_->table->take(id)).reply.set_value(std::move(message));
     }
 
-    void on_added(context& ctx) override { shared_->table->attach(ctx.channel()); }
-    void on_error(context& ctx, const error& failure) override { shared_->table->fail_channel(ctx, failure); }
-    void on_input_closed(context& /*ctx*/) override { shared_->table->end(); }
-    void on_removed(context& /*ctx*/) override { shared_->table->end(); }
+    void on_added(context& ctx) override {
+      shared_->table->attach(ctx.channel());
+      is_attached_ = true;
+    }
+    void on_error(context& ctx, const error& failure) override {
+      is_attached_ ? shared_->table->fail_channel(ctx, failure) : ctx.pass_error(failure);
+    }
+    void on_input_closed(context& /*ctx*/) override { end(); }
+    void on_removed(context& /*ctx*/) override { end(); }
 
    private:
+    void end() {
+      if (is_attached_) shared_->table->end();
+    }
+
     std::shared_ptr<shared> shared_;
+    bool is_attached_ = false;  // One that was refused must leave the other connection's calls alone.
   };
 
   std::shared_ptr<shared> shared_;
