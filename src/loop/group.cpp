@@ -77,6 +77,7 @@ future<void> group::terminated() const { return core_->terminated(); }
 void group::run_until_signal() {
   const signal_trap trap;
   if (detail::loop_core* driven = core_->driven_loop()) {
+    if (shutting_down().is_done()) return core_->join();  // The loop may take no more watches.
     const descriptor_watch signalled =
         driven->watch(trap.descriptor(), {.readable = true}, [](readiness /*ready*/) {});
     pollfd caught{.fd = trap.descriptor(), .events = POLLIN, .revents = 0};
