@@ -41,14 +41,14 @@ void fiber::unwind(std::coroutine_handle<> frame) noexcept {
 }
 
 void fiber::interrupt(unsigned depth, task_function action) {
-  if (pin_ == nullptr || pin_->try_cancel()) {
-    pin_ = nullptr;
-    return action();
-  }
   // The outermost wins, since it destroys what the others would resume.
-  if (interruption_ && interruption_depth_ <= depth) return;
-  interruption_ = std::move(action);
-  interruption_depth_ = depth;
+  if (!interruption_ || depth < interruption_depth_) {
+    interruption_ = std::move(action);
+    interruption_depth_ = depth;
+  }
+  if (pin_ != nullptr && !pin_->try_cancel()) return;
+  pin_ = nullptr;
+  std::exchange(interruption_, nullptr)();
 }
 
 void fiber::cancel() {
