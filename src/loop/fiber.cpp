@@ -28,7 +28,8 @@ std::weak_ptr<fiber> fiber::start(std::coroutine_handle<> root, fiber*& link, bo
   loop_core::running()->residents().add(*started, shutdown_stage::draining_clients);
   started->self_ = started;
   link = started.get();
-  root.resume();
+  // Once the loop's queue has closed, what it awaits could only resume it on another thread.
+  loop_core::running()->takes_work() ? root.resume() : started->cancel();
   return started;
 }
 

@@ -109,15 +109,20 @@ auto spawn(scheduler& where, Make make) {
   detail::future_access::state_of(*done).logs_unseen_error_as = "a coroutine";
   const future<value> outcome = done->get_future();
 
-  const result<void> accepted = target.try_execute([done, make = std::move(make), outcome]() mutable {
-    if (outcome.is_done()) return;
-    const auto running = std::make_shared<std::weak_ptr<detail::fiber>>();
-    subscription cancels = outcome.subscribe_unseen([running](const result<value>& /*outcome*/) {
-      if (const auto fiber = running->lock()) fiber->cancel();
-    });
-    auto state = std::make_unique<detail::spawned<value>>(std::move(*done), std::move(cancels));
-    *running = detail::start_fiber(detail::run_spawned(std::move(state), std::move(make)), true);
-  });
+  const result<void> accepted =
+      target.try_execute([&target, done, make = std::move(make), outcome]() mutable {
+        // A full executor may hand its tasks back to the caller, and a coroutine must not start there.
+        if (!target.in_loop()) done->set_error(error(errc::queue_full, "spawn on " + target.name()));
+        if (outcome.is_done()) {
+          return detail::fiber::unwind(detail::run_spawned<value>(nullptr, std::move(make)).release());
+        }
+        const auto running = std::make_shared<std::weak_ptr<detail::fiber>>();
+        subscription cancels = outcome.subscribe_unseen([running](const result<value>& /*outcome*/) {
+          if (const auto fiber = running->lock()) fiber->cancel();
+        });
+        auto state = std::make_unique<detail::spawned<value>>(std::move(*done), std::move(cancels));
+        *running = detail::start_fiber(detail::run_spawned(std::move(state), std::move(make)), true);
+      });
   if (!accepted) done->set_error(accepted.error());
   return outcome;
 }
