@@ -1,5 +1,7 @@
 #include <sluice/loop/fiber.hpp>
 
+#include <sluice/base/log.hpp>
+
 #include "loop/loop_core.hpp"
 
 namespace sluice::detail {
@@ -69,6 +71,14 @@ void fiber::unpin(std::coroutine_handle<> waiting) {
 void fiber::finish() noexcept {
   const std::shared_ptr<fiber> last = std::move(self_);
   root_.destroy();
+}
+
+void log_orphaned(const std::exception_ptr& thrown) noexcept {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (...) {
+    log(log_level::error, "a cancelled coroutine failed: " + error::from_current_exception("").message());
+  }
 }
 
 }  // namespace sluice::detail

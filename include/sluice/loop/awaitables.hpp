@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <coroutine>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <type_traits>
@@ -27,11 +28,14 @@ template <class T>
 class future_awaiter : pinned_in_place {
  public:
   explicit future_awaiter(future<T> awaited) noexcept : awaited_(std::move(awaited)) {}
-  ~future_awaiter() { awaited_.abandon(); }
+  ~future_awaiter() {
+    resumes_ = {};
+    awaited_.abandon();
+  }
 
   bool await_ready() const noexcept { return awaited_.is_done(); }
   void await_suspend(std::coroutine_handle<> waiting) {
-    resumes_ = awaited_.subscribe([waiting](const result<T>& /*outcome*/) { waiting.resume(); });
+    resumes_ = awaited_.subscribe_unseen([waiting](const result<T>& /*outcome*/) { waiting.resume(); });
   }
   T await_resume() const { return awaited_.get(); }
 
@@ -62,31 +66,50 @@ class elsewhere_awaiter final : fiber::pin, pinned_in_place {
 
  public:
   elsewhere_awaiter(scheduler& where, Function& function) noexcept : where_(&where), function_(&function) {}
+  ~elsewhere_awaiter() {
+    if (returned_.exception) log_orphaned(returned_.exception);
+  }
 
   bool await_ready() const noexcept { return false; }
 
   template <std::derived_from<task_frame> Promise>
   void await_suspend(std::coroutine_handle<Promise> waiting) {
-    // The function stays in the frame, and is touched only by whoever claims it.
-    outcome_ = where_->submit([claimed = claimed_, function = function_]() -> value {
-      if (claimed->exchange(true)) throw error(std::errc::operation_canceled, "");
-      return (*function)();
+    // The function and its result stay in the frame, which the other thread touches only if it claims it.
+    outcome_ = where_->submit([this, claimed = claimed_] {
+      if (!claimed->exchange(true)) call();
     });
     fiber* const owner = waiting.promise().owner;
     owner->set_pin(this);
     resumes_ =
-        outcome_->subscribe([owner, waiting](const result<value>& /*outcome*/) { owner->unpin(waiting); });
+        outcome_->subscribe([owner, waiting](const result<void>& /*outcome*/) { owner->unpin(waiting); });
   }
 
-  value await_resume() const { return outcome_->get(); }
+  value await_resume() {
+    outcome_->get();  // Throws if the work was refused.
+    if (returned_.exception) std::rethrow_exception(std::exchange(returned_.exception, nullptr));
+    return returned_.take();
+  }
 
  private:
+  void call() noexcept {
+    try {
+      if constexpr (std::is_void_v<value>) {
+        (*function_)();
+      } else {
+        returned_.return_value((*function_)());
+      }
+    } catch (...) {
+      returned_.unhandled_exception();
+    }
+  }
+
   bool try_cancel() noexcept override { return outcome_->is_done() || !claimed_->exchange(true); }
 
   scheduler* where_;
   Function* function_;
   std::shared_ptr<std::atomic<bool>> claimed_ = std::make_shared<std::atomic<bool>>(false);
-  std::optional<future<value>> outcome_;
+  task_value<value> returned_;
+  std::optional<future<void>> outcome_;
   subscription resumes_;
 };
 

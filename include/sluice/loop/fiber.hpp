@@ -60,6 +60,9 @@ class fiber {
   unsigned interruption_depth_ = 0;
 };
 
+/// For an exception whose coroutine was cancelled before anybody could be told.
+void log_orphaned(const std::exception_ptr& thrown) noexcept;
+
 /// The part of a task's promise that does not depend on its value's type.
 struct task_frame {
   struct final_awaiter : std::suspend_always {

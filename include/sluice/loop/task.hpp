@@ -90,7 +90,7 @@ task<void> run_spawned(std::unique_ptr<spawned<T>> state, Make make) {
       state->done.set_value(co_await make());
     }
   } catch (...) {
-    state->done.set_error(error::from_current_exception(""));
+    if (!state->done.set_error(error::from_current_exception(""))) log_orphaned(std::current_exception());
   }
 }
 
