@@ -7,15 +7,16 @@ namespace sluice::detail {
 void post_to_current(task_function task) { loop_core::running()->post(std::move(task)); }
 
 void stream_core::note_error(const error& failure) {
-  last_error_ = failure;
   // Only a decoder's errors can wait for the next read. After any other, output may be missing.
   const bool is_about_input =
       failure == errc::too_long || failure == errc::truncated || failure == errc::malformed;
   constexpr std::size_t most_waiting = 64;
   if (!reader && (!is_about_input || errors_.size() == most_waiting ||
                   channel_core::of(connection).is_reporting_failed_write())) {
+    last_error_ = failure;
     return ctx->pass_error(failure);
   }
+  if (!is_about_input) last_error_ = failure;
   errors_.push_back(failure);
   if (!reader) ctx->suspend_input();
   wake_reader();
@@ -39,9 +40,22 @@ void stream_core::note_writability() {
 void stream_core::note_removed() {
   ctx = nullptr;
   work_ = {};
-  if (ends_with_channel) return;
+}
+
+void stream_core::end_waits() {
   wake_writers();
   wake_reader();
+}
+
+void stream_core::pass_errors_on(context& removed) {
+  for (const error& unread : std::exchange(errors_, {})) removed.pass_error(unread);
+}
+
+void stream_core::resume_input() {
+  if (ctx == nullptr || !errors_.empty()) return;
+  // A busy peer must not prolong a shutdown. An offloaded handler has to take what was queued for it.
+  if (is_shutting_down_ && ends_with_channel && &ctx->loop() == &connection.loop()) return;
+  ctx->resume_input();
 }
 
 void stream_core::prepare_unusual_read() {
@@ -51,7 +65,7 @@ void stream_core::prepare_unusual_read() {
 }
 
 void stream_core::wake_reader() {
-  if (reader) std::exchange(reader, nullptr).resume();
+  if (reader) ctx != nullptr ? resume_reader() : std::exchange(reader, nullptr).resume();
 }
 
 void stream_core::wake_writers() {
@@ -67,7 +81,7 @@ void stream_core::throw_unless_input_ended() {
   if (!errors_.empty()) {
     const error oldest = errors_.front();
     errors_.erase(errors_.begin());
-    if (errors_.empty() && ctx != nullptr) ctx->resume_input();
+    resume_input();
     throw oldest;
   }
   if (!input_ended_) throw end_cause();
@@ -85,7 +99,7 @@ error stream_core::end_cause() const { return last_error_.value_or(error(errc::c
 
 void stream_core::fail_with(const error& failure) {
   ctx != nullptr ? ctx->pass_error(failure) : channel_core::of(connection).log_error(failure);
-  if (ctx != nullptr) connection.fail(failure);
+  connection.fail(failure);
 }
 
 void stream_core::drop(bool is_cut_short) {

@@ -63,24 +63,34 @@ class coroutine_handler final : public stream_handler<Message> {
  public:
   explicit coroutine_handler(Serve serve) : coroutine_handler(message_stream<Message>(), std::move(serve)) {}
 
-  void on_active(context& /*ctx*/) override {
+  void on_active(context& ctx) override {
     fiber_ = start_fiber(run(std::move(stream_), std::move(serve_), this->shared_state()), false);
+    if (ctx.is_removed()) post_to_current(ending());  // It removed this handler before its first wait.
   }
 
+  void on_inactive(context& /*ctx*/) override { is_inactive_ = true; }
+
   void on_removed(context& ctx) override {
-    stream_handler<Message>::on_removed(ctx);
-    // As a task, because the coroutine may be the one that is removing this handler.
-    const auto cancel = [fiber = fiber_] {
-      if (const auto running = fiber.lock()) running->cancel();
-    };
-    if (ctx.channel().state() == channel_state::closed) return cancel();
-    if (!fiber_.expired()) post_to_current(cancel);
+    stream_state<Message>& state = *this->shared_state();
+    state.note_removed();
+    if (auto unread = std::exchange(state.waiting, std::nullopt)) ctx.pass(std::move(*unread));
+    state.pass_errors_on(ctx);
+    // On a live channel as a task, because the coroutine may be the one that is removing this handler.
+    is_inactive_ || fiber_.expired() ? ending()() : post_to_current(ending());
   }
 
  private:
   coroutine_handler(message_stream<Message> stream, Serve serve)
       : stream_handler<Message>(stream.handler()), stream_(std::move(stream)), serve_(std::move(serve)) {
     this->shared_state()->ends_with_channel = true;
+  }
+
+  /// Cancels the coroutine, and then tells any others that wait on its stream.
+  task_function ending() const {
+    return [fiber = fiber_, state = this->shared_state()] {
+      if (const auto running = fiber.lock()) running->cancel();
+      state->end_waits();
+    };
   }
 
   static task<void> run(message_stream<Message> stream, Serve serve, std::shared_ptr<stream_core> core) {
@@ -94,6 +104,7 @@ class coroutine_handler final : public stream_handler<Message> {
   message_stream<Message> stream_;
   Serve serve_;
   std::weak_ptr<fiber> fiber_;
+  bool is_inactive_ = false;
 };
 
 }  // namespace detail
@@ -102,7 +113,7 @@ class coroutine_handler final : public stream_handler<Message> {
 ///
 /// It starts when the channel is active. When it returns the channel closes, and if it throws the channel
 /// fails. The peer's FIN and a graceful shutdown wait for it, unless it is waiting to read. If the channel
-/// closes first, it is cancelled.
+/// closes first, it is cancelled. So it is if the handler is removed, and what it has not read goes on.
 template <class Message, class Serve>
   requires std::same_as<std::invoke_result_t<Serve&, message_stream<Message>&>, task<void>>
 auto coroutine(Serve serve) {

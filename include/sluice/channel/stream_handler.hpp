@@ -23,6 +23,17 @@ class stream_core {
   void note_shutdown();
   void note_writability();
   void note_removed();
+  void end_waits();
+  void pass_errors_on(context& removed);
+
+  /// What a coroutine does with a message is work in progress, also if a shutdown had found it idle.
+  void resume_reader() {
+    if (is_shutting_down_) [[unlikely]] {
+      work_ = connection.begin_work();
+    }
+    std::exchange(reader, nullptr).resume();
+  }
+  void resume_input();
 
   /// Whether a read would end at once, with no message.
   bool has_news() const noexcept { return !errors_.empty() || input_ended_ || ctx == nullptr; }
@@ -44,7 +55,7 @@ class stream_core {
   channel connection;
   std::coroutine_handle<> reader;
   std::vector<std::coroutine_handle<>> writers;
-  bool ends_with_channel = false;  ///< The coroutine is cancelled then, and not told.
+  bool ends_with_channel = false;  ///< The handler owns the coroutine, and a shutdown waits for it.
 
  private:
   void prepare_unusual_read();
@@ -78,7 +89,7 @@ class stream_handler : public reader<Message&&> {
   void on_read(context& ctx, Message&& message) final {
     if (state_->reader) [[likely]] {
       state_->arriving = &message;
-      return std::exchange(state_->reader, nullptr).resume();
+      return state_->resume_reader();
     }
     state_->waiting.emplace(std::move(message));
     ctx.suspend_input();
@@ -88,7 +99,10 @@ class stream_handler : public reader<Message&&> {
   void on_input_closed(context& /*ctx*/) final { state_->note_input_closed(); }
   void on_shutdown(context& /*ctx*/) final { state_->note_shutdown(); }
   void on_writability_changed(context& /*ctx*/) final { state_->note_writability(); }
-  void on_removed(context& /*ctx*/) override { state_->note_removed(); }
+  void on_removed(context& /*ctx*/) override {
+    state_->note_removed();
+    state_->end_waits();
+  }
 
  protected:
   const std::shared_ptr<stream_state<Message>>& shared_state() const noexcept { return state_; }
@@ -130,7 +144,7 @@ class read_awaiter {
     }
     std::optional<Message> taken = std::move(state_->waiting);
     state_->waiting.reset();
-    if (state_->ctx != nullptr) state_->ctx->resume_input();
+    state_->resume_input();
     return taken;
   }
 
