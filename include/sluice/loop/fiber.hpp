@@ -30,7 +30,7 @@ class fiber {
   /// clients drain, and otherwise only when the shutdown's time is up.
   static std::weak_ptr<fiber> start(std::coroutine_handle<> root, fiber*& link, bool ends_at_shutdown);
 
-  /// Whether the caller is a destructor in a frame that is being cancelled.
+  /// Whether the caller is a destructor in a frame that did not run to its end.
   static bool is_unwinding() noexcept;
   static void unwind(std::coroutine_handle<> frame) noexcept;
 

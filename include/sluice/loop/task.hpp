@@ -46,7 +46,10 @@ class [[nodiscard]] task {
   }
 
   T await_resume() {
-    if (frame_.promise().exception) std::rethrow_exception(frame_.promise().exception);
+    if (const std::exception_ptr thrown = frame_.promise().exception) {
+      detail::fiber::unwind(release());  // Its parameters end as its local variables did.
+      std::rethrow_exception(thrown);
+    }
     return frame_.promise().take();
   }
 
