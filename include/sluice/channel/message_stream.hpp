@@ -51,6 +51,12 @@ class message_stream {
     return detail::write_awaiter(*state_);
   }
 
+  /// Leaves the channel, and what has not been read, to the other handlers. It takes effect at once, also on
+  /// a worker, and the stream then counts as closed.
+  void remove_handler() {
+    if (state_->ctx != nullptr) state_->ctx->pipeline().remove(*state_->ctx);
+  }
+
  private:
   std::shared_ptr<state> state_;
   int exceptions_at_start_ = std::uncaught_exceptions();
@@ -68,15 +74,11 @@ class coroutine_handler final : public stream_handler<Message> {
     if (ctx.is_removed()) post_to_current(ending());  // It removed this handler before its first wait.
   }
 
-  void on_inactive(context& /*ctx*/) override { is_inactive_ = true; }
-
   void on_removed(context& ctx) override {
-    stream_state<Message>& state = *this->shared_state();
-    state.note_removed();
-    if (auto unread = std::exchange(state.waiting, std::nullopt)) ctx.pass(std::move(*unread));
-    state.pass_errors_on(ctx);
+    this->shared_state()->note_removed();
+    this->pass_unread_on(ctx);
     // On a live channel as a task, because the coroutine may be the one that is removing this handler.
-    is_inactive_ || fiber_.expired() ? ending()() : post_to_current(ending());
+    this->is_inactive() || fiber_.expired() ? ending()() : post_to_current(ending());
   }
 
  private:
@@ -104,7 +106,6 @@ class coroutine_handler final : public stream_handler<Message> {
   message_stream<Message> stream_;
   Serve serve_;
   std::weak_ptr<fiber> fiber_;
-  bool is_inactive_ = false;
 };
 
 }  // namespace detail
@@ -113,7 +114,7 @@ class coroutine_handler final : public stream_handler<Message> {
 ///
 /// It starts when the channel is active. When it returns the channel closes, and if it throws the channel
 /// fails. The peer's FIN and a graceful shutdown wait for it, unless it is waiting to read. If the channel
-/// closes first, it is cancelled. So it is if the handler is removed, and what it has not read goes on.
+/// closes first, or the handler is removed, it is cancelled.
 template <class Message, class Serve>
   requires std::same_as<std::invoke_result_t<Serve&, message_stream<Message>&>, task<void>>
 auto coroutine(Serve serve) {

@@ -99,16 +99,26 @@ class stream_handler : public reader<Message&&> {
   void on_input_closed(context& /*ctx*/) final { state_->note_input_closed(); }
   void on_shutdown(context& /*ctx*/) final { state_->note_shutdown(); }
   void on_writability_changed(context& /*ctx*/) final { state_->note_writability(); }
-  void on_removed(context& /*ctx*/) override {
+  void on_inactive(context& /*ctx*/) final { is_inactive_ = true; }
+
+  void on_removed(context& ctx) override {
     state_->note_removed();
+    if (!is_inactive_) pass_unread_on(ctx);
     state_->end_waits();
   }
 
  protected:
+  void pass_unread_on(context& ctx) {
+    if (auto unread = std::exchange(state_->waiting, std::nullopt)) ctx.pass(std::move(*unread));
+    state_->pass_errors_on(ctx);
+  }
+
+  bool is_inactive() const noexcept { return is_inactive_; }
   const std::shared_ptr<stream_state<Message>>& shared_state() const noexcept { return state_; }
 
  private:
   std::shared_ptr<stream_state<Message>> state_;
+  bool is_inactive_ = false;
 };
 
 template <class Message>
