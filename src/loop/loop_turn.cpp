@@ -81,7 +81,9 @@ bool loop_core::run_tasks(time_point io_start, time_point io_end) {
   own_tasks_ = 0;
   if (io_ratio == 100 || parts_.is_worker ||
       parts_.clock) {  // A replaced clock stands still while tasks run.
-    while (ran < queued && tasks_.run_one()) ++ran;
+    for (; ran < queued && tasks_.run_one(); ++ran) {
+      if (watchdog_ && parts_.is_worker) watchdog_->begin_turn();  // A backlog is not a block.
+    }
   } else {
     // Even a turn with no I/O pays for a poll, so the tasks get a share of that much at least.
     const auto io_time = std::max<std::chrono::nanoseconds>(io_end - io_start, 100us);
