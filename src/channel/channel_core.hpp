@@ -152,7 +152,7 @@ class channel_core : public resident, public pipeline, public input_gate {
   future<void> writable_future();
   bool refuses_writes() const noexcept { return ending_.load() != ending::none; }
   bool is_reporting_failed_write() const noexcept { return loop_->is_current() && reporting_failed_write_; }
-  void walk_outbound(context* start, const outbound_walk& walk);
+  void walk_outbound(context* start, outbound_walk walk);
   void fail_offloaded_write(const error& failure, const std::shared_ptr<write_tracker>& tracker,
                             bool is_partial);
 
@@ -278,9 +278,11 @@ class channel_core : public resident, public pipeline, public input_gate {
   void abandon_write(const message_type& type, std::size_t charge_before);
 
   // channel_output.cpp
-  bool admit_write(bool is_offloaded);
+  bool admit_write(errand kind);
   bool is_held() const noexcept;
   bool awaits_handlers() const noexcept;
+  bool must_walk_through(const context& ctx) const noexcept;
+  bool has_bridge() noexcept;
   void finish_write(std::size_t charge_before);
   void report_failed_write(const error& failure);
   void log_refused_write();
@@ -333,7 +335,7 @@ class channel_core : public resident, public pipeline, public input_gate {
   bool taking_inbox_ : 1 = false;
   bool reading_from_inbox_ : 1 = false;
   bool handlers_finished_ : 1 = false;  ///< They have had their last chance to write.
-  bool skips_offloaded_ : 1 = false;
+  bool taking_encoded_write_ : 1 = false;
   bool needs_sweep_ : 1 = false;
   bool reporting_failed_write_ : 1 = false;
 

@@ -45,6 +45,10 @@ struct lazy_promise {
   std::vector<promise<void>> waiting;
 };
 
+/// Which writes of offloaded handlers a channel that is ending still waits for. Those that it gives up would
+/// follow a hole.
+enum class awaited_writes : std::uint8_t { all, encoded, none };
+
 /// The state that most channels never need. It is made on first use, so an idle connection does not pay for
 /// it.
 struct channel_extras {
@@ -83,6 +87,7 @@ struct channel_extras {
   handler_timers timers;
   std::vector<chosen_worker> workers;
   bool awaits_handlers = false;  ///< The output is ending, but an offloaded handler may still write.
+  awaited_writes awaited = awaited_writes::all;
 
   std::shared_ptr<write_tracker>
       tracking;  ///< The write that is going through the handlers, if it is tracked.

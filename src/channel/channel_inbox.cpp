@@ -9,7 +9,7 @@ namespace sluice::detail {
 namespace {
 
 bool is_urgent(errand kind) { return kind >= errand::offloaded_write; }
-bool is_write(errand kind) { return kind <= errand::offloaded_write; }
+bool is_write(errand kind) { return kind <= errand::encoded_write; }
 
 /// Only one thread at a time writes these counters, so they need no atomic addition.
 void add_to(std::atomic<std::size_t>& counter, std::size_t amount) {
@@ -158,12 +158,14 @@ void channel_core::run_errand(message_batch::record& next) {
   } else if (kind == errand::offloaded_read) {
     reading_from_inbox_ = true;
     if (is_live()) with_message(next, [&](message_ref message) { pass(next.place, message); });
-  } else if (admit_write(kind == errand::offloaded_write)) {
+  } else if (admit_write(kind)) {
     context* const start = kind == errand::write      ? handlers_.last()
                            : kind == errand::write_at ? next.place
                                                       : next.place->previous_;
     if (next.is_text() && frame_into_queue(start, next.text())) return;
+    taking_encoded_write_ = kind == errand::encoded_write;
     with_message(next, [&](message_ref message) { perform_write(start, message); });
+    taking_encoded_write_ = false;
   }
   reading_from_inbox_ = false;
 }

@@ -136,10 +136,13 @@ void channel_core::fail(const error& cause) {
   take_inbox(inbox_reach::before_call);
   if (!is_live() && !(awaits_handlers() && current_phase() == phase::closing)) return;
   set_failure(cause);
-  // What is behind the failure in the inbox would follow a hole, so no offloaded handler is waited for.
-  if (taking_inbox_ || cause == std::errc::timed_out) {
+  // Offloaded handlers run ahead. Their new replies would follow a hole, but what their encoders make of
+  // earlier writes is complete, unless the hole is in just that.
+  if (taking_encoded_write_ || cause == std::errc::timed_out) {
     extras().awaits_handlers = false;
-    skips_offloaded_ = true;
+    extras().awaited = awaited_writes::none;
+  } else if (taking_inbox_ || reporting_failed_write_) {
+    extras().awaited = std::max(extras().awaited, awaited_writes::encoded);
   }
   if (is_live()) return end_output(ending::failure);
   set_ending(ending::failure);
@@ -157,9 +160,7 @@ void channel_core::end_output(ending how) {
   if (!handlers_finished_) {
     handlers_finished_ = true;
     const hook what = how == ending::failure ? hook::flush : hook::close;
-    skips_offloaded_ ? call_outbound(handlers_.last(), nullptr, what)
-                     : walk_outbound(handlers_.last(),
-                                     {.what = what, .ends_output = true, .ends_input = how >= ending::close});
+    walk_outbound(handlers_.last(), {.what = what, .ends_output = true, .ends_input = how >= ending::close});
     if (is_needless()) return;
   }
   set_ending(how);

@@ -13,9 +13,13 @@ void channel_core::on_unhandled_write(message_ref message) {
   throw error(errc::unhandled_message, "write", describe_unhandled(message));
 }
 
-bool channel_core::admit_write(bool is_offloaded) {
+bool channel_core::admit_write(errand kind) {
   const ending ended = ending_.load(std::memory_order_relaxed);
-  if (ended == ending::none || (is_offloaded && awaits_handlers())) return true;
+  if (ended == ending::none) return true;
+  if (awaits_handlers() && (kind == errand::encoded_write ||
+                            (kind == errand::offloaded_write && extras().awaited == awaited_writes::all))) {
+    return true;
+  }
   ended == ending::failure || current_phase() == phase::closed ? log_refused_write()
                                                                : report_failed_write(refusal());
   return false;
@@ -52,7 +56,15 @@ void channel_core::report_failed_write(const error& failure) {
   if (reporting_failed_write_) return on_unhandled_error(failure);
   reporting_failed_write_ = true;
   pass_error(nullptr, failure);
+  // Later writes would be sent before an offloaded handler had seen the error, so none can mend the hole.
+  if (failure != errc::closed && has_bridge()) fail(failure);
   reporting_failed_write_ = false;
+}
+
+bool channel_core::has_bridge() noexcept {
+  const context* ctx = handlers_.live_after(nullptr);
+  while (ctx != nullptr && !ctx->is_bridge_) ctx = ctx->next_;
+  return ctx != nullptr;
 }
 
 /// For a write that no handler can be told of. After a failure it is no news, but after a clean end it is a
@@ -73,13 +85,22 @@ error channel_core::over_limit() const {
 
 void channel_core::flush(context* start) { walk_outbound(start, {.what = hook::flush}); }
 
-void channel_core::walk_outbound(context* start, const outbound_walk& walk) {
+bool channel_core::must_walk_through(const context& ctx) const noexcept {
+  if (!ctx.is_bridge_ || ctx.removed_) return false;
+  const awaited_writes awaited = extras_if_any()->awaited;
+  return awaited == awaited_writes::all ||
+         (awaited == awaited_writes::encoded && ctx.kind_->writes.first.type != nullptr);
+}
+
+void channel_core::walk_outbound(context* start, outbound_walk walk) {
   context* bridge = start;
-  while (bridge != nullptr && (!bridge->is_bridge_ || bridge->removed_)) bridge = bridge->previous_;
+  while (bridge != nullptr && !must_walk_through(*bridge)) bridge = bridge->previous_;
+  // A close that fails on its way must not get a clean ending from the remaining handlers.
+  if (has_failed()) walk.what = hook::flush;
   call_outbound(start, bridge, walk.what);
   if (bridge != nullptr && !bridge->removed_ && (!has_failed() || awaits_handlers())) {
     if (walk.ends_output) extras().awaits_handlers = true;
-    return offload_link::behind(*bridge).carry(walk);
+    return offload_link::behind(*bridge).carry(std::move(walk));
   }
   if (walk.tracker) finish_tracked_write(walk.tracker);
   if (walk.ends_output && awaits_handlers()) {
@@ -90,8 +111,10 @@ void channel_core::walk_outbound(context* start, const outbound_walk& walk) {
 
 void channel_core::fail_offloaded_write(const error& failure, const std::shared_ptr<write_tracker>& tracker,
                                         bool is_partial) {
+  taking_encoded_write_ = true;
   if (is_partial) fail(failure);
   tracker ? (void)tracker->done.set_error(failure) : report_failed_write(failure);
+  taking_encoded_write_ = false;
 }
 
 /// Goes from `start` towards the head, up to but not including `stop`. What the handlers write counts as one

@@ -62,7 +62,7 @@ void channel_core::write(context* start, message_ref message) {
 [[gnu::noinline]] void channel_core::write_impeded(context* start, message_ref message) {
   if (must_follow_inbox(inbox_reach::before_write))
     return (void)enqueue({.kind = errand::write_at, .place = start}, message);
-  if (!admit_write(false)) return;
+  if (!admit_write(errand::write)) return;
   const channel_extras* more = extras_if_any();
   const std::size_t total = backlog();
   if (more != nullptr && total - std::min(total, more->largest.size()) >= options().write_limit) {

@@ -19,6 +19,7 @@ enum class errand : std::uint8_t {
   tracked_write,    ///< A `tracked_message`. It stays here, where it can be cancelled, until the socket is
                     ///< ready.
   offloaded_write,  ///< From behind the label's place, which stands for a handler on another thread.
+  encoded_write,    ///< The same, but made of earlier writes, so it is no new reply.
   call,             ///< A `channel_call`.
 
   // These call handlers that read, so they never run from inside another handler's write.

@@ -126,6 +126,7 @@ class offload_link final : public input_gate,
   std::size_t writes_made_ = 0;
   bool has_passed_ = false;
   bool is_writing_ = false;
+  errand write_kind_ = errand::offloaded_write;
   bool drops_input_ = false;
   bool refuses_writes_ = false;
 };

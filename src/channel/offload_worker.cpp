@@ -89,6 +89,7 @@ void offload_link::encode(message_ref message) {
   const std::size_t writes_before = writes_made_;
   const handler_list::target to = handler_list::find_writer(handler_.get(), message.type);
   is_writing_ = true;
+  write_kind_ = errand::encoded_write;
   try {
     to.ctx != nullptr ? to.via->deliver(*to.ctx, message) : write(message);
   } catch (...) {
@@ -98,6 +99,7 @@ void offload_link::encode(message_ref message) {
     });
   }
   is_writing_ = false;
+  write_kind_ = errand::offloaded_write;
 }
 
 void offload_link::call_hook(hook what) {
@@ -118,9 +120,12 @@ void offload_link::continue_walk(outbound_walk walk) {
   if (walk.ends_input) drops_input_ = true;
   is_writing_ = true;
   try {
+    if (channel_core::kind_of(*handler_).writes.first.type != nullptr) write_kind_ = errand::encoded_write;
     if (!handler_->removed_) channel_core::invoke(*handler_, hook::flush);
+    write_kind_ = errand::offloaded_write;
     if (!handler_->removed_ && walk.what == hook::close) channel_core::invoke(*handler_, hook::close);
   } catch (...) {
+    write_kind_ = errand::offloaded_write;
     relay([failure = error::from_current_exception("flush"), tracker = walk.tracker](context& bridge) {
       channel_core::of(bridge).fail_offloaded_write(failure, tracker, true);
     });
@@ -176,7 +181,7 @@ inbox_ticket offload_link::ticket(errand kind) const noexcept {
 
 bool offload_link::write_text(std::string_view text) {
   if (handler_->removed_ || (refuses_writes_ && !is_writing_)) return false;
-  if (!core_->enqueue_text(ticket(errand::offloaded_write), &message_type_of<chain>, text)) return false;
+  if (!core_->enqueue_text(ticket(write_kind_), &message_type_of<chain>, text)) return false;
   ++writes_made_;
   return true;
 }
@@ -185,7 +190,7 @@ void offload_link::write(message_ref message) {
   ++writes_made_;
   // From the tail, it is refused and reported as any write after a close is.
   if (refuses_writes_ && !is_writing_) return (void)core_->enqueue({.kind = errand::write}, message);
-  core_->enqueue(ticket(errand::offloaded_write), message);
+  core_->enqueue(ticket(write_kind_), message);
 }
 
 void offload_link::pass(message_ref message) {
