@@ -34,10 +34,7 @@ class bridge_handler : public reader<any_message>, public observer<any_message> 
     link_->send(job::event, event.reference());
   }
 
-  void on_error(context& /*ctx*/, const error& failure) override {
-    link_->send_call(job::input_call,
-                     [failure](offload_link& link) { channel_core::raise_at(link.offloaded(), failure); });
-  }
+  void on_error(context& /*ctx*/, const error& failure) override { link_->send_error(failure); }
 
   void on_active(context& /*ctx*/) override { link_->send_hook(hook::active); }
   void on_read_complete(context& /*ctx*/) override { link_->send_hook(hook::read_complete); }
@@ -135,11 +132,41 @@ void offload_link::send_hook(hook what) {
   send_call(is_input ? job::input_call : job::call, [what](offload_link& link) { link.call_hook(what); });
 }
 
+void offload_link::send_error(const error& failure) {
+  // Otherwise a pause would keep the error back until after `on_inactive`.
+  if (core_->state() == channel_state::closed) send_call(job::call, &offload_link::note_closed);
+  send_call(job::input_call, [failure](offload_link& link) {
+    channel_core::raise_at(link.offloaded(), failure);
+    link.relay([](context& bridge) {
+      --behind(bridge).errors_away_;
+      behind(bridge).update_suspension();
+      bridge.core().update_input();
+    });
+  });
+  // Until it is known whether the error fails the channel, no earlier handler may answer later input.
+  ++errors_away_;
+  update_suspension();
+}
+
+bool offload_link::later_bridge_has_error() const {
+  for (const context* ctx = bridge_->next_; ctx != nullptr; ctx = ctx->next_) {
+    if (ctx->is_bridge_ && !ctx->removed_ && behind(*ctx).errors_away_ != 0) return true;
+  }
+  return false;
+}
+
 void offload_link::carry(outbound_walk walk) {
   send_call(job::call, [walk = std::move(walk)](offload_link& link) { link.continue_walk(walk); });
 }
 
 void offload_link::wake_if_unpaused() {
+  if (verdicts_owed_ != 0 && !later_bridge_has_error()) {
+    send_call(job::call, [count = std::exchange(verdicts_owed_, 0),
+                          has_ended = core_->state() != channel_state::open](offload_link& link) {
+      link.verdicts_awaited_ -= count;
+      link.drops_input_ |= has_ended;
+    });
+  }
   if (awaits_unpause_ && !core_->is_paused_for_workers() && awaits_unpause_.exchange(false)) {
     send_call(job::call, [](offload_link& /*link*/) {});
   }
@@ -186,15 +213,19 @@ void offload_link::catch_up() {
     if (bridge_->is_leaving_ && waiting_charge_ == 0) return core_->remove_handler(*bridge_);
   }
   update_bridge();
-  wake_if_unpaused();
+  if (bridge_ != nullptr) wake_if_unpaused();
 }
 
 void offload_link::update_bridge() {
   if (bridge_ == nullptr) return;
   const std::size_t waiting_input = waiting_charge_ - std::min(waiting_charge_, waiting_write_charge_);
   is_full_ = waiting_input > (is_full_ ? options_.max_waiting_bytes / 2 : options_.max_waiting_bytes);
-  core_->set_suspended(*bridge_, is_full_ || is_draining_ || bridge_->is_leaving_);
+  update_suspension();
   core_->set_held_bytes(*bridge_, waiting_write_charge_ + held_by_handler_);
+}
+
+void offload_link::update_suspension() {
+  core_->set_suspended(*bridge_, is_full_ || is_draining_ || errors_away_ != 0 || bridge_->is_leaving_);
 }
 
 }  // namespace sluice::detail

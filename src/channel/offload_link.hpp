@@ -45,6 +45,7 @@ class offload_link final : public input_gate,
   void send(job kind, message_ref message);
   void send_call(job kind, worker_call call);
   void send_hook(hook what);
+  void send_error(const error& failure);
   void carry(outbound_walk walk);
   void wake_if_unpaused();
   void begin_draining();
@@ -82,6 +83,8 @@ class offload_link final : public input_gate,
  private:
   void note_sent(job kind, std::size_t charge);
   void update_bridge();
+  void update_suspension();
+  bool later_bridge_has_error() const;
 
   void run();
   bool is_blocked() const noexcept;
@@ -105,6 +108,8 @@ class offload_link final : public input_gate,
   std::size_t waiting_charge_ = 0;
   std::size_t waiting_write_charge_ = 0;
   std::size_t held_by_handler_ = 0;
+  unsigned errors_away_ = 0;
+  unsigned verdicts_owed_ = 0;
   work_token work_;
   bool is_full_ = false;
   bool is_draining_ = false;
@@ -124,6 +129,7 @@ class offload_link final : public input_gate,
   handler_timers timers_;
   std::shared_ptr<write_tracker> tracker_;
   std::size_t writes_made_ = 0;
+  unsigned verdicts_awaited_ = 0;  // Errors that it has passed on, and that may yet fail the channel.
   bool has_passed_ = false;
   bool is_writing_ = false;
   errand write_kind_ = errand::offloaded_write;

@@ -50,14 +50,15 @@ void offload_link::run() {
     from.pop();
   }
   running_link = nullptr;
-  if (!unread_.empty() || !stalled_.empty()) awaits_unpause_ = !handler_->suspended_;
+  if (!unread_.empty() || !stalled_.empty())
+    awaits_unpause_ = !handler_->suspended_ && verdicts_awaited_ == 0;
   done_write_charge_ += done_writes;
   done_charge_ += done;
 }
 
 bool offload_link::is_blocked() const noexcept {
   return handler_ && !handler_->removed_ && !drops_input_ &&
-         (handler_->suspended_ || core_->is_paused_for_workers());
+         (handler_->suspended_ || verdicts_awaited_ != 0 || core_->is_paused_for_workers());
 }
 
 void offload_link::perform(message_batch::record& next) {
@@ -203,8 +204,12 @@ void offload_link::pass(message_ref message) {
 
 void offload_link::pass_error(const error& failure) {
   channel_call call = [self = shared_from_this(), failure](channel_core& channel) {
-    self->bridge_ != nullptr ? channel.pass_error(self->bridge_, failure) : channel.log_error(failure);
+    if (self->bridge_ == nullptr) return channel.log_error(failure);
+    channel.pass_error(self->bridge_, failure);
+    ++self->verdicts_owed_;
+    channel.update_input();
   };
+  ++verdicts_awaited_;
   if (!core_->enqueue(ticket(errand::offloaded_call), refer_to(call))) core_->log_error(failure);
 }
 
