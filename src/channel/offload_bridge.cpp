@@ -120,9 +120,12 @@ void offload_link::send(job kind, message_ref message) {
 
 void offload_link::note_sent(job kind, std::size_t charge) {
   if (outgoing_.empty()) hand_to_courier(shared_from_this());
-  if (waiting_charge_ == 0 && bridge_ != nullptr) work_ = bridge_->begin_work();
+  const bool was_idle = waiting_charge_ == 0;
   waiting_charge_ += charge;
   if (kind == job::write) waiting_write_charge_ += charge;
+  if (!was_idle || bridge_ == nullptr) return;
+  work_ = bridge_->begin_work();
+  if (is_draining_) update_suspension();
 }
 
 void offload_link::send_call(job kind, worker_call call) { send(kind, refer_to(call)); }
@@ -174,7 +177,7 @@ void offload_link::wake_if_unpaused() {
 
 void offload_link::begin_draining() {
   send_hook(hook::shutdown);
-  is_draining_ = true;  // Until the worker has caught up once, or a busy peer would keep the channel open.
+  is_draining_ = true;
   update_bridge();
 }
 
@@ -209,7 +212,7 @@ void offload_link::catch_up() {
   if (bridge_ == nullptr) return;
   if (waiting_charge_ == 0) {
     work_ = {};
-    if (std::exchange(is_draining_, false)) core_->close_if_idle();
+    if (is_draining_) core_->close_if_idle();
     if (bridge_->is_leaving_ && waiting_charge_ == 0) return core_->remove_handler(*bridge_);
   }
   update_bridge();
@@ -225,7 +228,9 @@ void offload_link::update_bridge() {
 }
 
 void offload_link::update_suspension() {
-  core_->set_suspended(*bridge_, is_full_ || is_draining_ || errors_away_ != 0 || bridge_->is_leaving_);
+  // In a shutdown, input waits whenever the worker is busy, or a peer could keep it so for ever.
+  const bool must_catch_up = is_full_ || (is_draining_ && waiting_charge_ != 0);
+  core_->set_suspended(*bridge_, must_catch_up || errors_away_ != 0 || bridge_->is_leaving_);
 }
 
 }  // namespace sluice::detail
