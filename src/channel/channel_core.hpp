@@ -153,6 +153,9 @@ class channel_core : public resident, public pipeline, public input_gate {
   bool refuses_writes() const noexcept { return ending_.load() != ending::none; }
   bool is_reporting_failed_write() const noexcept { return loop_->is_current() && reporting_failed_write_; }
   void walk_outbound(context* start, outbound_walk walk);
+
+  /// The write comes back from an offloaded encoder now, behind earlier ones that were still there.
+  void restart_tracking(write_tracker& tracker);
   void fail_offloaded_write(const error& failure, const std::shared_ptr<write_tracker>& tracker,
                             bool is_partial);
 

@@ -91,7 +91,8 @@ struct channel_extras {
 
   std::shared_ptr<write_tracker>
       tracking;  ///< The write that is going through the handlers, if it is tracked.
-  std::list<std::shared_ptr<write_tracker>> trackers;  ///< Those in the write queue, oldest first.
+  std::list<std::shared_ptr<write_tracker>> trackers;       ///< Those in the write queue, oldest first.
+  std::list<std::shared_ptr<write_tracker>> trackers_away;  ///< Those that an offloaded handler has.
   std::uint64_t reported_position = 0;
 
   timer work_timer;

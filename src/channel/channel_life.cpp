@@ -278,6 +278,7 @@ void channel_core::tear_down() {
     complete(more->input_closed, input_outcome());
     complete(more->closed, outcome());
     take_inbox(inbox_reach::all);
+    more->trackers.splice(more->trackers.end(), more->trackers_away);
     for (const auto& unsent : std::exchange(more->trackers, {})) unsent->done.set_error(refusal());
     more->workers.clear();
     // Attributes often hold channels, and would keep each other alive. The listeners' tasks are ahead of

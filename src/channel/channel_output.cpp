@@ -93,6 +93,10 @@ bool channel_core::must_walk_through(const context& ctx) const noexcept {
 }
 
 void channel_core::walk_outbound(context* start, outbound_walk walk) {
+  if (walk.tracker) {
+    auto& away = extras().trackers_away;
+    if (const auto back = std::ranges::find(away, walk.tracker); back != away.end()) away.erase(back);
+  }
   context* bridge = start;
   while (bridge != nullptr && !must_walk_through(*bridge)) bridge = bridge->previous_;
   // A close that fails on its way must not get a clean ending from the remaining handlers.
@@ -100,6 +104,7 @@ void channel_core::walk_outbound(context* start, outbound_walk walk) {
   call_outbound(start, bridge, walk.what);
   if (bridge != nullptr && !bridge->removed_ && (!has_failed() || awaits_handlers())) {
     if (walk.ends_output) extras().awaits_handlers = true;
+    if (walk.tracker) extras().trackers_away.push_back(walk.tracker);
     return offload_link::behind(*bridge).carry(std::move(walk));
   }
   if (walk.tracker) finish_tracked_write(walk.tracker);
@@ -108,6 +113,8 @@ void channel_core::walk_outbound(context* start, outbound_walk walk) {
     advance_close();
   }
 }
+
+void channel_core::restart_tracking(write_tracker& tracker) { tracker.begin = stream_position(); }
 
 void channel_core::fail_offloaded_write(const error& failure, const std::shared_ptr<write_tracker>& tracker,
                                         bool is_partial) {

@@ -87,6 +87,7 @@ void offload_link::read(message_ref message) {
 
 void offload_link::encode(message_ref message) {
   const std::shared_ptr<write_tracker> tracker = std::move(tracker_);
+  if (tracker) relay([tracker](context& bridge) { bridge.core().restart_tracking(*tracker); });
   const std::size_t writes_before = writes_made_;
   const handler_list::target to = handler_list::find_writer(handler_.get(), message.type);
   is_writing_ = true;
