@@ -103,7 +103,8 @@ void context::resume_input() { set_suspended(false); }
 
 void context::set_suspended(bool on) {
   if (is_offloaded_) return link().set_suspended(on);
-  if (!is_bridge_) return core().set_suspended(*this, on);
+  channel_core& owner = core();  // This checks the thread, for a bridge too.
+  if (!is_bridge_) return owner.set_suspended(*this, on);
   offload_link::behind(*this).send_call(offload_link::job::call,
                                         [on](offload_link& link) { link.set_suspended(on); });
 }
