@@ -103,9 +103,8 @@ TEST_P(offloading, an_observer_gets_events_and_they_go_on_to_later_ones) {
   struct announcer : observer<int> {
     void on_event(context& ctx, const int& event) override { ctx.write(std::to_string(event) + here()); }
   };
-  offload_rig rig(on_poller({.name = "io"}), [](pipeline& p, executor& aside) {
-    p.add(offload(aside, announcer())).add(announcer());
-  });
+  offload_rig rig(on_poller({.name = "io"}),
+                  [](pipeline& p, executor& aside) { p.add(offload(aside, announcer())).add(announcer()); });
   rig.near.pass_event(1.5);
   rig.near.pass_event(7);
   EXPECT_EQ(rig.far.read(13), "7aside-07io-0");

@@ -25,7 +25,7 @@ class offload_failure : public both_pollers {
 };
 ON_BOTH_POLLERS(offload_failure);
 
-class thrower final : public repeater {
+class thrower final : public repeater, public observer<int> {
  public:
   explicit thrower(std::string call) : call_(std::move(call)) {}
 
@@ -33,6 +33,9 @@ class thrower final : public repeater {
   void on_active(context& /*ctx*/) override { reach("active"); }
   void on_read_complete(context& /*ctx*/) override { reach("read_complete"); }
   void on_input_closed(context& /*ctx*/) override { reach("input_closed"); }
+  void on_event(context& /*ctx*/, const int& /*event*/) override { reach("event"); }
+  void on_shutdown(context& /*ctx*/) override { reach("shutdown"); }
+  void on_writability_changed(context& /*ctx*/) override { reach("writability_changed"); }
   void on_flush(context& /*ctx*/) override { reach("flush"); }
   void on_close(context& /*ctx*/) override { reach("close"); }
   void on_inactive(context& /*ctx*/) override { reach("inactive"); }
@@ -103,9 +106,22 @@ TEST_P(offload_failure, a_decoders_error_waits_for_the_replies_before_it) {
   expect_reset_after("a\n", "a\n" + std::string(9000, 'x') + "\nc\n", offloaded_repeater);
 }
 
+TEST_P(offload_failure, an_offloaded_decoders_error_waits_behind_its_messages) {
+  expect_reset_after(numbered_lines(5), numbered_lines(5) + std::string(9000, 'x') + "\nc\n",
+                     [](pipeline& p, executor& aside) {
+                       p.add(offload(aside, line_codec())).add(string_decoder());
+                       p.add(offload(aside, repeater(), {.max_waiting_bytes = 1}));
+                     });
+}
+
 TEST_P(offload_failure, an_exception_from_any_call_on_an_open_channel_fails_it) {
-  for (const char* call : {"added", "active"}) {
+  for (const char* call : {"added", "active", "event", "writability_changed", "shutdown"}) {
     offload_rig rig(on_poller(), throwing_from(call));
+    rig.near.pass_event(1);
+    rig.near.write(std::string(100'000, 'x'));
+    rig.settle();
+    rig.server.loops().shutdown(never_due);
+    rig.far.read_to_end();
     EXPECT_EQ(error_of(rig.near.closed()), errc::exception) << call;
   }
   for (const char* call : {"read_complete", "input_closed", "flush", "close"}) {

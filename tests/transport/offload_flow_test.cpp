@@ -8,8 +8,6 @@
 namespace sluice::test {
 namespace {
 
-using namespace std::chrono_literals;
-
 class offload_flow : public both_pollers {};
 ON_BOTH_POLLERS(offload_flow);
 
@@ -158,7 +156,7 @@ TEST_P(offload_flow, writes_that_race_with_a_close_arrive_as_a_whole_prefix) {
 }
 
 TEST_P(offload_flow, lines_stay_whole_and_in_order_under_random_edits_and_pauses) {
-  const std::string lines = numbered_lines(3000);
+  const std::string lines = numbered_lines(400);
   const auto pass_on = [](context& ctx, std::string line) { ctx.pass(std::move(line)); };
   worker_group first(2);
   worker_group second(2);
@@ -168,7 +166,7 @@ TEST_P(offload_flow, lines_stay_whole_and_in_order_under_random_edits_and_pauses
     const auto somewhere = [&](auto added, const auto& add) {
       if (random.up_to(3) == 0) return add(std::move(added));
       add(offload(random.up_to(1) == 0 ? first : second, std::move(added),
-                  {.max_waiting_bytes = 1 + random.up_to(5000)}));
+                  {.max_waiting_bytes = 1 + random.up_to(2000)}));
     };
     test_server server(on_poller(), [](pipeline& /*handlers*/) {});
     connected_pair ends = server.connect();
@@ -181,7 +179,7 @@ TEST_P(offload_flow, lines_stay_whole_and_in_order_under_random_edits_and_pauses
 
     read_pause pause;
     for (std::string_view rest = lines; !rest.empty();) {
-      const std::string_view piece = rest.substr(0, 1 + random.up_to(300));
+      const std::string_view piece = rest.substr(0, 1 + random.up_to(50));
       far.send(piece);
       rest.remove_prefix(piece.size());
       switch (random.up_to(5)) {

@@ -14,9 +14,8 @@ auto answer_with(const std::string& prefix) {
 
 TEST_P(offload_order, a_message_of_a_skipped_type_keeps_its_place) {
   offload_rig rig(on_poller(), [](pipeline& p, executor& aside) {
-    text_lines(p).add([](context& ctx, std::string line) {
-      line == "2" ? ctx.pass(2) : ctx.pass(std::move(line));
-    });
+    text_lines(p).add(
+        [](context& ctx, std::string line) { line == "2" ? ctx.pass(2) : ctx.pass(std::move(line)); });
     p.add(offload(aside, [](context& ctx, std::string line) { ctx.pass(std::move(line)); }));
     p.add(repeater()).add([](context& ctx, int number) { ctx.write(std::to_string(number)); });
   });
