@@ -128,6 +128,7 @@ class channel_core : public resident, public pipeline, public input_gate {
 
   void pass(context* from, message_ref message);
   bool may_deliver_to(const context& ctx) const noexcept;
+  bool holds_earlier_than(const context* from) const noexcept;
   void unread(context& ctx, bytes rest);
   void pass_input_error(context& from, const error& failure);
   void set_suspended(context& ctx, bool on);
@@ -266,7 +267,6 @@ class channel_core : public resident, public pipeline, public input_gate {
   bool hold_or_drop(context* from, message_ref message);
   bool is_paused() const noexcept;
   bool is_blocked(const context* from) const noexcept;
-  bool holds_earlier_than(const context* from) const noexcept;
   void deliver_held();
   void note_broken(std::errc cause, std::string_view doing);
   void report_if_broken();

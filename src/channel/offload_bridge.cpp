@@ -163,7 +163,7 @@ void offload_link::carry(outbound_walk walk) {
 }
 
 void offload_link::wake_if_unpaused() {
-  if (verdicts_owed_ != 0 && !later_bridge_has_error()) {
+  if (verdicts_owed_ != 0 && !core_->holds_earlier_than(bridge_) && !later_bridge_has_error()) {
     send_call(job::call, [count = std::exchange(verdicts_owed_, 0),
                           has_ended = core_->state() != channel_state::open](offload_link& link) {
       link.verdicts_awaited_ -= count;

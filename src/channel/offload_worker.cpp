@@ -206,7 +206,7 @@ void offload_link::pass(message_ref message) {
 void offload_link::pass_error(const error& failure) {
   channel_call call = [self = shared_from_this(), failure](channel_core& channel) {
     if (self->bridge_ == nullptr) return channel.log_error(failure);
-    channel.pass_error(self->bridge_, failure);
+    channel.pass_input_error(*self->bridge_, failure);
     ++self->verdicts_owed_;
     channel.update_input();
   };
