@@ -25,7 +25,7 @@ std::size_t connection::handle(const epoll_event& event) {
   if (!unsent_.empty()) unsent_.erase(0, send(unsent_));
   if (event.events == EPOLLOUT) return 0;
 
-  const std::size_t replies = receive(event.events & EPOLLRDHUP);
+  const std::size_t replies = receive((event.events & EPOLLRDHUP) != 0);
   if (replies > in_flight_) throw std::runtime_error("the server sent more replies than it was asked for");
   in_flight_ -= replies;
   return replies;

@@ -10,7 +10,7 @@ namespace {
 class idle_workload final : public workload {
  public:
   // The first connection pays for whatever the server sets up only once, so it is not measured.
-  explicit idle_workload(const workload_options& options) : options_(options) { open_one(); }
+  explicit idle_workload(workload_options options) : options_(std::move(options)) { open_one(); }
 
   void run(latencies& results) override {
     for (std::size_t opened = 0; opened < options_.connections; ++opened) {

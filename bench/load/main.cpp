@@ -65,7 +65,7 @@ void measure(workload& load) {
   std::cout << R"({"messages": )" << results.messages();
   std::cout << R"(, "per_second": )" << static_cast<double>(results.messages()) / elapsed.count();
   std::cout << R"(, "p50_ns": )" << results.quantile(0.5).count();
-  std::cout << R"(, "p999_ns": )" << results.quantile(0.999).count() << '}' << std::endl;
+  std::cout << R"(, "p999_ns": )" << results.quantile(0.999).count() << "}\n" << std::flush;
 }
 
 void run(const command_line& flags) {
@@ -80,7 +80,7 @@ void run(const command_line& flags) {
       .duration = std::chrono::duration_cast<clock::duration>(seconds(flags.seconds)),
   });
   if (flags.pause) {
-    std::cout << "ready" << std::endl;
+    std::cout << "ready\n" << std::flush;
     wait_for_line();
   }
   measure(*load);

@@ -20,7 +20,7 @@ struct listen_options {
   }
 
   void announce(std::uint16_t bound_port, std::string_view transport) const {
-    std::cout << "listening on " << host << ':' << bound_port << " (" << transport << ')' << std::endl;
+    std::cout << "listening on " << host << ':' << bound_port << " (" << transport << ")\n" << std::flush;
   }
 };
 

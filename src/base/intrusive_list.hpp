@@ -6,8 +6,10 @@ namespace sluice::detail {
 template <class Tag>
 class list_link {
  public:
+  // NOLINTBEGIN(bugprone-crtp-constructor-accessibility): a list has a bare link for its ends.
   list_link() = default;
   list_link(const list_link&) = delete;
+  // NOLINTEND(bugprone-crtp-constructor-accessibility)
   list_link& operator=(const list_link&) = delete;
   ~list_link() { unlink(); }
 

@@ -92,7 +92,7 @@ counted<block> wrap_block(std::size_t size, release_callback on_release) {
 }
 
 counted<block> wrap_block(std::string&& text) {
-  counted<block> made = take_block(sizeof text);
+  counted<block> made = take_block(sizeof(std::string));
   new (made->data()) std::string(std::move(text));
   made->holds = block::content::string;
   if (made->owner != nullptr) made->remote.store(slow_flag, std::memory_order_relaxed);

@@ -159,9 +159,8 @@ void channel_core::run_errand(message_batch::record& next) {
     reading_from_inbox_ = true;
     if (is_live()) with_message(next, [&](message_ref message) { pass(next.place, message); });
   } else if (admit_write(kind)) {
-    context* const start = kind == errand::write      ? handlers_.last()
-                           : kind == errand::write_at ? next.place
-                                                      : next.place->previous_;
+    context* start = kind == errand::write ? handlers_.last() : next.place;
+    if (kind >= errand::offloaded_write) start = start->previous_;
     if (next.is_text() && frame_into_queue(start, next.text())) return;
     taking_encoded_write_ = kind == errand::encoded_write;
     with_message(next, [&](message_ref message) { perform_write(start, message); });

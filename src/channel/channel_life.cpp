@@ -134,7 +134,8 @@ void channel_core::check_work() {
 
 void channel_core::fail(const error& cause) {
   take_inbox(inbox_reach::before_call);
-  if (!is_live() && !(awaits_handlers() && current_phase() == phase::closing)) return;
+  const bool is_still_flushing = awaits_handlers() && current_phase() == phase::closing;
+  if (!is_live() && !is_still_flushing) return;
   set_failure(cause);
   // Offloaded handlers run ahead. Their new replies would follow a hole, but what their encoders make of
   // earlier writes is complete, unless the hole is in just that.

@@ -39,14 +39,17 @@ bool channel_core::frame_into_queue(context* start, std::string_view body) noexc
   char* const out = queue_.room_for(most);
   if (out == nullptr || queue_.charge() + most > options().high_water_mark) return false;
   context* const framer = handler_list::next_writer(start);
-  char* end = out + body.size();
   if (framer == nullptr) {
     copy_bytes(out, body);
-  } else if (framer->kind_->frame_in_place == nullptr || framer->removed_ ||
-             handler_list::next_writer(framer->previous_) != nullptr ||
-             (end = framer->kind_->frame_in_place(*framer, body, out)) == nullptr) {
-    return false;
+    queue_.commit(out + body.size());
+    return true;
   }
+  const auto frame_in_place = framer->kind_->frame_in_place;
+  if (frame_in_place == nullptr || framer->removed_ ||
+      handler_list::next_writer(framer->previous_) != nullptr)
+    return false;
+  const char* const end = frame_in_place(*framer, body, out);
+  if (end == nullptr) return false;
   queue_.commit(end);
   return true;
 }

@@ -78,6 +78,12 @@ timer context::adopt(timer scheduled) {
 }
 
 channel context::channel() const noexcept { return sluice::channel(is_offloaded_ ? link().core() : core()); }
+
+channel context::channel_to_end() {
+  if (is_offloaded_) link().note_closed();
+  return channel();
+}
+
 pipeline& context::pipeline() const noexcept { return is_offloaded_ ? link().core() : core(); }
 event_loop& context::loop() const noexcept { return is_offloaded_ ? link().worker() : core().loop(); }
 

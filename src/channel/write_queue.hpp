@@ -24,7 +24,7 @@ class write_queue {
   }
 
   /// Queues what was written in that room, up to `end`.
-  void commit(char* end) noexcept {
+  void commit(const char* end) noexcept {
     const auto size = static_cast<std::size_t>(end - data_.room_start());
     data_.extend(size);
     charge_.store(charge() + size, std::memory_order_relaxed);

@@ -69,7 +69,8 @@ void decoder_driver::on_input_closed(context& ctx) {
 }
 
 void decoder_driver::on_removed(context& ctx) {
-  if (pipelines_ != 0 && --pipelines_ != 0) return;  // The input is another channel's.
+  if (pipelines_ != 0) --pipelines_;  // It was never counted if `on_added` is overridden.
+  if (pipelines_ != 0) return;        // The input is another channel's.
   forget_input();
   ctx.unread(std::move(pending_));
 }

@@ -28,7 +28,8 @@ decoded<bytes> delimiter_decoder::decode_frame(bytes& input, bool is_last) {
     if (std::exchange(skipping_, !is_whole)) return need_more;
     return detail::too_long("frame", options_.max_length);
   }
-  if (!is_whole && !(is_last && options_.deliver_unterminated && !input.empty())) {
+  const bool ends_with_input = is_last && options_.deliver_unterminated && !input.empty();
+  if (!is_whole && !ends_with_input) {
     searched_ = found.offset;
     return need_more;
   }

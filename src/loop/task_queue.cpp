@@ -41,15 +41,12 @@ task_queue::push_result task_queue::push(task_function& task, std::size_t bound)
       tail = tail_.load(std::memory_order_acquire);
       continue;
     }
-    if (bound != 0) {
-      const std::uint64_t taken = taken_.load(std::memory_order_relaxed);
-      if (tasks_before(tail) >= taken && tasks_before(tail) - taken >= bound) return push_result::full;
-    }
+    if (bound != 0 && holds_at_least(bound, tail)) return push_result::full;
     // Whoever takes the last slot links the next chunk, and gets it first so that the others wait briefly.
     const bool takes_last_slot = index == chunk_slots - 1;
     if (takes_last_slot && !next_chunk) {
-      next_chunk.reset(spare_chunk_.exchange(nullptr, std::memory_order_acquire));
-      if (!next_chunk) next_chunk = std::make_unique<chunk>();
+      chunk* const spare = spare_chunk_.exchange(nullptr, std::memory_order_acquire);
+      next_chunk.reset(spare != nullptr ? spare : new chunk);
     }
 
     // If the swap succeeds, the tail has not moved since it was read, so this is the chunk that it points
@@ -72,6 +69,11 @@ task_queue::push_result task_queue::push(task_function& task, std::size_t bound)
     current->slots[index].ready.store(true, std::memory_order_release);
     return (tail & sleeping_flag) != 0 ? push_result::queued_and_must_wake : push_result::queued;
   }
+}
+
+bool task_queue::holds_at_least(std::size_t count, std::uint64_t tail_word) const noexcept {
+  const std::uint64_t taken = taken_.load(std::memory_order_relaxed);  // It may have passed a stale tail.
+  return tasks_before(tail_word) >= taken && tasks_before(tail_word) - taken >= count;
 }
 
 std::size_t task_queue::size() const noexcept {

@@ -65,6 +65,8 @@ class task_queue {
     return position - (position / chunk_positions);
   }
 
+  bool holds_at_least(std::size_t count, std::uint64_t tail_word) const noexcept;
+
   alignas(64) std::atomic<std::uint64_t> tail_ = 0;
   std::atomic<chunk*> tail_chunk_;
 

@@ -31,6 +31,10 @@ struct option_setter {
     if (!done) refuse(label, done.error());
   }
 
+  void turn(std::string_view label, int level, int name, bool on) const {
+    (*this)(label, level, name, on ? 1 : 0);
+  }
+
   int socket;
   const std::string& doing;
 };

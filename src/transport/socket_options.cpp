@@ -17,7 +17,7 @@ namespace {
 using detail::option_setter;
 
 void set_keep_alive(const option_setter& set, std::chrono::seconds silence) {
-  set("keep_alive", SOL_SOCKET, SO_KEEPALIVE, silence.count() != 0);
+  set.turn("keep_alive", SOL_SOCKET, SO_KEEPALIVE, silence.count() != 0);
   if (silence.count() == 0) return;
   // The probes take about as long again, where the system's defaults would take eleven minutes.
   constexpr int probes = 6;
@@ -70,7 +70,7 @@ result<int> socket_of(const channel& any) {
 
 void detail::apply_options(int socket, const socket_options& options, const std::string& doing) {
   const option_setter set{.socket = socket, .doing = doing};
-  set("no_delay", IPPROTO_TCP, TCP_NODELAY, options.no_delay);
+  set.turn("no_delay", IPPROTO_TCP, TCP_NODELAY, options.no_delay);
   set_keep_alive(set, options.keep_alive);
   if (options.send_buffer) set_buffer(set, "send_buffer", SO_SNDBUF, *options.send_buffer);
   if (options.receive_buffer) set_buffer(set, "receive_buffer", SO_RCVBUF, *options.receive_buffer);

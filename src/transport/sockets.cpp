@@ -98,9 +98,10 @@ descriptor open_listener(const address& where, const listener_options& options,
   }
 
   const option_setter set{.socket = listener.get(), .doing = doing};
-  set("reuse_address", SOL_SOCKET, SO_REUSEADDR, options.reuse_address);
-  set("reuse_port", SOL_SOCKET, SO_REUSEPORT, options.reuse_port || options.listener_per_loop);
-  if (where.kind() == address::family::ipv6) set("ipv6_only", IPPROTO_IPV6, IPV6_V6ONLY, options.ipv6_only);
+  set.turn("reuse_address", SOL_SOCKET, SO_REUSEADDR, options.reuse_address);
+  set.turn("reuse_port", SOL_SOCKET, SO_REUSEPORT, options.reuse_port || options.listener_per_loop);
+  if (where.kind() == address::family::ipv6)
+    set.turn("ipv6_only", IPPROTO_IPV6, IPV6_V6ONLY, options.ipv6_only);
   apply_options(listener.get(), children, doing);
   apply_options(listener.get(), options.raw, doing);
   bind_to(listener.get(), where, doing);

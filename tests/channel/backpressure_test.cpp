@@ -17,7 +17,8 @@ constexpr std::size_t kib = 1024;
 const channel_options small{.high_water_mark = 100, .low_water_mark = 50, .write_limit = 1000};
 
 std::string filler(std::size_t size) {
-  return std::string(size, 'x');
+  std::string text(size, 'x');
+  return text;
 }  // NOLINT(modernize-return-braced-init-list)
 
 TEST(water_marks, a_channel_is_unwritable_above_64_kib_queued) {

@@ -101,17 +101,17 @@ class editing_in_a_call : public ::testing::TestWithParam<const char*> {
     journal seen;
     embedded_channel peer(
         [&](pipeline& p) {
-          p.add("first", cork()).add("old", probe(calls_).on(GetParam(), edit)).add(collector(seen));
+          p.add("first", cork()).add("old", probe(made_calls).on(GetParam(), edit)).add(collector(seen));
         },
         {.high_water_mark = 50, .low_water_mark = 10});
     exercise(peer);
     EXPECT_EQ(seen, (journal{"in", "error: parse: the input is malformed", "FIN"}));
     EXPECT_EQ(peer.sent(), std::string(100, 'x'));
     EXPECT_EQ(peer.sent_end(), output_end::fin);
-    return calls_;
+    return made_calls;
   }
 
-  journal calls_;
+  journal made_calls;
 };
 
 TEST_P(editing_in_a_call, a_handler_may_remove_itself) {
@@ -122,7 +122,7 @@ TEST_P(editing_in_a_call, a_handler_may_remove_itself) {
 }
 
 TEST_P(editing_in_a_call, a_handler_may_replace_itself) {
-  const journal calls = run([&](context& ctx) { ctx.pipeline().replace(ctx, "new", probe(calls_)); });
+  const journal calls = run([&](context& ctx) { ctx.pipeline().replace(ctx, "new", probe(made_calls)); });
   EXPECT_EQ(only(calls, "old ").back(), "old removed");
   EXPECT_EQ(only(calls, "new ").at(0), "new added");
   EXPECT_EQ(only(calls, "new ").at(1), "new active");

@@ -140,45 +140,46 @@ TEST(hand_over, sharing_a_decoder_fails_the_second_channel_and_spares_the_first)
 class barriers : public ::testing::Test {
  protected:
   void SetUp() override {
-    peer_.receive("a!bc");
-    peer_.receive("d");
-    peer_.receive_fin();
-    ASSERT_EQ(std::exchange(seen_, {}), (journal{"a", "!"}));
+    far_end.receive("a!bc");
+    far_end.receive("d");
+    far_end.receive_fin();
+    ASSERT_EQ(std::exchange(delivered, {}), (journal{"a", "!"}));
   }
 
-  journal seen_;
-  embedded_channel peer_{[this](pipeline& p) { p.add("decoder", byte_decoder()).add(collector(seen_)); }};
+  journal delivered;
+  embedded_channel far_end{
+      [this](pipeline& p) { p.add("decoder", byte_decoder()).add(collector(delivered)); }};
 };
 
 TEST_F(barriers, the_decoder_goes_on_when_it_is_resumed) {
-  peer_.pipeline().find_context("decoder")->resume_input();
-  peer_.run();
-  EXPECT_EQ(seen_, (journal{"b", "c", "d", "FIN"}));
+  far_end.pipeline().find_context("decoder")->resume_input();
+  far_end.run();
+  EXPECT_EQ(delivered, (journal{"b", "c", "d", "FIN"}));
 }
 
 TEST_F(barriers, a_later_replacement_gets_all_that_follows) {
-  peer_.pipeline().replace("decoder", fixed_length_decoder(3));
-  peer_.run();
-  EXPECT_EQ(seen_, (journal{"bcd", "FIN"}));
+  far_end.pipeline().replace("decoder", fixed_length_decoder(3));
+  far_end.run();
+  EXPECT_EQ(delivered, (journal{"bcd", "FIN"}));
 }
 
 TEST_F(barriers, a_later_removal_hands_on_all_that_follows) {
-  peer_.pipeline().remove("decoder");
-  peer_.run();
-  EXPECT_EQ(seen_, (journal{"bc", "d", "FIN"}));
+  far_end.pipeline().remove("decoder");
+  far_end.run();
+  EXPECT_EQ(delivered, (journal{"bc", "d", "FIN"}));
 }
 
 TEST_F(barriers, a_handler_added_in_front_gets_all_that_follows) {
-  peer_.pipeline().add_first([](context& ctx, bytes input) { ctx.pass("via " + input.to_string()); });
-  peer_.pipeline().find_context("decoder")->resume_input();
-  peer_.run();
-  EXPECT_EQ(seen_, (journal{"via bc", "via d", "FIN"}));
+  far_end.pipeline().add_first([](context& ctx, bytes input) { ctx.pass("via " + input.to_string()); });
+  far_end.pipeline().find_context("decoder")->resume_input();
+  far_end.run();
+  EXPECT_EQ(delivered, (journal{"via bc", "via d", "FIN"}));
 }
 
 TEST_F(barriers, the_end_of_a_pause_does_not_lift_one) {
-  peer_.channel().pause_reading().release();
-  peer_.run();
-  EXPECT_EQ(seen_, journal());
+  far_end.channel().pause_reading().release();
+  far_end.run();
+  EXPECT_EQ(delivered, journal());
 }
 
 }  // namespace

@@ -36,6 +36,7 @@ TEST(combinators, then_chains_values_futures_and_nothing) {
           .then([&](int two) { return other.submit([two] { return two * 10; }); })
           .then([](int twenty) { EXPECT_EQ(twenty, 20); })
           .then([] { return std::string("end"); })
+          // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): that must be safe.
           .then([](const std::string& same) -> const std::string& { return same; });
   EXPECT_EQ(value_of(text), "end");
 }

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include <numeric>
+#include <algorithm>
 #include <vector>
 
 namespace sluice::test {
@@ -32,7 +32,7 @@ TEST_F(the_task_queue, keeps_order_as_it_grows_and_shrinks) {
     }
   }
   std::vector<int> expected(3000);
-  std::iota(expected.begin(), expected.end(), 0);
+  std::ranges::generate(expected, [next = 0]() mutable { return next++; });
   EXPECT_EQ(ran, expected);
 }
 

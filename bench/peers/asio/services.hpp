@@ -32,7 +32,7 @@ class line_service {
   answer serve(std::string_view input) {
     output_.clear();
     std::size_t start = 0;
-    for (std::size_t end; (end = input.find('\n', start)) != input.npos; start = end + 1) {
+    for (std::size_t end; (end = input.find('\n', start)) != std::string_view::npos; start = end + 1) {
       std::string_view line = input.substr(start, end - start);
       if (line.ends_with('\r')) line.remove_suffix(1);
       reply(std::string(line));

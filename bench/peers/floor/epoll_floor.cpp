@@ -55,7 +55,7 @@ void epoll_floor::echo(int socket, std::uint32_t events) {
     const auto size = static_cast<std::size_t>(received);
     if (!send(socket, {buffer_.data(), size})) return;
     // A short read has emptied the socket, unless the end of input is still to be read.
-    if (size < buffer_.size() && !(events & EPOLLRDHUP)) return;
+    if (size < buffer_.size() && (events & EPOLLRDHUP) == 0) return;
   }
 }
 

@@ -32,6 +32,7 @@ uring_floor::ring::ring() : io_uring{} {
 }
 
 uring_floor::uring_floor(int listener)
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would touch every page.
     : memory_(std::make_unique_for_overwrite<char[]>(std::size_t{buffer_count} * buffer_size)),
       connections_(std::min(max_connections, raise_descriptor_limit())),
       listener_(listener) {
@@ -70,7 +71,7 @@ void uring_floor::complete(const io_uring_cqe& completion) {
 }
 
 void uring_floor::on_accepted(const io_uring_cqe& completion) {
-  if (!(completion.flags & IORING_CQE_F_MORE)) accept();
+  if ((completion.flags & IORING_CQE_F_MORE) == 0) accept();
   if (completion.res == -ECONNABORTED) return;
   check_uring(completion.res, "accept");
   const auto slot = static_cast<unsigned>(completion.res);
@@ -99,7 +100,7 @@ void uring_floor::on_received(unsigned slot, const io_uring_cqe& completion) {
     queued_[client.last].next = id;
   }
   client.last = id;
-  if (!(completion.flags & IORING_CQE_F_MORE)) receive(slot);
+  if ((completion.flags & IORING_CQE_F_MORE) == 0) receive(slot);
 }
 
 // A failed send needs no handling of its own: the socket is broken, so its receive ends too.

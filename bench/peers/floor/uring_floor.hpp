@@ -71,7 +71,7 @@ class uring_floor {
   // The kernel wants the buffer ring at the start of a page, and pages are up to 64 KiB.
   alignas(64 * 1024) std::array<io_uring_buf, buffer_count> provided_{};
   std::array<queued_buffer, buffer_count> queued_{};
-  std::unique_ptr<char[]> memory_;
+  std::unique_ptr<char[]> memory_;  // NOLINT(modernize-avoid-c-arrays)
   std::vector<connection> connections_;
   std::vector<unsigned> starved_;  // Slots whose receive ended for want of a buffer.
   int listener_;

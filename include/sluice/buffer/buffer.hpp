@@ -31,6 +31,7 @@ class buffer : public readable {
   explicit buffer(bytes&& frozen);
 
   buffer(buffer&& other) noexcept
+      // NOLINTNEXTLINE(bugprone-use-after-move): only the base was moved.
       : readable(std::move(other)), limit_(std::exchange(other.limit_, nullptr)) {}
   buffer& operator=(buffer&& other) noexcept {
     limit_ = std::exchange(other.limit_, nullptr);

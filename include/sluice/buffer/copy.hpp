@@ -12,26 +12,26 @@
 
 namespace sluice::detail {
 
-/// Copies `size` bytes, from `Half` to twice that, as two halves that may overlap.
+/// Copies from `Half` bytes to twice that, as two halves that may overlap.
 template <std::size_t Half>
-void copy_ends(char* to, const char* from, std::size_t size) noexcept {
-  std::memcpy(to, from, Half);
-  std::memcpy(to + size - Half, from + size - Half, Half);
+void copy_ends(char* to, std::string_view from) noexcept {
+  std::memcpy(to, from.data(), Half);
+  std::memcpy(to + from.size() - Half, from.data() + from.size() - Half, Half);
 }
 
 /// A call of `memcpy` costs more than a small copy does, so those are done in place.
 [[gnu::always_inline]] inline void copy_bytes(char* to, std::string_view from) noexcept {
   const std::size_t size = from.size();
-  if (__builtin_constant_p(size) || size > 64) {
+  if (__builtin_constant_p(size) != 0 || size > 64) {
     from.copy(to, size);
   } else if (size >= 16 && size <= 32) [[likely]] {
-    copy_ends<16>(to, from.data(), size);
+    copy_ends<16>(to, from);
   } else if (size > 32) {
-    copy_ends<32>(to, from.data(), size);
+    copy_ends<32>(to, from);
   } else if (size >= 8) {
-    copy_ends<8>(to, from.data(), size);
+    copy_ends<8>(to, from);
   } else if (size >= 4) {
-    copy_ends<4>(to, from.data(), size);
+    copy_ends<4>(to, from);
   } else if (size != 0) {
     to[0] = from[0];
     to[size / 2] = from[size / 2];

@@ -62,9 +62,9 @@ class context {
 
   // These do what the channel's do.
   void shutdown_output() { channel().shutdown_output(); }
-  void close() { channel().close(); }
-  void fail(const error& cause) { channel().fail(cause); }
-  void abort() { channel().abort(); }
+  void close() { channel_to_end().close(); }
+  void fail(const error& cause) { channel_to_end().fail(cause); }
+  void abort() { channel_to_end().abort(); }
   bool is_writable() const noexcept;
   [[nodiscard]] read_pause pause_reading() { return channel().pause_reading(); }
   [[nodiscard]] work_token begin_work() { return channel().begin_work(); }
@@ -127,6 +127,7 @@ class context {
   void write_any(detail::message_ref message);
   void pass_any_event(detail::message_ref event);
   bool may_deliver_though_impeded() const noexcept;
+  sluice::channel channel_to_end();
   void set_suspended(bool on);
   timer adopt(timer scheduled);
   detail::channel_core& core() const noexcept;

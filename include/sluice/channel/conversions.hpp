@@ -108,7 +108,8 @@ template <class T, class Copy, class Send>
     message = T();
   }
   // Its sender may fill it again, as after any move.
-  if constexpr (is_byte_range<T> && !std::same_as<T, std::string> && requires { message.clear(); }) message.clear();
+  if constexpr (is_byte_range<T> && !std::same_as<T, std::string> && requires { message.clear(); })
+    message.clear();
 }
 
 }  // namespace sluice::detail

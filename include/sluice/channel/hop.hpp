@@ -25,8 +25,8 @@ inline constexpr route no_routes{};
 
 /// One of a handler's tables, with a copy of its first route, which is the one that most messages take.
 struct route_table {
-  constexpr route_table(const route* routes) noexcept
-      : first(*routes), all(routes) {}  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor): it is the same table.
+  constexpr route_table(const route* routes) noexcept : first(*routes), all(routes) {}
 
   route first;
   const route* all;

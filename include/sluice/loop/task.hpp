@@ -110,7 +110,7 @@ auto spawn(scheduler& where, Make make) {
   const auto done = std::make_shared<promise<value>>(&target);
   done->mark_as_operation();
   detail::future_access::state_of(*done).logs_unseen_error_as = "a coroutine";
-  const future<value> outcome = done->get_future();
+  future<value> outcome = done->get_future();
 
   const result<void> accepted =
       target.try_execute([&target, done, make = std::move(make), outcome]() mutable {
