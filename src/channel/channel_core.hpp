@@ -145,7 +145,7 @@ class channel_core : public resident, public pipeline, public input_gate {
 
   /// Sends a message through `start` and the handlers before it.
   void write(context* start, message_ref message);
-  bool write_in_place(context* start, std::string_view body) noexcept;
+  bool write_in_place(const context& from, std::string_view body) noexcept;
   void flush(context* start);
   void set_held_bytes(context& ctx, std::size_t count);
   bool is_writable() const noexcept;
@@ -272,7 +272,7 @@ class channel_core : public resident, public pipeline, public input_gate {
   void report_if_broken();
 
   // channel_write.cpp
-  bool frame_into_queue(context* start, std::string_view body) noexcept;
+  bool frame_into_queue(const context& from, std::string_view body) noexcept;
   void write_impeded(context* start, message_ref message);
   void perform_write(context* start, message_ref message);
   void route_write(context* start, message_ref message);

@@ -43,6 +43,7 @@ bool channel_core::retire(context& ctx) {
   if (!ctx.removed_) call_outbound(&ctx, ctx.previous_, hook::flush);
   if (ctx.removed_) return false;
   ctx.removed_ = true;
+  handlers_.plan_writes();
   return true;
 }
 

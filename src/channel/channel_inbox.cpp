@@ -39,8 +39,9 @@ void channel_core::write_from_anywhere(message_ref message) {
 }
 
 bool channel_core::write_text_from_anywhere(std::string_view text) {
-  if (loop_->is_current()) return write_in_place(handlers_.last(), text);
-  return enqueue_text({.kind = errand::write}, &message_type_of<chain>, text);
+  if (!loop_->is_current()) return enqueue_text({.kind = errand::write}, &message_type_of<chain>, text);
+  const context* const from = handlers_.writing_as_from(handlers_.last());
+  return from != nullptr && write_in_place(*from, text);
 }
 
 bool channel_core::enqueue(const inbox_ticket& ticket, message_ref message) {
@@ -139,7 +140,7 @@ void channel_core::take_inbox(inbox_reach reach) {
   update_writability();
 }
 
-bool channel_core::may_take(message_batch::record& next, inbox_reach reach) {
+inline bool channel_core::may_take(message_batch::record& next, inbox_reach reach) {
   if (errand{next.kind} >= errand::offloaded_read) return reach == inbox_reach::all;
   if (errand{next.kind} != errand::tracked_write || reach == inbox_reach::before_call) return true;
   const inbox& box = extras().inbox;
@@ -148,7 +149,7 @@ bool channel_core::may_take(message_batch::record& next, inbox_reach reach) {
   return reach == inbox_reach::all && is_ready_for_tracked_write();
 }
 
-void channel_core::run_errand(message_batch::record& next) {
+inline void channel_core::run_errand(message_batch::record& next) {
   const errand kind{next.kind};
   if (kind == errand::call || kind == errand::offloaded_call) {
     reading_from_inbox_ = kind == errand::offloaded_call;
@@ -161,7 +162,8 @@ void channel_core::run_errand(message_batch::record& next) {
   } else if (admit_write(kind)) {
     context* start = kind == errand::write ? handlers_.last() : next.place;
     if (kind >= errand::offloaded_write) start = start->previous_;
-    if (next.is_text() && frame_into_queue(start, next.text())) return;
+    const context* const from = handlers_.writing_as_from(start);
+    if (next.is_text() && from != nullptr && frame_into_queue(*from, next.text())) return;
     taking_encoded_write_ = kind == errand::encoded_write;
     with_message(next, [&](message_ref message) { perform_write(start, message); });
     taking_encoded_write_ = false;

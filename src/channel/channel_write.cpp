@@ -12,10 +12,14 @@ namespace sluice {
 }
 
 [[gnu::flatten]] bool context::write_in_place(std::string_view body) {
-  if (is_offloaded_) [[unlikely]] {
-    return link().write_text(body);
+  if (!writes_straight_) [[unlikely]] {
+    return is_offloaded_ && write_offloaded_text(body);
   }
-  return core().write_in_place(previous_, body);
+  return core().write_in_place(*this, body);
+}
+
+[[gnu::noinline]] bool context::write_offloaded_text(std::string_view body) {
+  return link().write_text(body);
 }
 
 namespace detail {
@@ -30,26 +34,24 @@ chain consume_string(std::string&& text) {
 
 /// The short way, for a small write that meets at most a framer and changes nothing but the queue's length.
 /// The queue has room only if it is not empty, so sending has been seen to.
-bool channel_core::write_in_place(context* start, std::string_view body) noexcept {
-  return !output_is_impeded_ && !has_inbox_.load(std::memory_order_relaxed) && frame_into_queue(start, body);
+bool channel_core::write_in_place(const context& from, std::string_view body) noexcept {
+  return !output_is_impeded_ && !has_inbox_.load(std::memory_order_relaxed) && frame_into_queue(from, body);
 }
 
-bool channel_core::frame_into_queue(context* start, std::string_view body) noexcept {
+bool channel_core::frame_into_queue(const context& from, std::string_view body) noexcept {
   const std::size_t most = body.size() + framing_room;
-  char* const out = queue_.room_for(most);
-  if (out == nullptr || queue_.charge() + most > options().high_water_mark) return false;
-  context* const framer = handler_list::next_writer(start);
-  if (framer == nullptr) {
-    copy_bytes(out, body);
-    queue_.commit(out + body.size());
-    return true;
-  }
-  const auto frame_in_place = framer->kind_->frame_in_place;
-  if (frame_in_place == nullptr || framer->removed_ ||
-      handler_list::next_writer(framer->previous_) != nullptr)
+  if (!from.writes_straight_ || !queue_.has_room_for(most) ||
+      queue_.charge() + most > options().high_water_mark)
     return false;
-  const char* const end = frame_in_place(*framer, body, out);
-  if (end == nullptr) return false;
+  char* const out = queue_.room_start();
+  const char* end = out + body.size();
+  if (from.writes_through_framer_) {
+    context& framer = handlers_.first_writer();
+    end = framer.kind_->frame_in_place(framer, body, out);
+    if (end == nullptr) return false;
+  } else {
+    copy_bytes(out, body);
+  }
   queue_.commit(end);
   return true;
 }

@@ -40,6 +40,10 @@ context::context(const detail::handler_kind& kind, std::string_view name)
 offload_link& context::link() const noexcept { return offload_link::around(*this); }
 
 void context::pass_any(detail::message_ref message) {
+  // A bridge takes every type, so the inlined hop misses it, yet it needs no search.
+  if (gate_->is_open() && next_ != nullptr && next_->is_bridge_ && !next_->removed_) {
+    return next_->kind_->reads.first.deliver(*next_, message);
+  }
   is_offloaded_ ? link().pass(message) : core().pass(this, message);
 }
 

@@ -18,7 +18,20 @@ context& handler_list::insert_before(context* next, node_pointer node) noexcept 
   added.previous_ = added.next_ != nullptr ? added.next_->previous_ : last_;
   (added.previous_ != nullptr ? added.previous_->next_ : first_) = &added;
   (added.next_ != nullptr ? added.next_->previous_ : last_) = &added;
+  plan_writes();
   return added;
+}
+
+void handler_list::plan_writes() noexcept {
+  bool is_straight = true;
+  bool has_framer = false;
+  for (context* each = first_; each != nullptr; each = each->next_) {
+    each->writes_straight_ = is_straight;
+    each->writes_through_framer_ = has_framer;
+    if (each->kind_->writes.first.type == nullptr) continue;
+    is_straight = !has_framer && each->kind_->frame_in_place != nullptr && !each->removed_;
+    has_framer = true;
+  }
 }
 
 void handler_list::sweep() noexcept {
@@ -31,6 +44,7 @@ void handler_list::sweep() noexcept {
     (each.next_ != nullptr ? each.next_->previous_ : last_) = each.previous_;
     each.next_ = std::exchange(unlinked, &each);
   }
+  plan_writes();
   while (unlinked != nullptr) node_deleter()(std::exchange(unlinked, unlinked->next_));
 }
 

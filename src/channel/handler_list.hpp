@@ -59,6 +59,22 @@ class handler_list {
   /// Links `node` right in front of `next`, or last if that is null.
   context& insert_before(context* next, node_pointer node) noexcept;
 
+  /// The pipeline must have one.
+  context& first_writer() const noexcept {
+    context* each = first_;
+    while (each->kind_->writes.first.type == nullptr) each = each->next_;
+    return *each;
+  }
+
+  /// The context whose own writes take the way of one that starts at `start`, or null if there is none.
+  const context* writing_as_from(const context* start) const noexcept {
+    if (start != last_) return after(start);
+    return start != nullptr && start->kind_->writes.first.type == nullptr ? start : nullptr;
+  }
+
+  /// Works out which contexts' small writes can go straight into the queue. Call it after every edit.
+  void plan_writes() noexcept;
+
   /// Destroys the removed contexts. No call may be using them.
   void sweep() noexcept;
 

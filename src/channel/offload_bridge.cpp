@@ -118,7 +118,7 @@ void offload_link::send(job kind, message_ref message) {
   if (kind == job::write || (waiting_charge_ > options_.max_waiting_bytes && !is_full_)) update_bridge();
 }
 
-void offload_link::note_sent(job kind, std::size_t charge) {
+inline void offload_link::note_sent(job kind, std::size_t charge) {
   if (outgoing_.empty()) hand_to_courier(shared_from_this());
   const bool was_idle = waiting_charge_ == 0;
   waiting_charge_ += charge;

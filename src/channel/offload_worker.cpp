@@ -61,7 +61,7 @@ bool offload_link::is_blocked() const noexcept {
          (handler_->suspended_ || verdicts_awaited_ != 0 || core_->is_paused_for_workers());
 }
 
-void offload_link::perform(message_batch::record& next) {
+[[gnu::always_inline]] inline void offload_link::perform(message_batch::record& next) {
   if (!handler_) return;
   switch (job{next.kind}) {
     case job::read: return with_message(next, [this](message_ref message) { read(message); });

@@ -18,10 +18,9 @@ class write_queue {
   /// The bytes and their bookkeeping. Any thread may ask.
   std::size_t charge() const noexcept { return charge_.load(std::memory_order_relaxed); }
 
-  /// Room behind the last small message for `most` bytes, or null, as always on an empty queue.
-  char* room_for(std::size_t most) const noexcept {
-    return most < worth_linking && most <= data_.room() ? data_.room_start() : nullptr;
-  }
+  /// Whether `most` bytes fit behind the last small message, as they never do on an empty queue.
+  bool has_room_for(std::size_t most) const noexcept { return most < worth_linking && most <= data_.room(); }
+  char* room_start() const noexcept { return data_.room_start(); }
 
   /// Queues what was written in that room, up to `end`.
   void commit(const char* end) noexcept {

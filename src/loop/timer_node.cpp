@@ -60,8 +60,15 @@ void timer_node::arm() noexcept {
 
 void timer_node::disarm() noexcept {
   if (!is_linked()) return;  // It is running or not armed yet, and will see that it was cancelled.
+  if (state_.load(std::memory_order_acquire) == state::being_cancelled) {
+    loop_->timers().remove(*this);
+    return discard();
+  }
+  // The caller has a reference of its own. Leaving the list misses the cache, which an atomic write would
+  // wait for.
+  const task_function dropped = std::move(task_);
+  (void)references_.drop();
   loop_->timers().remove(*this);
-  discard();
 }
 
 void timer_node::fire() noexcept {

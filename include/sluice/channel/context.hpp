@@ -124,6 +124,7 @@ class context {
 
   void pass_any(detail::message_ref message);
   bool write_in_place(std::string_view body);
+  bool write_offloaded_text(std::string_view body);
   void write_any(detail::message_ref message);
   void pass_any_event(detail::message_ref event);
   bool may_deliver_though_impeded() const noexcept;
@@ -143,6 +144,8 @@ class context {
   bool removed_ : 1 = false;
   bool suspended_ : 1 = false;
   bool flushing_ : 1 = false;
+  bool writes_straight_ : 1 = false;  ///< No writer is before it but, at most, a framer that works in place.
+  bool writes_through_framer_ : 1 = false;
   bool is_offloaded_ : 1 = false;  ///< It is on another executor, and in no list.
   bool is_bridge_ : 1 = false;     ///< It stands in the list for one that is.
   bool is_leaving_ : 1 =
