@@ -56,7 +56,18 @@ class bracketer : public writer<chain> {
   int* in_place_;
 };
 
-void write_in_form(std::size_t form, context& target, std::string text) {
+/// A chain never goes in place.
+struct chain_writer {
+  template <class Message>
+  void write(Message&& message) const {
+    ctx->write(detail::as_outbound(std::forward<Message>(message)));
+  }
+
+  context* ctx;
+};
+
+template <class Target>
+void write_in_form(std::size_t form, Target&& target, std::string text) {
   switch (form) {
     case 0: return target.write(text);
     case 1: return target.write(text.c_str());
@@ -86,7 +97,8 @@ outcome run_writes(way through, const pipeline_builder& build, const pipeline_bu
   const auto write = [&](std::string text) {
     if (!text.empty() && random.up_to(20) == 0) text[random.up_to(text.size() - 1)] = '\n';
     const std::size_t form = random.up_to(4);
-    through == way::in_place ? write_in_form(form, last, std::move(text)) : last.write(chain::copy_of(text));
+    through == way::in_place ? write_in_form(form, last, std::move(text))
+                             : write_in_form(form, chain_writer{&last}, std::move(text));
   };
   for (std::size_t size = 0; size <= longest_write; ++size) {
     if (size % 100 == 50) made.sent += peer.sent();

@@ -146,13 +146,20 @@ class the_spin_guard : public watches {
     descriptor duplicate(dup(ready.get()));
     return count_calls(duplicate);
   }
+
+  /// The probe opens files, and must not reuse the closed number while the loop still tries it.
+  bool rests_after_rebuild(std::size_t number) {
+    if (!eventually([&] { return captured.lines().size() >= number; })) return false;
+    catch_up(loop());
+    return comes_to_rest();
+  }
 };
 ON_BOTH_POLLERS(the_spin_guard);
 
 TEST_P(the_spin_guard, logs_rebuilds_the_poller_and_keeps_the_sound_watches) {
   const auto sound = count_calls(pipe.reader);
   const auto stale = close_while_a_duplicate_is_open();
-  ASSERT_TRUE(comes_to_rest());
+  ASSERT_TRUE(rests_after_rebuild(1));
   EXPECT_THAT(captured.lines(), ElementsAre(HasSubstr("woke 512 times in a row for nothing")));
   EXPECT_EQ(calls, 0);
   pipe.send();
@@ -161,9 +168,9 @@ TEST_P(the_spin_guard, logs_rebuilds_the_poller_and_keeps_the_sound_watches) {
 
 TEST_P(the_spin_guard, has_a_settable_limit_and_works_each_time) {
   loops.emplace(on_poller({.max_idle_wakeups = 20}));
-  for (int i = 0; i < 2; ++i) {
+  for (std::size_t i = 1; i <= 2; ++i) {
     close_while_a_duplicate_is_open().cancel();
-    ASSERT_TRUE(comes_to_rest());
+    ASSERT_TRUE(rests_after_rebuild(i));
   }
   EXPECT_THAT(captured.lines(), Contains(HasSubstr("woke 20 times")).Times(2));
 }

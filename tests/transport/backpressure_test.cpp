@@ -39,10 +39,14 @@ TEST_P(backpressure, a_peer_that_never_reads_costs_bounded_memory_and_loses_noth
   test_server server(on_poller(), echo_bytes);
   auto [far, near] = server.connect();
   const std::string offered = patterned_bytes(8 * more_than_a_socket_holds);
-  const std::size_t sent = send_until_stalled(far, near.loop(), offered);
+  std::size_t sent = 0;
+  // A delayed acknowledgement also stalls the sender, before the server is full.
+  ASSERT_TRUE(eventually([&] {
+    sent += send_until_stalled(far, near.loop(), std::string_view(offered).substr(sent));
+    return !near.is_writable();
+  }));
   EXPECT_LT(sent, offered.size());
   EXPECT_LT(near.queued_bytes(), 256 * kib);
-  EXPECT_FALSE(near.is_writable());
   EXPECT_FALSE(is_spinning(near.loop()));
   EXPECT_TRUE(far.read(sent) == offered.substr(0, sent));
 }
