@@ -14,6 +14,9 @@ class connector final : public resident {
   connector(loop_core& loop, connect_request request)
       : loop_(loop), request_(std::move(request)), done_(&loop) {
     done_.mark_as_operation();
+    future_access::state_of(done_).undo = [](const result<channel>& outcome) {
+      if (outcome) outcome->abort();
+    };
   }
   virtual ~connector() = default;
 

@@ -66,6 +66,19 @@ TEST_P(coroutine_client, a_limit_ends_a_connect) {
   EXPECT_EQ(value_of(spawn(*loops, code_from(within(5ms, open())))), std::errc::timed_out);
 }
 
+TEST_P(coroutine_client, a_connection_that_stands_just_as_its_task_is_cancelled_is_not_left_open) {
+  listener.listen();
+  promise<future<>> spawned(nullptr);
+  promise<channel> connected(nullptr);
+  client_bootstrap client(*loops);
+  client.pipeline([&](pipeline& p) {
+    spawned.get_future().get().cancel();  // This reaches the task ahead of the connect's outcome.
+    connected.set_value(p.channel());
+  });
+  spawned.set_value(spawn(*loops, [&]() -> task<> { co_await client.connect(listener.local_address()); }));
+  EXPECT_EQ(error_of(value_of(connected.get_future()).closed()), errc::aborted);
+}
+
 TEST_P(coroutine_client, a_reset_is_thrown_from_a_read_and_from_a_write_that_waits) {
   listener.listen();
   for (const bool writes : {false, true}) {

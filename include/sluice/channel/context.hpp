@@ -44,9 +44,7 @@ class context {
   /// so they need not outlive the call. A string, vector, `bytes` or buffer that is moved in is left empty.
   template <class Message>
   [[gnu::always_inline]] void write(Message&& message) {
-    detail::write_with(
-        std::forward<Message>(message), [this](std::string_view body) { return write_in_place(body); },
-        [this](detail::message_ref outbound) { write_any(outbound); });
+    write_and_tell(std::forward<Message>(message));
   }
 
   /// Tells the later observers of that type.
@@ -121,6 +119,18 @@ class context {
   friend class detail::channel_core;
   friend class detail::handler_list;
   friend class detail::offload_link;
+
+  template <class>
+  friend class message_stream;
+
+  /// Returns true if it is known, at no cost, that the channel is still writable.
+  template <class Message>
+  [[gnu::always_inline]] bool write_and_tell(Message&& message) {
+    const bool was_copied = detail::write_with(
+        std::forward<Message>(message), [this](std::string_view body) { return write_in_place(body); },
+        [this](detail::message_ref outbound) { write_any(outbound); });
+    return was_copied && !is_offloaded_;
+  }
 
   void pass_any(detail::message_ref message);
   bool write_in_place(std::string_view body);

@@ -94,9 +94,9 @@ decltype(auto) as_outbound(T&& message) {
   }
 }
 
-/// Offers bytes to `copy`, which says whether it took them. All else goes to `send`.
+/// Offers bytes to `copy`, and returns whether it took them. All else goes to `send`.
 template <class T, class Copy, class Send>
-[[gnu::always_inline]] inline void write_with(T&& message, Copy copy, Send send) {
+[[gnu::always_inline]] inline bool write_with(T&& message, Copy copy, Send send) {
   bool was_copied = false;
   if constexpr (written_as_chain<std::decay_t<T>>) was_copied = copy(view_of(message));
   if (!was_copied) {
@@ -110,6 +110,7 @@ template <class T, class Copy, class Send>
   // Its sender may fill it again, as after any move.
   if constexpr (is_byte_range<T> && !std::same_as<T, std::string> && requires { message.clear(); })
     message.clear();
+  return was_copied;
 }
 
 }  // namespace sluice::detail

@@ -47,8 +47,7 @@ class message_stream {
   /// Writes at once. Awaiting the result waits while the channel is unwritable, and throws if it has closed.
   template <class Outbound>
   [[nodiscard, gnu::always_inline]] detail::write_awaiter write(Outbound&& message) {
-    if (state_->ctx != nullptr) state_->ctx->write(std::forward<Outbound>(message));
-    return detail::write_awaiter(*state_);
+    return {*state_, state_->ctx != nullptr && state_->ctx->write_and_tell(std::forward<Outbound>(message))};
   }
 
   /// Leaves the channel, and what has not been read, to the other handlers. It takes effect at once, also on

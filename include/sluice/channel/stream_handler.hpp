@@ -91,8 +91,7 @@ class stream_handler : public reader<Message&&> {
       state_->arriving = &message;
       return state_->resume_reader();
     }
-    state_->waiting.emplace(std::move(message));
-    ctx.suspend_input();
+    keep(ctx, std::move(message));
   }
 
   void on_error(context& /*ctx*/, const error& failure) final { state_->note_error(failure); }
@@ -117,6 +116,11 @@ class stream_handler : public reader<Message&&> {
   const std::shared_ptr<stream_state<Message>>& shared_state() const noexcept { return state_; }
 
  private:
+  [[gnu::noinline]] void keep(context& ctx, Message&& message) {
+    state_->waiting.emplace(std::move(message));
+    ctx.suspend_input();
+  }
+
   std::shared_ptr<stream_state<Message>> state_;
   bool is_inactive_ = false;
 };
@@ -164,7 +168,7 @@ class read_awaiter {
 
 class write_awaiter {
  public:
-  explicit write_awaiter(stream_core& core) noexcept : core_(&core) {}
+  write_awaiter(stream_core& core, bool is_writable) noexcept : core_(&core), was_writable_(is_writable) {}
   write_awaiter(write_awaiter&& other) noexcept : core_(other.core_) {}
   write_awaiter& operator=(write_awaiter&&) = delete;
   ~write_awaiter() {
@@ -172,6 +176,7 @@ class write_awaiter {
   }
 
   bool await_ready() noexcept {
+    if (was_writable_) return true;
     was_writable_ = core_->ctx != nullptr && core_->ctx->is_writable();
     return was_writable_ || !core_->must_wait_to_write();
   }

@@ -30,18 +30,27 @@ class future_awaiter : pinned_in_place {
   explicit future_awaiter(future<T> awaited) noexcept : awaited_(std::move(awaited)) {}
   ~future_awaiter() {
     resumes_ = {};
+    if (was_resumed_) return;
     awaited_.abandon();
+    // The cancel may have come too late, and then nobody owns what the operation made.
+    if (future_state<T>& state = future_access::state_of(awaited_); state.undo != nullptr) {
+      state.listen(nullptr, [kept = awaited_, &state] { state.undo(*state.outcome); });
+    }
   }
 
   bool await_ready() const noexcept { return awaited_.is_done(); }
   void await_suspend(std::coroutine_handle<> waiting) {
     resumes_ = awaited_.subscribe_unseen([waiting](const result<T>& /*outcome*/) { waiting.resume(); });
   }
-  T await_resume() const { return awaited_.get(); }
+  T await_resume() {
+    was_resumed_ = true;
+    return awaited_.get();
+  }
 
  private:
   future<T> awaited_;
   subscription resumes_;
+  bool was_resumed_ = false;
 };
 
 class sleep_awaiter : pinned_in_place {

@@ -89,6 +89,9 @@ struct future_state : future_core {
   }
 
   std::optional<result<T>> outcome;
+
+  /// Disposes of an outcome that came for a task which was cancelled before it could take it.
+  void (*undo)(const result<T>& outcome) = nullptr;
 };
 
 /// A vector claims to be copyable whatever it holds, so the types that `when_all` makes are looked into.
