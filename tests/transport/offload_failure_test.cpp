@@ -21,7 +21,7 @@ class offload_failure : public both_pollers {
     EXPECT_FALSE(outcome_of(rig.near.closed()));
   }
 
-  log_capture log_;
+  log_capture captured;
 };
 ON_BOTH_POLLERS(offload_failure);
 
@@ -135,7 +135,7 @@ TEST_P(offload_failure, an_exception_after_the_close_is_logged) {
     offload_rig rig(on_poller(), throwing_from(call));
     rig.far.close();
     EXPECT_TRUE(eventually([&] {
-      return std::ranges::any_of(log_.lines(), [&](auto& line) { return line.contains("from " + call); });
+      return std::ranges::any_of(captured.lines(), [&](auto& line) { return line.contains("from " + call); });
     }));
   }
 }

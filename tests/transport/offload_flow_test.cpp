@@ -69,7 +69,7 @@ TEST_P(offload_flow, a_pause_stops_what_the_worker_already_has) {
 }
 
 TEST_P(offload_flow, every_kind_of_clean_end_waits_for_the_replies) {
-  const std::function<void(offload_rig&)> ends[] = {
+  const std::vector<std::function<void(offload_rig&)>> ends = {
       [](offload_rig& rig) { rig.far.send_fin(); },
       [](offload_rig& rig) { rig.near.close(); },
       [](offload_rig& rig) { rig.near.shutdown_output(); },
@@ -77,7 +77,7 @@ TEST_P(offload_flow, every_kind_of_clean_end_waits_for_the_replies) {
       [](offload_rig& rig) { rig.workers.shutdown(never_due); },
   };
   for (const auto& end : ends) {
-    SCOPED_TRACE(&end - ends);
+    SCOPED_TRACE(&end - ends.data());
     offload_rig rig(on_poller(), offloaded_repeater);
     held_loop busy(rig.aside());
     rig.deliver(numbered_lines(100));
