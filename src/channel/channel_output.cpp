@@ -171,7 +171,7 @@ bool channel_core::is_writable() const noexcept {
 future<void> channel_core::writable_future() {
   const std::scoped_lock lock(extras().mutex);
   if (is_writable()) return completed_future<void>({});
-  if (ending_.load() != ending::none) return failed_future<void>(refusal());
+  if (refuses_writes()) return failed_future<void>(refusal());
   return extras().writable.get_future(loop());
 }
 
@@ -188,8 +188,8 @@ void channel_core::update_writability() {
     set_unwritable(false);
   }
   output_is_impeded_ = unwritable_.load(std::memory_order_relaxed) || backlog() != queue_.charge() ||
-                       ending_.load(std::memory_order_relaxed) != ending::none ||
-                       ending_after_write_ != ending::none || send_state_ == send_state::awaiting_room;
+                       refuses_writes() || ending_after_write_ != ending::none ||
+                       send_state_ == send_state::awaiting_room;
 }
 
 void channel_core::set_unwritable(bool on) {
@@ -197,7 +197,7 @@ void channel_core::set_unwritable(bool on) {
   unwritable_.store(on);
   output_is_impeded_ = true;
   update_input();
-  if (ending_.load(std::memory_order_relaxed) != ending::none) return;
+  if (refuses_writes()) return;
   // A failed send empties the queue too. Those who wait then get its error, when the channel ends.
   if (channel_extras* more = extras_.load(); more != nullptr && !on && !more->write_failed) {
     complete(more->writable, {});

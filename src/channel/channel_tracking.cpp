@@ -31,15 +31,14 @@ tracked_write channel_core::write_tracked(message_ref message, progress_listener
 }
 
 bool channel_core::is_ready_for_tracked_write() const noexcept {
-  return ending_.load(std::memory_order_relaxed) != ending::none ||
-         (send_state_ != send_state::awaiting_room && queue_.charge() <= options().high_water_mark &&
-          !is_held());
+  return refuses_writes() || (send_state_ != send_state::awaiting_room &&
+                              queue_.charge() <= options().high_water_mark && !is_held());
 }
 
 void channel_core::begin_tracked_write(tracked_message& waiting) {
   write_tracker& tracker = *waiting.tracker;
   if (!tracker.claim()) return;
-  if (ending_.load(std::memory_order_relaxed) != ending::none) return (void)tracker.done.set_error(refusal());
+  if (refuses_writes()) return (void)tracker.done.set_error(refusal());
   tracker.begin = stream_position();
   extras().tracking = waiting.tracker;
   perform_write(handlers_.last(), waiting.message.reference());
