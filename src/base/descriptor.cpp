@@ -1,10 +1,9 @@
 #include <sluice/base/descriptor.hpp>
 
-#include <unistd.h>
+#include "base/socket_calls.hpp"
 
 namespace sluice {
 
-// Linux releases the descriptor even when close reports an error, so there is nothing to retry.
-void descriptor::close() const noexcept { ::close(number_); }
+void descriptor::close() const noexcept { detail::sockets().close(number_); }
 
 }  // namespace sluice

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/hex.hpp"
+#include "base/log_diversion.hpp"
 #include "base/thread_name.hpp"
 
 namespace sluice {
@@ -20,10 +21,12 @@ constexpr std::size_t longest_text = 2048;
 /// Escapes what a terminal or a log parser would act on: C0 controls, DEL, and C1 controls in UTF-8.
 std::string as_plain_text(std::string_view text) {
   const bool cut = text.size() > longest_text;
-  text = text.substr(0, longest_text);
   const auto byte_at = [&](std::size_t i) {
     return i < text.size() ? static_cast<unsigned char>(text[i]) : 0;
   };
+  std::size_t length = longest_text;
+  while (length > longest_text - 3 && (byte_at(length) & 0xc0) == 0x80) --length;  // Not inside a character.
+  text = text.substr(0, length);
   const auto starts_c1 = [&](std::size_t i) { return byte_at(i) == 0xc2 && (byte_at(i + 1) & 0xe0) == 0x80; };
 
   std::string plain;
@@ -56,6 +59,7 @@ class logger {
 
   void write(log_level level, std::string_view text) {
     const std::scoped_lock lock(mutex_);
+    if (detail::this_thread_log != nullptr) return divert(level, text, *detail::this_thread_log);
     window& current = windows_.at(std::to_underlying(level));
     const auto now = std::chrono::steady_clock::now();
     if (now >= current.end) {
@@ -78,6 +82,14 @@ class logger {
   }
 
  private:
+  void divert(log_level level, std::string_view text, detail::log_diversion& diversion) const {
+    const std::string plain = as_plain_text(text);
+    const std::string thread = diversion.thread_name();
+    const log_line line{.level = level, .thread = thread, .text = plain};
+    diversion.take(line);
+    if (options_.sink) options_.sink(line);
+  }
+
   struct window {
     std::chrono::steady_clock::time_point end;
     unsigned written = 0;
@@ -98,6 +110,8 @@ logger& the_logger() {
 constinit std::atomic<log_level> lowest_level = log_level::info;
 
 }  // namespace
+
+constinit thread_local detail::log_diversion* detail::this_thread_log = nullptr;
 
 std::string_view to_string(log_level level) noexcept {
   constexpr std::array<std::string_view, 5> names{"debug", "info", "warning", "error", "off"};

@@ -4,6 +4,8 @@
 #include <expected>
 #include <string_view>
 #include <system_error>
+#include <type_traits>
+#include <utility>
 
 #include <sluice/base/error.hpp>
 
@@ -27,7 +29,7 @@ auto system_call(Function function, Arguments... arguments)
 template <class T>
 T value_or_throw(system_result<T> outcome, std::string_view doing) {
   if (!outcome) throw error(outcome.error(), doing);
-  return *outcome;
+  if constexpr (!std::is_void_v<T>) return std::move(*outcome);
 }
 
 }  // namespace sluice::detail

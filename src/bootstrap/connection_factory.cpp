@@ -22,7 +22,7 @@ void connection_factory::open_channel(loop_core& loop, incoming connection) noex
     // The kernel does not promise that a connection inherits every option.
     if (!how_.raw_options.empty()) apply_options(socket, how_.raw_options, "accept");
 
-    const address local = how_.bound.is_any() ? local_address_of(socket) : how_.bound;
+    const address local = how_.bound.is_any() ? sockets().local_address(socket) : how_.bound;
     counted<channel_settings>& settings = settings_[loop.index()];
     if (!settings || settings->local != local) settings = channel_settings::make(how_.options, local);
 

@@ -129,7 +129,7 @@ future<server> server_bootstrap::bind(const address& where) const try {
   auto factory = std::make_shared<detail::connection_factory>(
       detail::connection_factory::recipe{.workers = detail::group_core::of(*working_),
                                          .stays_on_listeners_loop = listener_.listener_per_loop,
-                                         .bound = detail::local_address_of(sockets.front().get()),
+                                         .bound = detail::sockets().local_address(sockets.front().get()),
                                          .options = options_,
                                          .raw_options = socket_.raw,
                                          .build = build_});

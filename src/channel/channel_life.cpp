@@ -10,7 +10,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
-std::uint64_t next_channel_id() noexcept {
+std::uint64_t next_channel_id(const loop_core& loop) noexcept {
+  if (loop.parts().simulator != nullptr) return loop.parts().simulator->next_channel_id();
   static constinit std::atomic<std::uint64_t> last = 0;
   return last.fetch_add(1, std::memory_order_relaxed) + 1;
 }
@@ -29,7 +30,7 @@ channel_core::channel_core(loop_core& loop, counted<channel_settings> settings, 
           settings->options.pause_when_unwritable.value_or(role == channel_role::accepted)),
       role_(role),
       settings_(std::move(settings)),
-      id_(next_channel_id()) {
+      id_(next_channel_id(loop)) {
   if (role != channel_role::listener) return;
   // A listener has no output, and no peer to wait for.
   ending_ = ending::half_close;

@@ -24,16 +24,15 @@ class courier final : public resident {
   }
 
   void end_turn() override {
-    std::vector<link_pointer> due = std::exchange(due_, {});
-    std::ranges::sort(due, {}, [](const link_pointer& link) { return &link->worker(); });
-    for (auto next = due.begin(); next != due.end();) {
-      loop_core& worker = (*next)->worker();
-      const auto load = std::make_shared<delivery>();
-      for (; next != due.end() && &(*next)->worker() == &worker; ++next) {
-        load->parcels.push_back({.link = *next, .batch = (*next)->take_outgoing()});
-      }
-      dispatch(worker, load);
+    const std::vector<link_pointer> due = std::exchange(due_, {});
+    // In the order in which they came, and not by address, so that a simulation repeats itself.
+    std::vector<std::shared_ptr<delivery>> loads;
+    for (const link_pointer& link : due) {
+      auto load = std::ranges::find(loads, &link->worker(), &delivery::worker);
+      if (load == loads.end()) load = loads.insert(load, std::make_shared<delivery>(&link->worker()));
+      (*load)->parcels.push_back({.link = link, .batch = link->take_outgoing()});
     }
+    for (const auto& load : loads) dispatch(*load->worker, load);
     if (!away_.empty() && (!reminder_.is_pending() || interval_ != first_interval))
       remind_after(first_interval);
   }
@@ -47,7 +46,8 @@ class courier final : public resident {
     message_batch batch;
   };
   struct delivery {
-    std::vector<parcel> parcels;
+    loop_core* worker;
+    std::vector<parcel> parcels = {};
   };
 
   static constexpr std::chrono::milliseconds first_interval = 1ms;

@@ -4,15 +4,13 @@
 #include <sluice/buffer/buffer.hpp>
 
 #include "channel/offload_link.hpp"
+#include "loop/thread_marks.hpp"
 
 namespace sluice::detail {
-namespace {
 
-constinit thread_local offload_link* running_link = nullptr;
-
-}  // namespace
-
-offload_link* offload_link::running() noexcept { return running_link; }
+offload_link* offload_link::running() noexcept {
+  return static_cast<offload_link*>(this_thread_marks.offloaded_handler);
+}
 
 offload_link& offload_link::around(const context& offloaded) noexcept {
   auto& link = static_cast<offload_link&>(*offloaded.gate_);
@@ -26,7 +24,7 @@ void offload_link::receive(message_batch& batch) {
 }
 
 void offload_link::run() {
-  running_link = this;
+  this_thread_marks.offloaded_handler = this;
   std::size_t done = 0;
   std::size_t done_writes = 0;
   while (true) {
@@ -49,7 +47,7 @@ void offload_link::run() {
     if (job{next.kind} == job::write) done_writes += next.charge;
     from.pop();
   }
-  running_link = nullptr;
+  this_thread_marks.offloaded_handler = nullptr;
   if (!unread_.empty() || !stalled_.empty())
     awaits_unpause_ = !handler_->suspended_ && verdicts_awaited_ == 0;
   done_write_charge_ += done_writes;
@@ -178,7 +176,7 @@ void offload_link::evict() {
 
 /// Within a batch the courier wakes the loop, once, at the end.
 inbox_ticket offload_link::ticket(errand kind) const noexcept {
-  return {.kind = kind, .place = bridge_place_, .wakes_loop = running_link != this};
+  return {.kind = kind, .place = bridge_place_, .wakes_loop = running() != this};
 }
 
 bool offload_link::write_text(std::string_view text) {
@@ -233,7 +231,7 @@ void offload_link::set_suspended(bool on) {
   if (handler_->suspended_ == on) return;
   handler_->suspended_ = on;
   // By way of the loop, so that what waits is delivered later and not from inside the caller.
-  if (!on && running_link != this) {
+  if (!on && running() != this) {
     relay([](context& bridge) { behind(bridge).send_call(job::call, [](offload_link& /*link*/) {}); });
   }
 }

@@ -27,7 +27,8 @@ push_result push_when_full(loop_core& loop, task_function& task) {
   if (loop.options().when_full == rejection_policy::wait && !loop.is_current()) {
     // Polling spares every task the cost of telling waiters that it has made room.
     for (auto pause = 10us; pushed == push_result::full; pause = std::min(2 * pause, 1000us)) {
-      std::this_thread::sleep_for(pause);
+      detail::simulator* const simulated = loop.parts().simulator;
+      simulated != nullptr ? (void)simulated->wait_until({}, pause) : std::this_thread::sleep_for(pause);
       pushed = loop.push(task, loop.options().max_queued_tasks);
     }
   }

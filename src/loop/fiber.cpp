@@ -3,11 +3,10 @@
 #include <sluice/base/log.hpp>
 
 #include "loop/loop_core.hpp"
+#include "loop/thread_marks.hpp"
 
 namespace sluice::detail {
 namespace {
-
-constinit thread_local bool unwinding = false;
 
 class resident_fiber final : public fiber, public resident {
  public:
@@ -35,12 +34,12 @@ std::weak_ptr<fiber> fiber::start(std::coroutine_handle<> root, fiber*& link, bo
   return started;
 }
 
-bool fiber::is_unwinding() noexcept { return unwinding; }
+bool fiber::is_unwinding() noexcept { return this_thread_marks.unwinds_coroutine; }
 
 void fiber::unwind(std::coroutine_handle<> frame) noexcept {
-  const bool was_unwinding = std::exchange(unwinding, true);
+  const bool was_unwinding = std::exchange(this_thread_marks.unwinds_coroutine, true);
   frame.destroy();
-  unwinding = was_unwinding;
+  this_thread_marks.unwinds_coroutine = was_unwinding;
 }
 
 void fiber::interrupt(unsigned depth, task_function action) {

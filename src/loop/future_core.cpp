@@ -7,6 +7,7 @@
 
 #include "loop/guarded.hpp"
 #include "loop/loop_core.hpp"
+#include "loop/thread_marks.hpp"
 
 namespace sluice {
 namespace detail {
@@ -24,17 +25,12 @@ struct future_listener {
   future_listener* previous = nullptr;
 };
 
-namespace {
-
-counted<loop_core> share(executor* any) {
-  return any != nullptr ? counted(loop_core::of(*any)) : counted<loop_core>();
-}
-
 /// The listeners that one thread is running inside each other. Along a chain of futures each completes the
 /// next, so past some depth they wait here for the stack to unwind.
 class nested_listeners {
  public:
   static void run(const std::shared_ptr<future_listener>& listener) noexcept {
+    nested_listeners*& current = this_thread_marks.listeners;
     if (current != nullptr) return current->run_or_postpone(listener);
     nested_listeners outermost;
     current = &outermost;
@@ -44,6 +40,7 @@ class nested_listeners {
   }
 
   static void run_postponed() noexcept {
+    nested_listeners* const current = this_thread_marks.listeners;
     while (current != nullptr && !current->postponed_.empty()) {
       const std::shared_ptr<future_listener> oldest = std::move(current->postponed_.front());
       current->postponed_.pop_front();
@@ -60,10 +57,15 @@ class nested_listeners {
     --depth_;
   }
 
-  static constinit inline thread_local nested_listeners* current = nullptr;
   std::list<std::shared_ptr<future_listener>> postponed_;  // An empty list allocates nothing.
   unsigned depth_ = 0;
 };
+
+namespace {
+
+counted<loop_core> share(executor* any) {
+  return any != nullptr ? counted(loop_core::of(*any)) : counted<loop_core>();
+}
 
 void notify(const std::shared_ptr<future_listener>& listener) noexcept {
   // A listener runs even if its loop has stopped, because something may depend on it to finish.
@@ -119,6 +121,8 @@ bool future_core::wait_for(duration limit) {
                 "only this loop can complete it; use on_complete or co_await");
   }
   nested_listeners::run_postponed();  // It may be one of these that completes the future.
+  if (simulator* simulated = simulator::current())
+    return simulated->wait_until([this] { return is_done(); }, limit);
   const auto changed = std::make_shared<std::condition_variable>();
   const auto listener = listen(nullptr, [changed] { changed->notify_all(); });
   std::unique_lock lock(mutex_);

@@ -52,6 +52,26 @@ loop_options with_one_thread(loop_options options) {
   return options;
 }
 
+// Each of these also returns when a shutdown begins.
+
+void drive_until_signal(detail::group_core& core, const signal_trap& trap) {
+  if (core.shutting_down().is_done()) return;  // The loop may take no more watches.
+  const descriptor_watch signalled =
+      core.driven_loop()->watch(trap.descriptor(), {.readable = true}, [](readiness /*ready*/) {});
+  pollfd caught{.fd = trap.descriptor(), .events = POLLIN, .revents = 0};
+  while (!core.shutting_down().is_done() && poll(&caught, 1, 0) != 1) core.drive(duration::max());
+}
+
+void sleep_until_signal(const detail::group_core& core, const signal_trap& trap) {
+  // The event is shared, because the listener may be running on another thread as this returns.
+  const auto begun = std::make_shared<detail::wake_event>();
+  const subscription told =
+      core.shutting_down().subscribe([begun](const result<void>& /*begun*/) { begun->signal(); });
+  std::array<pollfd, 2> either{{{.fd = trap.descriptor(), .events = POLLIN, .revents = 0},
+                                {.fd = begun->number(), .events = POLLIN, .revents = 0}}};
+  detail::value_or_throw(detail::system_call(poll, either.data(), either.size(), -1), "wait for a signal");
+}
+
 }  // namespace
 
 worker_group::worker_group(loop_options options) : group(make_workers(std::move(options))) {}
@@ -75,24 +95,19 @@ future<void> group::shutting_down() const { return core_->shutting_down(); }
 future<void> group::terminated() const { return core_->terminated(); }
 
 void group::run_until_signal() {
-  const signal_trap trap;
-  if (detail::loop_core* driven = core_->driven_loop()) {
-    if (shutting_down().is_done()) return core_->join();  // The loop may take no more watches.
-    const descriptor_watch signalled =
-        driven->watch(trap.descriptor(), {.readable = true}, [](readiness /*ready*/) {});
-    pollfd caught{.fd = trap.descriptor(), .events = POLLIN, .revents = 0};
-    while (!shutting_down().is_done() && poll(&caught, 1, 0) != 1) core_->drive(duration::max());
-  } else if (const executor* loop = executor::current()) {
+  detail::loop_core* const driven = core_->driven_loop();
+  if (const executor* loop = executor::current(); loop != nullptr && driven == nullptr) {
     throw error(errc::would_deadlock, "run_until_signal on " + loop->name(), "it would block that loop");
-  } else {
-    // The event is shared, because the listener may be running on another thread as this returns.
-    const auto begun = std::make_shared<detail::wake_event>();
-    const subscription told =
-        shutting_down().subscribe([begun](const result<void>& /*begun*/) { begun->signal(); });
-    std::array<pollfd, 2> either{{{.fd = trap.descriptor(), .events = POLLIN, .revents = 0},
-                                  {.fd = begun->number(), .events = POLLIN, .revents = 0}}};
-    detail::value_or_throw(detail::system_call(poll, either.data(), either.size(), -1), "wait for a signal");
   }
+  if (detail::simulator* simulated = detail::simulator::current()) {
+    const auto must_stop = [&] { return simulated->is_signalled() || shutting_down().is_done(); };
+    while (!must_stop()) {
+      driven != nullptr ? core_->drive(duration::max()) : simulated->wait_until(must_stop, duration::max());
+    }
+    return core_->join();
+  }
+  const signal_trap trap;
+  driven != nullptr ? drive_until_signal(*core_, trap) : sleep_until_signal(*core_, trap);
   core_->join();
 }
 

@@ -47,6 +47,7 @@ loop_options group_core::resolved(loop_options options, const std::string& defau
             options.io_uring.completion_entries >= options.io_uring.submission_entries,
         "io_uring needs at least one submission entry, and as many completion entries");
 
+  if (simulator* simulated = simulator::current()) simulated->resolve(options, default_name);
   static constinit std::atomic<unsigned> unnamed_groups = 0;
   if (options.name.empty()) options.name = default_name + std::to_string(++unnamed_groups);
   if (options.threads == 0) options.threads = default_threads();
@@ -65,6 +66,7 @@ group_core::group_core(loop_options options, const std::function<void(loop_parts
     loop_parts parts{
         .name = loop_name(options_->name, index), .index = index, .options = options_, .host = this};
     equip(parts);
+    if (simulator* simulated = simulator::current()) simulated->equip(parts);
     loops_.push_back(loop_core::make(std::move(parts)));
   }
 }
@@ -116,7 +118,11 @@ void group_core::join() {
   for (const auto& loop : loops_) {
     require(!loop->is_current(), "a group cannot be destroyed or waited for on one of its own threads");
   }
-  terminated().wait();
+  const future<void> ended = terminated();
+  if (simulator* simulated = loops_.front()->parts().simulator; simulated != nullptr && !ended.is_done()) {
+    simulated->wait_for_end([&] { return ended.is_done(); });
+  }
+  ended.wait();
   for (const auto& loop : loops_) loop->join();
 }
 

@@ -20,7 +20,8 @@ class group_core final : private loop_host {
   /// Checks the options, and fills in the defaults that depend on the process.
   static loop_options resolved(loop_options options, const std::string& default_name);
 
-  /// Takes resolved options. `equip` gives each loop its waiter. Call `join` before destroying it.
+  /// Takes resolved options. `equip` gives each loop its waiter, unless a simulation does. Call `join` before
+  /// destroying it.
   group_core(loop_options options, const std::function<void(loop_parts&)>& equip);
   group_core(const group_core&) = delete;
   group_core& operator=(const group_core&) = delete;

@@ -2,6 +2,8 @@
 
 #include "loop/loop_core.hpp"
 
+#include <thread>
+
 #include "base/thread_name.hpp"
 #include "loop/guarded.hpp"
 #include "loop/timer_node.hpp"
@@ -43,7 +45,15 @@ task_queue::push_result loop_core::push(task_function& task, std::size_t bound) 
 void loop_core::ensure_started() {
   const std::scoped_lock lock(mutex_);
   if (started_.load(std::memory_order_relaxed)) return;
-  thread_ = std::thread([this] { run_thread(); });
+  if (parts_.simulator != nullptr) {
+    join_thread_ = parts_.simulator->start_thread(name(), [this] { run_thread(); });
+  } else {
+    std::thread started([this] {
+      set_thread_name(name());
+      run_thread();
+    });
+    join_thread_ = [started = std::move(started)]() mutable { started.join(); };
+  }
   started_.store(true, std::memory_order_release);
 }
 
@@ -53,11 +63,10 @@ void loop_core::wake() noexcept {
 }
 
 void loop_core::join() {
-  if (thread_.joinable()) thread_.join();
+  if (join_thread_) std::exchange(join_thread_, nullptr)();
 }
 
 void loop_core::run_thread() {
-  set_thread_name(name());
   enter();
   if (options().on_thread_start) run_guarded("on_thread_start", [&] { options().on_thread_start(*this); });
   while (!has_ended()) run_turn(duration::max());

@@ -4,7 +4,6 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include <sluice/loop/event_loop.hpp>
@@ -13,10 +12,11 @@
 #include "buffer/block_pool.hpp"
 #include "loop/poller.hpp"
 #include "loop/resident.hpp"
+#include "loop/simulator.hpp"
 #include "loop/task_queue.hpp"
 #include "loop/timer_wheel.hpp"
-#include "loop/watch_set.hpp"
 #include "loop/watchdog.hpp"
+#include "loop/watcher.hpp"
 
 namespace sluice::detail {
 
@@ -41,9 +41,10 @@ struct loop_parts {
   std::string name;
   std::size_t index = 0;
   std::shared_ptr<const loop_options> options;
-  std::unique_ptr<watch_set> watches = {};
+  std::unique_ptr<watcher> watches = {};
   std::unique_ptr<detail::waiter> waiter = {};
   std::shared_ptr<const clock_source> clock = {};  ///< Null for the steady clock.
+  detail::simulator* simulator = nullptr;
   loop_host* host = nullptr;
   loop_group* parent = nullptr;
   bool has_thread = true;  ///< Without one, its maker runs it.
@@ -138,7 +139,7 @@ class loop_core final : public event_loop {
 
   alignas(64) reference_count references_;
   std::mutex mutex_;  // For starting the thread, and for waking a waiter that may be ending.
-  std::thread thread_;
+  task_function join_thread_;
 
   // The loop's own.
   alignas(64) block_pool::owner pool_;

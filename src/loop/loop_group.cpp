@@ -4,6 +4,7 @@
 
 #include "loop/group_core.hpp"
 #include "loop/guarded.hpp"
+#include "loop/watch_set.hpp"
 
 namespace sluice {
 namespace {
@@ -14,9 +15,11 @@ std::shared_ptr<detail::group_core> make_loops(loop_group* parent, loop_options 
     return std::make_shared<detail::group_core>(options, [&](detail::loop_parts& parts) {
       parts.parent = parent;
       parts.has_thread = has_threads;
-      parts.watches = std::make_unique<detail::watch_set>();
-      parts.waiter = kind == transport::epoll ? detail::make_epoll_poller(*parts.watches)
-                                              : detail::make_uring_poller(*parts.watches, options.io_uring);
+      if (detail::simulator::current() != nullptr) return;
+      auto watches = std::make_unique<detail::watch_set>();
+      parts.waiter = kind == transport::epoll ? detail::make_epoll_poller(*watches)
+                                              : detail::make_uring_poller(*watches, options.io_uring);
+      parts.watches = std::move(watches);
     });
   };
   try {

@@ -1,6 +1,7 @@
 // One turn of a loop: wait, I/O, timers, tasks, and what was deferred to the end, such as sending.
 
 #include <algorithm>
+#include <thread>
 
 #include "loop/guarded.hpp"
 #include "loop/loop_core.hpp"
@@ -79,10 +80,11 @@ bool loop_core::run_tasks(time_point io_start, time_point io_end) {
   const int io_ratio = options().io_ratio;
   std::size_t ran = 0;
   own_tasks_ = 0;
-  if (io_ratio == 100 || parts_.is_worker ||
-      parts_.clock) {  // A replaced clock stands still while tasks run.
+  const bool clock_stands_still = parts_.clock && parts_.simulator == nullptr;
+  if (io_ratio == 100 || parts_.is_worker || clock_stands_still) {
     for (; ran < queued && tasks_.run_one(); ++ran) {
       if (watchdog_ && parts_.is_worker) watchdog_->begin_turn();  // A backlog is not a block.
+      if (parts_.simulator != nullptr) parts_.simulator->yield();
     }
   } else {
     // Even a turn with no I/O pays for a poll, so the tasks get a share of that much at least.
@@ -94,6 +96,7 @@ bool loop_core::run_tasks(time_point io_start, time_point io_end) {
     // lines.
     for (std::size_t next_check = 1; ran < queued + own_tasks_ && tasks_.run_one();) {
       if (++ran < next_check) continue;
+      if (parts_.simulator != nullptr) parts_.simulator->yield();
       if (now() >= until) break;
       next_check += std::min(ran, most_between_checks);
     }

@@ -1,37 +1,32 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
 
-#include <sluice/loop/event_loop.hpp>
-
 #include "loop/epoll_set.hpp"
+#include "loop/watcher.hpp"
 
 namespace sluice::detail {
 
-/// The descriptors that a loop watches without owning them.
+/// A loop's watches on the kernel.
 ///
 /// They have an epoll instance to themselves, which either poller watches as one descriptor. One that was
 /// closed too early can leave a registration that nothing removes, and then only this instance has to be
 /// replaced.
-class watch_set {
+class watch_set final : public watcher {
  public:
-  using callback = std::move_only_function<void(readiness)>;
+  std::uint64_t add(int watched, readiness interest, callback on_ready) override;
+  void change(std::uint64_t key, readiness interest) override;
+  void remove(std::uint64_t key) noexcept override;
+  void close() override;
 
-  // For any thread.
-  std::uint64_t add(int watched, readiness interest, callback on_ready);
-  void change(std::uint64_t key, readiness interest);
-  void remove(std::uint64_t key) noexcept;
-
-  // For the loop's thread.
+  // For the poller.
   int number() const noexcept { return epoll_->number(); }
   bool dispatch();
   void rebuild();
-  void close();
 
  private:
   struct watch {

@@ -58,7 +58,7 @@ class connector final : public resident {
 
   void finish() {
     finish_connect(socket_.get(), request_.remote);
-    auto settings = channel_settings::make(request_.options, local_address_of(socket_.get()));
+    auto settings = channel_settings::make(request_.options, sockets().local_address(socket_.get()));
     tcp_channel& core = tcp_channel::make(loop_, std::move(settings), channel_role::client,
                                           std::move(socket_), request_.remote);
     const channel connected(core);

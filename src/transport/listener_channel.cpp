@@ -2,12 +2,12 @@
 
 #include <sluice/transport/incoming.hpp>
 
-#include "transport/sockets.hpp"
+#include "base/socket_calls.hpp"
 
 namespace sluice::detail {
 
 listener_channel& listener_channel::make(loop_core& loop, descriptor socket) {
-  auto* const made = new listener_channel(loop, local_address_of(socket.get()));
+  auto* const made = new listener_channel(loop, sockets().local_address(socket.get()));
   const system_result<acceptor*> opened = loop.io()->open_acceptor(std::move(socket), *made);
   if (!opened) {
     delete made;
@@ -20,7 +20,7 @@ listener_channel& listener_channel::make(loop_core& loop, descriptor socket) {
 void listener_channel::on_accepted(system_result<descriptor> connection) {
   if (connection) {
     reported_ = {};
-    const address remote = remote_address_of(connection->get(), local_address().kind());
+    const address remote = sockets().remote_address(connection->get(), local_address().kind());
     incoming accepted{.socket = std::move(*connection), .remote = remote};
     return transport_received(refer_to(accepted));
   }

@@ -1,22 +1,13 @@
 #pragma once
 
-#include <sys/socket.h>
-
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "base/system_call.hpp"
+#include "base/socket_calls.hpp"
 
 namespace sluice::detail {
-
-inline system_result<int> get_int_option(int socket, int level, int name) {
-  int value = 0;
-  socklen_t size = sizeof value;
-  const auto got = system_call(getsockopt, socket, level, name, &value, &size);
-  return got ? value : got;
-}
 
 /// Sets options on one socket, and throws an error that names the one that was refused.
 struct option_setter {
@@ -27,7 +18,7 @@ struct option_setter {
   void operator()(std::string_view label, int level, int name, std::int64_t value) const {
     if (!std::in_range<int>(value)) refuse(label, std::errc::invalid_argument, "the value is out of range");
     const int narrow = static_cast<int>(value);
-    const auto done = system_call(setsockopt, socket, level, name, &narrow, socklen_t{sizeof narrow});
+    const auto done = sockets().set_option(socket, level, name, std::as_bytes(std::span(&narrow, 1)));
     if (!done) refuse(label, done.error());
   }
 

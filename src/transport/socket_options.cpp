@@ -30,7 +30,7 @@ void set_buffer(const option_setter& set, std::string_view label, int name, int 
   if (size <= 0) set.refuse(label, std::errc::invalid_argument, "it must be positive");
   set(label, SOL_SOCKET, name, size);
   // The kernel silently keeps the size within its limits, and reports it doubled.
-  const int granted = detail::get_int_option(set.socket, SOL_SOCKET, name).value_or(0) / 2;
+  const int granted = detail::sockets().get_option(set.socket, SOL_SOCKET, name).value_or(0) / 2;
   if (granted < size) {
     set.refuse(label, std::errc::invalid_argument, "the system allows at most " + std::to_string(granted));
   }
@@ -45,14 +45,14 @@ void set_traffic_class(const option_setter& set, int value) {
     set.refuse("traffic_class", std::errc::invalid_argument, "it must be a multiple of 4 from 0 to 252");
   }
   set("traffic_class", IPPROTO_IP, IP_TOS, value);  // An IPv6 socket uses this one for IPv4 peers.
-  if (detail::get_int_option(set.socket, SOL_SOCKET, SO_DOMAIN) == AF_INET6) {
+  if (detail::sockets().get_option(set.socket, SOL_SOCKET, SO_DOMAIN) == AF_INET6) {
     set("traffic_class", IPPROTO_IPV6, IPV6_TCLASS, value);
   }
 }
 
 void set_congestion_control(const option_setter& set, const std::string& name) {
-  const auto done = detail::system_call(setsockopt, set.socket, IPPROTO_TCP, TCP_CONGESTION, name.data(),
-                                        static_cast<socklen_t>(name.size()));
+  const auto done =
+      detail::sockets().set_option(set.socket, IPPROTO_TCP, TCP_CONGESTION, std::as_bytes(std::span(name)));
   if (done) return;
   const bool unknown = done.error() == std::errc::no_such_file_or_directory;
   set.refuse("congestion_control", done.error(), unknown ? "the kernel has no '" + name + "'" : "");
@@ -102,7 +102,7 @@ result<void> set_socket_options(const channel& connection, const socket_options&
 result<int> get_socket_option(const channel& socket, int level, int name) {
   result<int> number = socket_of(socket);
   if (!number) return number;
-  const auto value = detail::get_int_option(*number, level, name);
+  const auto value = detail::sockets().get_option(*number, level, name);
   if (!value) return std::unexpected(error(value.error(), "get option " + std::to_string(name)));
   return *value;
 }

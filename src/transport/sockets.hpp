@@ -1,6 +1,6 @@
 #pragma once
 
-// The system calls on TCP sockets that no poller makes. Those that can fail throw.
+// Setting up TCP sockets. What can fail throws.
 
 #include <cstddef>
 #include <string>
@@ -10,7 +10,7 @@
 #include <sluice/base/descriptor.hpp>
 #include <sluice/transport/socket_options.hpp>
 
-#include "base/system_call.hpp"
+#include "base/socket_calls.hpp"
 
 namespace sluice::detail {
 
@@ -27,14 +27,7 @@ void finish_connect(int socket, const address& remote);
 void apply_options(int socket, const socket_options& options, const std::string& doing);
 void apply_options(int socket, const std::vector<raw_socket_option>& options, const std::string& doing);
 
-address local_address_of(int socket) noexcept;
-
-/// It works also when the peer has reset the connection already. `family` is the listener's.
-address remote_address_of(int socket, address::family family) noexcept;
-
 /// Fails if they never will be, because the connection has been reset.
 system_result<std::size_t> unacknowledged_bytes(int socket) noexcept;
-void send_fin(int socket) noexcept;
-void reset_on_close(int socket) noexcept;
 
 }  // namespace sluice::detail

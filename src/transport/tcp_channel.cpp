@@ -16,14 +16,14 @@ tcp_channel& tcp_channel::make(loop_core& loop, counted<channel_settings> settin
   return *made;
 }
 
-void tcp_channel::send_fin() { detail::send_fin(stream_->number()); }
+void tcp_channel::send_fin() { sockets().send_fin(stream_->number()); }
 
 system_result<std::size_t> tcp_channel::unacknowledged() const {
   return unacknowledged_bytes(stream_->number());
 }
 
 void tcp_channel::close_transport(bool with_reset) {
-  if (with_reset) reset_on_close(stream_->number());
+  if (with_reset) sockets().reset_on_close(stream_->number());
   std::exchange(stream_, nullptr)->close();
 }
 
