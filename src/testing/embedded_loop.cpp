@@ -1,7 +1,6 @@
 #include "testing/embedded_loop.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <limits>
 
 namespace sluice::detail {
@@ -15,15 +14,6 @@ class no_waiting final : public waiter {
 };
 
 }  // namespace
-
-class embedded_loop::manual_clock final : public clock_source {
- public:
-  time_point now() const noexcept override { return now_; }
-  void move_to(time_point later) noexcept { now_ = std::max(now(), later); }
-
- private:
-  std::atomic<time_point> now_ = time_point();
-};
 
 std::shared_ptr<embedded_loop> embedded_loop::for_this_thread() {
   static thread_local std::weak_ptr<embedded_loop> shared;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "loop/loop_core.hpp"
+#include "testing/manual_clock.hpp"
 
 namespace sluice::detail {
 
@@ -22,8 +23,6 @@ class embedded_loop {
   void advance(duration by);
 
  private:
-  class manual_clock;
-
   std::shared_ptr<manual_clock> clock_;
   counted<loop_core> core_;
 };

@@ -39,7 +39,7 @@ TEST(errors, equal_only_their_own_code) {
 
 TEST(errors, have_a_different_text_for_each_code) {
   std::set<std::string> texts{"", error_category().message(0)};
-  for (int code = 1; code <= std::to_underlying(errc::malformed); ++code) {
+  for (int code = 1; code <= std::to_underlying(errc::check_failed); ++code) {
     EXPECT_TRUE(texts.insert(error_category().message(code)).second) << code;
   }
 }

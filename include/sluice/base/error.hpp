@@ -26,6 +26,7 @@ enum class errc : std::uint8_t {
   too_long,           ///< Input passed a decoder's limit.
   truncated,          ///< Input ended inside a message.
   malformed,          ///< Input broke the rules of its protocol.
+  check_failed,       ///< A tool of `sluice::testing` found a fault.
 };
 
 const std::error_category& error_category() noexcept;
