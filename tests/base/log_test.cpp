@@ -105,6 +105,17 @@ TEST(the_log, limits_a_flood_and_then_says_how_much_it_left_out) {
   EXPECT_THAT(captured.lines()[1], EndsWith(std::to_string(logged - 2) + " earlier lines were left out)"));
 }
 
+TEST(the_log, takes_20_lines_a_second_by_default) {
+  std::int64_t taken = 0;
+  const auto start = std::chrono::steady_clock::now();
+  configure_log({.sink = [&](const log_line& /*line*/) { ++taken; }});
+  for (int i = 0; i < 1000; ++i) log(log_level::error, "flood");
+  configure_log({});
+  const auto seconds = std::chrono::ceil<std::chrono::seconds>(std::chrono::steady_clock::now() - start);
+  EXPECT_GE(taken, 20);
+  EXPECT_LE(taken, 20 * seconds.count());
+}
+
 TEST(the_log, does_not_let_a_flood_at_one_level_hide_another) {
   const log_capture captured(log_level::debug, 2);
   for (int i = 0; i < 100; ++i) log(log_level::debug, "flood");

@@ -50,6 +50,14 @@ TEST(water_marks, held_bytes_count_and_it_is_writable_again_only_below_32_kib) {
   EXPECT_TRUE(is_writable_with(64 * kib));
 }
 
+TEST(water_marks, the_bookkeeping_of_many_parts_counts) {
+  const bytes part = bytes::copy_of(filler(4 * kib));
+  embedded_channel peer(no_handlers);
+  for (int i = 0; i < 16; ++i) peer.channel().write(part.share());
+  EXPECT_FALSE(peer.channel().is_writable());
+  EXPECT_EQ(peer.sent().size(), 64 * kib);  // As one part, this much leaves the channel writable.
+}
+
 TEST(water_marks, bytes_held_from_inside_a_writability_event_count) {
   journal calls;
   embedded_channel peer(

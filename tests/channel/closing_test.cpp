@@ -186,10 +186,7 @@ TEST(work_tokens, keep_the_channel_open_after_fin_until_the_last_is_gone) {
   embedded_channel peer(no_handlers);
   work_token one = peer.channel().begin_work();
   work_token other = peer.channel().begin_work();
-  const future<void> fin = one.input_closed();
-  EXPECT_FALSE(fin.is_done());
   peer.receive_fin();
-  EXPECT_EQ(code_of(fin), std::error_code());
   one = std::move(other);
   peer.run();
   EXPECT_FALSE(one.is_cancelled());
@@ -197,6 +194,15 @@ TEST(work_tokens, keep_the_channel_open_after_fin_until_the_last_is_gone) {
   one.release();
   EXPECT_EQ(peer.sent(), "late reply");
   EXPECT_EQ(code_of(peer.channel().closed()), std::error_code());
+}
+
+TEST(work_tokens, tell_their_holders_of_the_fin_whether_they_ask_before_or_after) {
+  embedded_channel peer(no_handlers);
+  const work_token token = peer.channel().begin_work();
+  const future<void> early = token.input_closed();
+  EXPECT_FALSE(early.is_done());
+  peer.receive_fin();
+  for (const future<void>& fin : {early, token.input_closed()}) EXPECT_EQ(code_of(fin), std::error_code());
 }
 
 TEST(work_tokens, neither_time_out_nor_close_before_fin) {

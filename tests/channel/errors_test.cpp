@@ -130,6 +130,15 @@ TEST(exceptions, one_from_a_later_reader_does_not_unwind_the_earlier) {
   EXPECT_EQ(seen, (journal{"error: handler a: oops", "next"}));
 }
 
+TEST(failed_writes, one_that_nobody_tracks_is_an_error_event) {
+  journal calls;
+  journal seen;
+  embedded_channel peer([&](pipeline& p) { p.add(probe(calls).on("write", throw_up)).add(collector(seen)); });
+  peer.channel().write("lost");
+  EXPECT_EQ(peer.sent(), "");
+  EXPECT_EQ(seen, journal{"error: write sluice::chain: oops"});
+}
+
 TEST(failed_writes, one_that_left_a_piece_in_the_queue_fails_the_channel_even_if_handled) {
   journal calls;
   journal seen;

@@ -212,6 +212,14 @@ TEST(writes, views_are_copied_and_small_and_large_writes_keep_their_order) {
   EXPECT_TRUE(peer.sent() == expected);
 }
 
+TEST(writes, need_no_flush) {
+  embedded_channel peer([](pipeline& p) { p.add([](context& ctx, int) { ctx.write("reply"); }); });
+  peer.receive(1);
+  EXPECT_EQ(peer.sent(), "reply");
+  peer.channel().write("unasked");
+  EXPECT_EQ(peer.sent(), "unasked");
+}
+
 TEST(writes, flush_makes_holding_handlers_emit_from_the_caller_to_the_head) {
   embedded_channel peer([](pipeline& p) { p.add(cork()).add("middle", cork()).add(cork()); });
   context& middle = *peer.pipeline().find_context("middle");

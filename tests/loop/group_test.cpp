@@ -9,6 +9,7 @@
 
 #include "base/process_limits.hpp"
 #include "base/thread_name.hpp"
+#include "loop/loop_core.hpp"
 #include "support/both_pollers.hpp"
 #include "support/held_loop.hpp"
 #include "support/log_capture.hpp"
@@ -113,6 +114,13 @@ TEST(group_options, that_are_invalid_are_named_in_the_error) {
   EXPECT_THAT(complaint_about({.io_uring = {.receive_buffers = 3}}), HasSubstr("receive_buffers"));
   EXPECT_THAT(complaint_about({.io_uring = {.receive_buffer_size = 0}}), HasSubstr("receive_buffer_size"));
   EXPECT_THAT(complaint_about({.io_uring = {.completion_entries = 1}}), HasSubstr("completion entries"));
+}
+
+TEST(group_options, give_each_loop_its_share_of_a_quarter_of_the_memory_limit_for_writes) {
+  const loop_group loops(3);
+  for (event_loop& loop : loops) {
+    EXPECT_EQ(detail::loop_core::of(loop).options().write_budget, detail::memory_limit() / 12);
+  }
 }
 
 // NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs while these change the environment.

@@ -156,7 +156,7 @@ class the_spin_guard : public watches {
 };
 ON_BOTH_POLLERS(the_spin_guard);
 
-TEST_P(the_spin_guard, logs_rebuilds_the_poller_and_keeps_the_sound_watches) {
+TEST_P(the_spin_guard, logs_512_empty_wake_ups_rebuilds_the_poller_and_keeps_the_sound_watches) {
   const auto sound = count_calls(pipe.reader);
   const auto stale = close_while_a_duplicate_is_open();
   ASSERT_TRUE(rests_after_rebuild(1));

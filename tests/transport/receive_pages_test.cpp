@@ -24,6 +24,16 @@ bool is_resident(const char* start) {
   return (state & 1) != 0;
 }
 
+/// Echoes, and tells where each large read lies.
+pipeline_builder note_filled_pages(mailbox<const char*>& filled) {
+  return [&](pipeline& p) {
+    p.add([&](context& ctx, const bytes& input) {
+      if (input.size() > 2 * page_size && is_resident(input.data())) filled.put(input.data());
+      ctx.write(input.view());
+    });
+  };
+}
+
 class receive_pages : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -52,12 +62,7 @@ class receive_pages : public ::testing::Test {
 
 TEST_F(receive_pages, go_back_after_a_burst_and_serve_again) {
   mailbox<const char*> filled;
-  test_server server({.threads = 1}, [&](pipeline& p) {
-    p.add([&](context& ctx, const bytes& input) {
-      if (input.size() > 2 * page_size && is_resident(input.data())) filled.put(input.data());
-      ctx.write(input.view());
-    });
-  });
+  test_server server({.threads = 1}, note_filled_pages(filled));
   peer far = server.connect().far;
   for (int round = 0; round < 10; ++round) {
     send_burst(server, far);
@@ -65,6 +70,16 @@ TEST_F(receive_pages, go_back_after_a_burst_and_serve_again) {
     ASSERT_TRUE(eventually([&] { return release_pages(server); }));
     EXPECT_FALSE(is_resident(filled.take()));
   }
+}
+
+// This takes the four seconds of the loop's own timer.
+TEST_F(receive_pages, go_back_by_themselves_once_the_loop_is_idle) {
+  mailbox<const char*> filled;
+  test_server server({.threads = 1}, note_filled_pages(filled));
+  peer far = server.connect().far;
+  send_burst(server, far);
+  const char* const start = filled.take();
+  EXPECT_TRUE(eventually([&] { return !is_resident(start); }));
 }
 
 TEST_F(receive_pages, stay_while_a_handler_keeps_their_bytes) {
