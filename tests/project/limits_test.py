@@ -1,0 +1,91 @@
+"""The defaults in docs/limits.md must be those of the code, and no numeric option may be missing there."""
+
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+from toolchain import ROOT, compile_program, run, table_rows
+
+ROWS = [row for row in table_rows(ROOT / "docs/limits.md") if "Default" in row]
+
+UNITS = {"": "", "KiB": "ULL << 10", "MiB": "ULL << 20", "GiB": "ULL << 30", "s": "s", "ms": "ms", "µs": "us"}
+
+# For each limit that is no field of an options struct: its file, and a pattern whose group is its value.
+CONSTANTS = {
+    "The same wait in a shutdown": ("src/channel/channel_life.cpp", r"last_input\) \+ (\w+)\)"),
+    "Time between a close's looks": ("src/channel/channel_life.cpp", r"2 \* interval, (\w+)\)"),
+    "Time between the loop's looks": ("src/channel/offload_courier.cpp", r"2 \* interval_, (\w+)\)"),
+    "Decoder errors": ("src/channel/stream_handler.cpp", r"most_waiting = (.*);"),
+    "Input that your own decoder": ("include/sluice/codec/decoder.hpp", r"size_t limit = (\w+)\)"),
+    "Pause after a failed accept": ("src/transport/listener_channel.cpp", r"schedule\((.*?), "),
+    "Connect": ("include/sluice/bootstrap/client_bootstrap.hpp", r"duration timeout_ = (.*);"),
+    "Unanswered keepalive": ("src/transport/socket_options.cpp", r"probes = (.*);"),
+    "Most threads": ("src/loop/group_core.cpp", r"most_threads = (.*);"),
+    "Bytes of a thread's name": ("src/base/thread_name.hpp", r"longest_thread_name = (.*);"),
+    "Resolution of timers": ("src/loop/timer_wheel.hpp", r" tick = (.*);"),
+    "Future listeners": ("src/loop/future_core.cpp", r"deepest = (.*);"),
+    "Parts in one send": ("src/loop/gathered_send.hpp", r"array<iovec, (\w+)>"),
+    "Bytes in one send": ("src/loop/uring_sockets.cpp", r"largest_send = (.*?);"),
+    "Bytes that a channel reads": ("src/loop/epoll_poller.hpp", r"read_size = (.*);"),
+    "Sockets' events": ("src/loop/epoll_poller.hpp", r"array<epoll_event, (\w+)>"),
+    "Accepts of a listener": ("src/loop/epoll_sockets.cpp", r"largest_batch = (.*);"),
+    "Events of watched": ("src/loop/watch_set.cpp", r"array<epoll_event, (\w+)>"),
+    "Most receive buffers": ("src/loop/group_core.cpp", r"receive_buffers <= (\w+)"),
+    "Time between trims": ("src/loop/loop_turn.cpp", r"schedule\((\w+), "),
+    "Pooled block": ("include/sluice/buffer/block.hpp", r"largest_pooled_block = (.*);"),
+    "String whose memory": ("include/sluice/buffer/spare_string.hpp", r" largest = (.*);"),
+    "Text of a log line": ("src/base/log.cpp", r"longest_text = (.*);"),
+}
+
+NOT_LIMITS = {"socket_options::traffic_class",
+              *(f"length_field_options::{field}" for field in ("offset", "width", "adjustment", "strip"))}
+
+
+def in_code(row):
+    """A C++ expression for the row's default."""
+    if option := re.fullmatch(r"`(\w+)::(\w+)`", row["Option"]):
+        arguments = "<int, int>" if option[1] == "call_options" else ""
+        return f"{option[1]}{arguments}().{option[2]}"
+    for start, (file, pattern) in CONSTANTS.items():
+        if row["Limit"].startswith(start):
+            if found := re.search(pattern, (ROOT / file).read_text(encoding="utf-8")):
+                return found[1]
+    raise LookupError(f"CONSTANTS does not lead to the value of '{row['Limit']}'")
+
+
+def check_of(row):
+    """A C++ statement that prints the row's name if the page and the code differ."""
+    actual = in_code(row)
+    if row["Default"].startswith(("Off", "Automatic")):
+        stated = f"decltype({actual})()"
+    else:
+        number, _, unit = row["Default"].replace(",", "").partition(" ")
+        stated = number + UNITS[unit]
+    return f'if (({actual}) != ({stated})) std::puts("{row["Limit"]}");\n'
+
+
+def numeric_options():
+    number = r"(?:std::optional<)?(?:int|unsigned|duration|std::(?:size_t|u?int\d+_t|chrono::\w+))>?"
+    headers = "".join(header.read_text(encoding="utf-8") for header in ROOT.glob("include/**/*.hpp"))
+    return {f"{struct}::{field}"
+            for struct, body in re.findall(r"(?ms)^struct (\w+_options) \{(.*?)^\};", headers)
+            for field in re.findall(rf"(?m)^  {number} (\w+) =", body)}
+
+
+class Limits(unittest.TestCase):
+    def test_every_default_is_that_of_the_code(self):
+        control = {"Limit": "A wrong row", "Default": "1 s", "Option": "`channel_options::close_timeout`"}
+        source = ("#include <cstdio>\n#include <sluice/sluice.hpp>\n"
+                  "using namespace sluice;\nusing namespace std::chrono_literals;\n"
+                  f"int main() {{\n{''.join(map(check_of, [*ROWS, control]))}}}\n")
+        with tempfile.TemporaryDirectory() as folder:
+            program = Path(folder, "defaults")
+            # Without the headers' unused functions, it needs no library.
+            built = compile_program(source, "-ffunction-sections", "-Wl,--gc-sections", "-o", program)
+            self.assertEqual(built.returncode, 0, built.stdout)
+            self.assertEqual(run(program).stdout.splitlines(), [control["Limit"]])
+
+    def test_every_numeric_option_has_a_row(self):
+        listed = {row["Option"].strip("`") for row in ROWS}
+        self.assertEqual(numeric_options() - listed, NOT_LIMITS)
