@@ -2,7 +2,9 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
 
-# Optimising the tests themselves would take far longer than running them.
+add_subdirectory(scenarios)
+
+# Optimising the other tests would take far longer than running them.
 add_compile_options(-O0)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)

@@ -1,0 +1,10 @@
+find_package(CLI11 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(scenarios ${sources} ../budgets/heap_counter.cpp)
+target_include_directories(scenarios PRIVATE ..)
+target_link_libraries(scenarios PRIVATE sluice::sluice CLI11::CLI11)
+
+# Without optimisation and under a sanitizer, a seed takes some thirty times as long.
+add_test(NAME scenarios.hold_on_the_first_seeds COMMAND scenarios $<IF:$<CONFIG:Release>,20000,500> --jobs 1)
+set_tests_properties(scenarios.hold_on_the_first_seeds PROPERTIES TIMEOUT 600)

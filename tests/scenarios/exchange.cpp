@@ -1,0 +1,162 @@
+// Both ends of a few connections write, pause, edit their pipelines and end in every way, perhaps during a
+// shutdown. Afterwards each loss and each error must have a cause.
+
+#include <deque>
+#include <map>
+
+#include "scenarios/party.hpp"
+
+namespace sluice::test {
+namespace {
+
+bool is_rude(const party& one) { return one.has_ended && one.plan >= ending::fails; }
+bool stops_reading(const party& one) { return one.has_ended && one.plan >= ending::closes; }
+bool ended_with(const party& one, auto code) { return !*one.outcome && one.outcome->error() == code; }
+
+/// Whether a limit or a timeout has struck, at a point where it may.
+bool was_cut_off(const party& one) {
+  const stage_set& set = one.set;
+  return ended_with(one, errc::write_limit) ||
+         (set.pauses_for_long && ended_with(one, std::errc::timed_out)) ||
+         (set.shutdown_began && one.closed_at >= *set.shutdown_began + 15s);
+}
+
+void judge(const party& sender, bool is_shut_down, bool peer_is_shut_down) {
+  const party& receiver = *sender.peer;
+  simulation& sim = sender.set.sim;
+  if (sim.was_harmed(sender.connection)) return;
+
+  if (receiver.saw_fin) {
+    sender.written.expect_complete("the stream ended with FIN");
+    const bool has_failed =
+        sender.ended_first && (sender.plan == ending::fails || sender.plan == ending::throws);
+    sim.check(!has_failed, sender.name + " has failed, and so sends no FIN");
+    sim.check(!sender.written.has_lost_any() || sender.refusals != 0 || !logged_warnings().empty() ||
+                  !*sender.outcome,
+              "a write that " + sender.name + " refused was reported");
+  }
+  if (*sender.outcome && !stops_reading(sender) && !is_shut_down) {
+    sim.check(sender.saw_fin, sender.name + " closes by itself only after FIN");
+  }
+  if (was_cut_off(sender) || was_cut_off(receiver)) return;
+
+  // A peer that has closed resets a connection on which more comes.
+  const bool meets_reset = is_rude(receiver) || stops_reading(receiver) || peer_is_shut_down;
+  if (!*sender.outcome && !is_rude(sender) && !meets_reset) {
+    sim.fail(sender.name + " has no cause for the error: " + sender.outcome->error().message());
+  }
+  const bool reads_to_the_end =
+      !meets_reset && (*receiver.outcome || !receiver.outcome->error().message().starts_with("write"));
+  if (reads_to_the_end && !(sender.has_ended && sender.plan == ending::aborts)) {
+    sender.written.expect_complete("the peer read to the end");
+  }
+}
+
+channel_options random_options(stage_set& set) {
+  channel_options options;
+  if (set.sim.chance(0.3)) return options;
+  options.high_water_mark = set.sim.random_size(4 * set.largest_message);
+  options.low_water_mark = set.sim.random(0, options.high_water_mark);
+  if (set.sim.chance(0.15))
+    options.write_limit = options.high_water_mark + 1 + set.sim.random_size(8 * set.largest_message);
+  options.send_attempts = one_of(set.sim, {1U, 2U, 16U});
+  return options;
+}
+
+void drive(party& one) {
+  simulation& sim = one.set.sim;
+  const duration longest_gap = sim.random_duration(100ms);
+  const double share_of_loop = one_of(sim, {0.0, 0.5, 1.0});
+  while (one.has_acts_left() && one.connection.state() != channel_state::closed) {
+    sim.sleep_for(sim.random_duration(longest_gap));
+    if (!sim.chance(share_of_loop)) {
+      one.act(author::other_thread);
+    } else {
+      (void)one.connection.loop().try_execute([&one] { one.act(author::loop_task); });
+    }
+  }
+  one.end();
+}
+
+void exchange(simulation& sim) {
+  future_tally futures(sim);
+  stage_set set{.sim = sim, .futures = futures};
+  const bool shuts_down = sim.chance(0.25);
+  const bool shares_loops = sim.chance(0.3);
+  std::deque<party> clients;
+  std::deque<party> servers;
+  for (std::size_t left = 1 + sim.random_size(2); left != 0; --left) {
+    party& client = clients.emplace_back(set, "client " + std::to_string(clients.size()));
+    party& served = servers.emplace_back(set, "server " + std::to_string(servers.size()));
+    client.peer = &served;
+    served.peer = &client;
+    if (!shuts_down && client.plan == ending::waits && served.plan == ending::waits)
+      client.plan = ending::half_closes;
+  }
+  {
+    worker_group workers(sim.random(1, 2));
+    set.workers = &workers;
+    loop_group server_loops(sim.random(1, 2));
+    std::optional<loop_group> own_loops;
+    loop_group& client_loops = shares_loops ? server_loops : own_loops.emplace(1);
+
+    // A client's port is its index.
+    server_bootstrap(server_loops)
+        .options(random_options(set))
+        .pipeline([&](pipeline& handlers) {
+          servers[handlers.channel().remote_address().port() - 1U].build(handlers);
+        })
+        .bind("10.0.0.1:80")
+        .get();
+    std::vector<testing::simulated_thread> threads;
+    for (std::uint8_t index = 0; index < clients.size(); ++index) {
+      const future<channel> connected = futures.watch(
+          "a connect", client_bootstrap(client_loops)
+                           .options(random_options(set))
+                           .local_address(address(std::array<std::uint8_t, 4>{10, 0, 1, index}, index + 1U))
+                           .pipeline([&, index](pipeline& handlers) { clients[index].build(handlers); })
+                           .connect("10.0.0.1:80"));
+      for (party* one : {&clients[index], &servers[index]}) {
+        threads.push_back(sim.start_thread(one->name, [&, one, connected] {
+          if (connected.wait() && sim.run_until([&] { return bool(one->connection); }, 10s)) drive(*one);
+        }));
+      }
+    }
+    if (shuts_down) {
+      sim.sleep_for(sim.random_duration(2s));
+      sim.note("shuts the server down");
+      set.shutdown_began = sim.elapsed();
+      futures.watch("a shutdown", server_loops.shutdown());
+    }
+    threads.clear();
+
+    // With the network calm again, every channel must come to its end.
+    sim.set_faults(testing::faults::harmless());
+    const auto is_over = [](const party& one) { return !one.connection || one.outcome; };
+    for (std::deque<party>* side : {&clients, &servers}) {
+      for (party& one : *side) {
+        while (!sim.run_until([&] { return is_over(one); }, 20s) &&
+               sim.check(sim.elapsed() < 2h, one.name + " closes")) {
+          if (!one.peer->connection || sim.was_harmed(one.connection)) one.connection.abort();
+          one.end();
+          one.peer->end();
+        }
+      }
+    }
+    set.shutdown_began = set.shutdown_began.value_or(sim.elapsed());
+  }
+  for (const party& client : clients) {
+    const party& served = *client.peer;
+    if (!client.outcome || !served.outcome) {
+      sim.check(shuts_down || sim.was_harmed(), "a connect succeeds");
+      continue;
+    }
+    judge(client, shuts_down && shares_loops, shuts_down);
+    judge(served, shuts_down, shuts_down && shares_loops);
+  }
+}
+
+const scenario registered("exchange", 6, exchange);
+
+}  // namespace
+}  // namespace sluice::test
