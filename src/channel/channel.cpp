@@ -33,6 +33,7 @@ address channel::remote_address() const noexcept { return core().remote_address(
 channel_state channel::state() const noexcept { return core().state(); }
 bool channel::is_writable() const noexcept { return core().is_writable(); }
 std::size_t channel::queued_bytes() const noexcept { return core().backlog(); }
+std::uint64_t channel::sent_bytes() const { return core().extras().sent.load(std::memory_order_relaxed); }
 
 std::string channel::to_string() const {
   std::string ends;

@@ -269,6 +269,7 @@ class channel_core : public resident, public pipeline, public input_gate {
   bool is_blocked(const context* from) const noexcept;
   void deliver_held();
   void note_broken(std::errc cause, std::string_view doing);
+  bool has_input_at_workers() const;
   void report_if_broken();
 
   // channel_write.cpp
@@ -289,6 +290,7 @@ class channel_core : public resident, public pipeline, public input_gate {
   void finish_write(std::size_t charge_before);
   void report_failed_write(const error& failure);
   void log_refused_write();
+  bool is_over_limit(std::size_t largest_in_inbox = 0) const noexcept;
   error over_limit() const;
   void call_outbound(context* start, context* stop, hook what);
   void update_writability();

@@ -72,6 +72,7 @@ struct channel_extras {
   std::atomic<unsigned> pauses = 0;
   std::atomic<unsigned> work = 0;
   std::atomic<bool> awaits_work = false;
+  std::atomic<std::uint64_t> sent = 0;  ///< What has left the queue since this was made.
   largest_message largest;
 
   // The loop's own.
@@ -93,7 +94,6 @@ struct channel_extras {
       tracking;  ///< The write that is going through the handlers, if it is tracked.
   std::list<std::shared_ptr<write_tracker>> trackers;       ///< Those in the write queue, oldest first.
   std::list<std::shared_ptr<write_tracker>> trackers_away;  ///< Those that an offloaded handler has.
-  std::uint64_t reported_position = 0;
 
   timer work_timer;
   timer close_timer;

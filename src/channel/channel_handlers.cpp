@@ -78,6 +78,8 @@ void channel_core::call_one(context& ctx, hook what) noexcept {
 void channel_core::invoke(context& ctx, hook what) {
   const auto has_seen = [&](hook earlier) { return (ctx.hooks_seen_ & bit_for(earlier)) != 0; };
   if (has_seen(what) || (what == hook::inactive && !has_seen(hook::active))) return;
+  // An offloaded handler's input can wait for a pause while its other hooks go on.
+  if (what == hook::read_complete && (has_seen(hook::input_closed) || has_seen(hook::inactive))) return;
   ctx.hooks_seen_ |= bit_for(what);
 
   const watchdog::scope watched = watch(ctx, *loop_core::running());

@@ -9,6 +9,7 @@ namespace sluice::detail {
 namespace {
 
 bool is_urgent(errand kind) { return kind >= errand::offloaded_write; }
+bool is_plain_write(errand kind) { return kind <= errand::tracked_write; }
 bool is_write(errand kind) { return kind <= errand::encoded_write; }
 
 /// Only one thread at a time writes these counters, so they need no atomic addition.
@@ -73,16 +74,15 @@ bool channel_core::enqueue_with(const inbox_ticket& ticket, std::size_t size, Pu
     return false;
   }
   if (charge != 0) {
-    const std::size_t total = backlog();
-    if (total + charge > options().high_water_mark) {
-      const std::size_t largest = std::max(box.largest, more.largest.size());
-      if (total - std::min(total, largest) >= options().write_limit) box.overflowed = true;
+    if (backlog() + charge > options().high_water_mark) {
+      if (is_over_limit(box.largest)) box.overflowed = true;
       box.made_unwritable = true;
     }
     box.largest = std::max(box.largest, charge);
     add_to(box.charge_added, charge);
   }
   if (is_urgent(ticket.kind)) add_to(box.urgent_added, 1);
+  if (is_plain_write(ticket.kind)) add_to(box.plain_writes_added, 1);
   push(box.arriving, {.place = ticket.place, .charge = charge, .kind = std::to_underlying(ticket.kind)});
   has_inbox_.store(true, std::memory_order_release);
   const bool is_on_loop = loop_->is_current();
@@ -96,8 +96,10 @@ bool channel_core::enqueue_with(const inbox_ticket& ticket, std::size_t size, Pu
 }
 
 bool channel_core::must_follow_inbox(inbox_reach reach) {
-  // A part of a write belongs with the rest of it, and the answer to a message takes that message's place.
-  if (writing_ || (reading_from_inbox_ && reach == inbox_reach::before_write)) return false;
+  if (writing_) return false;  // A part of a write belongs with the rest of it.
+  // The answer to what an offloaded handler passed on goes ahead of what that handler wrote afterwards, as it
+  // would on one thread. It passes no other write.
+  if (reading_from_inbox_ && reach == inbox_reach::before_write) return extras().inbox.has_plain_write();
   if (taking_inbox_) return true;
   take_inbox(reach);
   const channel_extras* more = extras_if_any();
@@ -125,6 +127,7 @@ void channel_core::take_inbox(inbox_reach reach) {
     message_batch::record& oldest = box.taken.front();
     add_to(box.charge_taken, oldest.charge);
     if (is_urgent(errand{oldest.kind})) ++box.urgent_taken;
+    if (is_plain_write(errand{oldest.kind})) ++box.plain_writes_taken;
     run_errand(oldest);
     box.taken.pop();
   }
@@ -160,8 +163,7 @@ inline void channel_core::run_errand(message_batch::record& next) {
     reading_from_inbox_ = true;
     if (is_live()) with_message(next, [&](message_ref message) { pass(next.place, message); });
   } else if (admit_write(kind)) {
-    context* start = kind == errand::write ? handlers_.last() : next.place;
-    if (kind >= errand::offloaded_write) start = start->previous_;
+    context* const start = kind == errand::write ? handlers_.last() : next.place->previous_;
     const context* const from = handlers_.writing_as_from(start);
     if (next.is_text() && from != nullptr && frame_into_queue(*from, next.text())) return;
     taking_encoded_write_ = kind == errand::encoded_write;

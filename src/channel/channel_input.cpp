@@ -167,12 +167,19 @@ void channel_core::note_broken(std::errc cause, std::string_view doing) {
   defer();
 }
 
+bool channel_core::has_input_at_workers() const {
+  for (const context* ctx = handlers_.live_after(nullptr); ctx != nullptr; ctx = handlers_.live_after(ctx)) {
+    if (ctx->is_bridge_ && offload_link::behind(*ctx).is_busy()) return true;
+  }
+  return false;
+}
+
 /// What the peer sent before its reset may be a reply that matters, so the error waits for that to be
 /// delivered. It cannot wait for a pause once writes are failing, because their author must be stopped.
 void channel_core::report_if_broken() {
   const channel_extras& more = extras();
   if (!more.broken_by) return;
-  const bool input_is_delivered = input_ended_ && more.held.empty();
+  const bool input_is_delivered = input_ended_ && more.held.empty() && !has_input_at_workers();
   const bool connection_is_gone =
       *more.broken_by == std::errc::connection_reset || *more.broken_by == std::errc::broken_pipe;
   const bool cannot_wait = more.write_failed && (!connection_is_gone || is_blocked(nullptr));

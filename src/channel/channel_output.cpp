@@ -38,7 +38,7 @@ bool channel_core::awaits_handlers() const noexcept {
 void channel_core::finish_write(std::size_t charge_before) {
   if (const std::size_t charge = queue_.charge();
       charge > std::max(charge_before, options().high_water_mark)) {
-    extras().largest.note_queued(charge - charge_before, queue_.data().size());
+    extras().largest.note_queued(charge - charge_before, stream_position());
   }
   const ending wanted = ending_after_write_;
   ending_after_write_ = ending::none;
@@ -75,6 +75,13 @@ void channel_core::log_refused_write() {
   log(level,
       sluice::channel(*this).to_string() +
           ": a write came after the channel had closed; to reply later, keep a token from begin_work()");
+}
+
+bool channel_core::is_over_limit(std::size_t largest_in_inbox) const noexcept {
+  const channel_extras* more = extras_if_any();
+  if (more == nullptr) return false;  // It has never been above its high water mark.
+  const std::size_t total = backlog();
+  return total - std::min(total, std::max(largest_in_inbox, more->largest.size())) >= options().write_limit;
 }
 
 error channel_core::over_limit() const {
@@ -151,7 +158,9 @@ void channel_core::set_held_bytes(context& ctx, std::size_t count) {
   if (now_held == ctx.held_bytes_) return;
   extras().held_in_handlers += std::size_t{now_held} - std::exchange(ctx.held_bytes_, now_held);
   output_is_impeded_ = true;
-  if (!writing_) update_writability();
+  if (writing_) return;
+  update_budget();
+  update_writability();
 }
 
 std::size_t channel_core::backlog() const noexcept {
@@ -237,7 +246,9 @@ void channel_core::take_send_outcome(system_result<std::size_t> sent) {
   const std::size_t gone = sent.value_or(queue_.data().size());
   queue_.consume(gone);
   if (channel_extras* more = extras_if_any()) {
-    more->largest.note_sent(gone);
+    const std::uint64_t position = more->sent.load(std::memory_order_relaxed) + gone;
+    more->sent.store(position, std::memory_order_relaxed);
+    more->largest.note_sent_up_to(position);
     if (more->work_timer.is_pending() || more->close_timer.is_pending()) more->last_progress = loop_->now();
   }
   if (!sent) {
@@ -259,10 +270,12 @@ void channel_core::after_sending() {
 }
 
 void channel_core::update_budget() {
-  const bool stalled = send_state_ == send_state::awaiting_room && current_phase() <= phase::closing;
-  if (stalled || extras_if_any() != nullptr) {
-    write_budget::update(*this, extras().budget_share, stalled ? backlog() : 0);
-  }
+  const bool awaits_room = send_state_ == send_state::awaiting_room;
+  if (!awaits_room && extras_if_any() == nullptr) return;
+  const bool is_stalled =
+      awaits_room || is_held() || extras().held_in_handlers.load(std::memory_order_relaxed) != 0;
+  write_budget::update(*this, extras().budget_share,
+                       is_stalled && current_phase() <= phase::closing ? backlog() : 0);
 }
 
 }  // namespace sluice::detail

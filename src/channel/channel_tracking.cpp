@@ -56,19 +56,20 @@ void channel_core::finish_tracked_write(const std::shared_ptr<write_tracker>& tr
   defer();
 }
 
-std::uint64_t channel_core::stream_position() { return extras().largest.sent() + queue_.data().size(); }
+std::uint64_t channel_core::stream_position() {
+  return extras().sent.load(std::memory_order_relaxed) + queue_.data().size();
+}
 
 void channel_core::report_progress() {
   channel_extras& more = extras();
   if (more.write_failed) return;  // What left the queue was dropped, and the channel's end will say so.
-  const std::uint64_t sent = more.largest.sent();
-  const bool has_moved = std::exchange(more.reported_position, sent) != sent;
+  const std::uint64_t sent = more.sent.load(std::memory_order_relaxed);
   while (!more.trackers.empty()) {
     const std::shared_ptr<write_tracker> oldest = more.trackers.front();
     if (oldest->end <= sent) more.trackers.pop_front();
-    if (oldest->on_progress && sent > oldest->begin && (has_moved || oldest->end <= sent)) {
-      const write_progress now{.sent = std::min(sent, oldest->end) - oldest->begin,
-                               .total = oldest->end - oldest->begin};
+    const write_progress now{.sent = std::clamp(sent, oldest->begin, oldest->end) - oldest->begin,
+                             .total = oldest->end - oldest->begin};
+    if (oldest->on_progress && std::exchange(oldest->reported, now.sent) != now.sent) {
       run_guarded("a write's progress listener", [&] { oldest->on_progress(now); });
     }
     if (oldest->end > sent) return;

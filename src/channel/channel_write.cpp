@@ -1,8 +1,6 @@
 // The way of one write, from a context through the handlers to the queue. Every message takes it, so the
 // usual steps are inlined into each other and the unusual ones are kept out.
 
-#include <algorithm>
-
 #include "channel/offload_link.hpp"
 
 namespace sluice {
@@ -65,14 +63,17 @@ void channel_core::write(context* start, message_ref message) {
 }
 
 [[gnu::noinline]] void channel_core::write_impeded(context* start, message_ref message) {
-  if (must_follow_inbox(inbox_reach::before_write))
-    return (void)enqueue({.kind = errand::write_at, .place = start}, message);
-  if (!admit_write(errand::write)) return;
-  const channel_extras* more = extras_if_any();
-  const std::size_t total = backlog();
-  if (more != nullptr && total - std::min(total, more->largest.size()) >= options().write_limit) {
-    return abort_and_report(over_limit());
+  // What a writer sends by itself may be earlier writes that it held back. Those in the inbox have yet to
+  // pass through it, and a close that is on its way to it must wait.
+  context* const author = handlers_.after(start);
+  const bool may_be_earlier = author != nullptr && author->kind_->writes.first.type != nullptr;
+  if (!may_be_earlier && must_follow_inbox(inbox_reach::before_write)) {
+    return (void)enqueue({.kind = author != nullptr ? errand::write_at : errand::write, .place = author},
+                         message);
   }
+  if (!admit_write(may_be_earlier ? errand::encoded_write : errand::write)) return;
+  if (is_over_limit()) return abort_and_report(over_limit());
+  start = author != nullptr ? author->previous_ : handlers_.last();  // The inbox may have held edits.
   perform_write(start, message);
 }
 

@@ -18,8 +18,9 @@ std::uint16_t checked_size(std::string_view name) {
   return static_cast<std::uint16_t>(name.size());
 }
 
-task_function reporting_to(context& ctx, task_function task) {
-  return [&ctx, task = std::move(task)]() mutable {
+task_function on_behalf_of(context& ctx, offload_link* link, task_function task) {
+  return [&ctx, link, task = std::move(task)]() mutable {
+    const offload_link::running_scope scope(link);
     try {
       task();
     } catch (...) {
@@ -70,11 +71,13 @@ void context::flush() {
 bool context::is_writable() const noexcept { return (is_offloaded_ ? link().core() : core()).is_writable(); }
 
 timer context::schedule(duration delay, task_function task) {
-  return adopt(loop().schedule(delay, reporting_to(*this, std::move(task))));
+  return adopt(
+      loop().schedule(delay, on_behalf_of(*this, is_offloaded_ ? &link() : nullptr, std::move(task))));
 }
 
 timer context::schedule_at_fixed_rate(duration first, duration period, task_function task) {
-  return adopt(loop().schedule_at_fixed_rate(first, period, reporting_to(*this, std::move(task))));
+  return adopt(loop().schedule_at_fixed_rate(
+      first, period, on_behalf_of(*this, is_offloaded_ ? &link() : nullptr, std::move(task))));
 }
 
 timer context::adopt(timer scheduled) {

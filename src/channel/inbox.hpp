@@ -15,7 +15,7 @@ using channel_call = std::move_only_function<void(channel_core&)>;
 /// What waits in a channel's inbox.
 enum class errand : std::uint8_t {
   write,            ///< From the tail.
-  write_at,         ///< From the label's place, which is the first handler to try.
+  write_at,         ///< From the handler at the label's place. Handlers before it may yet come and go.
   tracked_write,    ///< A `tracked_message`. It stays here, where it can be cancelled, until the socket is
                     ///< ready.
   offloaded_write,  ///< From behind the label's place, which stands for a handler on another thread.
@@ -42,12 +42,17 @@ struct inbox {
     return charge_added.load(std::memory_order_relaxed) - taken;
   }
 
+  bool has_plain_write() const noexcept {
+    return plain_writes_added.load(std::memory_order_relaxed) != plain_writes_taken;
+  }
+
   // Written under the channel's mutex.
   message_batch arriving;
   std::size_t largest = 0;
   bool has_task = false;
   std::atomic<std::size_t> charge_added = 0;
-  std::atomic<std::size_t> urgent_added = 0;  ///< What must not wait behind a tracked write.
+  std::atomic<std::size_t> urgent_added = 0;        ///< What must not wait behind a tracked write.
+  std::atomic<std::size_t> plain_writes_added = 0;  ///< Those that no offloaded handler made.
   std::atomic<bool> overflowed = false;
   std::atomic<bool> made_unwritable = false;
 
@@ -55,6 +60,7 @@ struct inbox {
   message_batch taken;
   std::atomic<std::size_t> charge_taken = 0;
   std::size_t urgent_taken = 0;
+  std::size_t plain_writes_taken = 0;
 };
 
 }  // namespace sluice::detail

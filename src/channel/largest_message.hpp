@@ -13,20 +13,16 @@ class largest_message {
   /// Any thread may ask.
   std::size_t size() const noexcept { return largest_.load(std::memory_order_relaxed); }
 
-  /// A message of `size` bytes was queued, and the queue now has `queued` bytes.
-  void note_queued(std::size_t size, std::size_t queued) {
+  /// A message of `size` bytes was queued, which ends at that position in the stream.
+  void note_queued(std::size_t size, std::uint64_t end) {
     // An earlier message that is no larger leaves first, so it can never be the largest again.
     while (candidates_.size() > first_ && candidates_.back().size <= size) candidates_.pop_back();
-    candidates_.push_back({.size = size, .end = sent_ + queued});
+    candidates_.push_back({.size = size, .end = end});
     publish();
   }
 
-  /// How much has left the queue since this was made.
-  std::uint64_t sent() const noexcept { return sent_; }
-
-  void note_sent(std::size_t count) {
-    sent_ += count;
-    while (first_ < candidates_.size() && candidates_[first_].end <= sent_) ++first_;
+  void note_sent_up_to(std::uint64_t position) {
+    while (first_ < candidates_.size() && candidates_[first_].end <= position) ++first_;
     if (2 * first_ >= candidates_.size()) {
       candidates_.erase(candidates_.begin(), candidates_.begin() + static_cast<std::ptrdiff_t>(first_));
       first_ = 0;
@@ -46,7 +42,6 @@ class largest_message {
 
   std::vector<candidate> candidates_;  // Oldest and largest first, from `first_`.
   std::size_t first_ = 0;
-  std::uint64_t sent_ = 0;
   std::atomic<std::size_t> largest_ = 0;
 };
 

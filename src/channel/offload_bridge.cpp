@@ -212,6 +212,7 @@ void offload_link::catch_up() {
   if (bridge_ == nullptr) return;
   if (waiting_charge_ == 0) {
     work_ = {};
+    if (core_->extras().broken_by) core_->defer();
     if (is_draining_) core_->close_if_idle();
     if (bridge_->is_leaving_ && waiting_charge_ == 0) return core_->remove_handler(*bridge_);
   }

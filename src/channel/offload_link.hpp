@@ -7,6 +7,7 @@
 #include <sluice/channel/offload.hpp>
 
 #include "channel/channel_core.hpp"
+#include "loop/thread_marks.hpp"
 
 namespace sluice::detail {
 
@@ -34,6 +35,19 @@ class offload_link final : public input_gate,
   /// The one whose handler this thread is calling, or null.
   static offload_link* running() noexcept;
 
+  /// Makes `link`, which may be null, the running one for as long as it lives.
+  class running_scope {
+   public:
+    explicit running_scope(offload_link* link) noexcept
+        : outer_(std::exchange(this_thread_marks.offloaded_handler, link)) {}
+    running_scope(const running_scope&) = delete;
+    running_scope& operator=(const running_scope&) = delete;
+    ~running_scope() { this_thread_marks.offloaded_handler = outer_; }
+
+   private:
+    resident* outer_;
+  };
+
   channel_core& core() const noexcept { return *core_; }
   loop_core& worker() const noexcept { return *loop_; }
   context& offloaded() const noexcept { return *handler_; }
@@ -42,6 +56,7 @@ class offload_link final : public input_gate,
 
   /// Null once it has left the pipeline.
   context* bridge() const noexcept { return bridge_; }
+  bool is_busy() const noexcept { return waiting_charge_ != 0; }
   void send(job kind, message_ref message);
   void send_call(job kind, worker_call call);
   void send_hook(hook what);
@@ -130,6 +145,7 @@ class offload_link final : public input_gate,
   std::shared_ptr<write_tracker> tracker_;
   std::size_t writes_made_ = 0;
   unsigned verdicts_awaited_ = 0;  // Errors that it has passed on, and that may yet fail the channel.
+  bool is_in_batch_ = false;
   bool has_passed_ = false;
   bool is_writing_ = false;
   errand write_kind_ = errand::offloaded_write;

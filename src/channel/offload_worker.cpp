@@ -4,7 +4,6 @@
 #include <sluice/buffer/buffer.hpp>
 
 #include "channel/offload_link.hpp"
-#include "loop/thread_marks.hpp"
 
 namespace sluice::detail {
 
@@ -24,7 +23,8 @@ void offload_link::receive(message_batch& batch) {
 }
 
 void offload_link::run() {
-  this_thread_marks.offloaded_handler = this;
+  const running_scope scope(this);
+  is_in_batch_ = true;
   std::size_t done = 0;
   std::size_t done_writes = 0;
   while (true) {
@@ -47,7 +47,7 @@ void offload_link::run() {
     if (job{next.kind} == job::write) done_writes += next.charge;
     from.pop();
   }
-  this_thread_marks.offloaded_handler = nullptr;
+  is_in_batch_ = false;
   if (!unread_.empty() || !stalled_.empty())
     awaits_unpause_ = !handler_->suspended_ && verdicts_awaited_ == 0;
   done_write_charge_ += done_writes;
@@ -176,7 +176,7 @@ void offload_link::evict() {
 
 /// Within a batch the courier wakes the loop, once, at the end.
 inbox_ticket offload_link::ticket(errand kind) const noexcept {
-  return {.kind = kind, .place = bridge_place_, .wakes_loop = running() != this};
+  return {.kind = kind, .place = bridge_place_, .wakes_loop = !is_in_batch_};
 }
 
 bool offload_link::write_text(std::string_view text) {
@@ -231,7 +231,7 @@ void offload_link::set_suspended(bool on) {
   if (handler_->suspended_ == on) return;
   handler_->suspended_ = on;
   // By way of the loop, so that what waits is delivered later and not from inside the caller.
-  if (!on && running() != this) {
+  if (!on && !is_in_batch_) {
     relay([](context& bridge) { behind(bridge).send_call(job::call, [](offload_link& /*link*/) {}); });
   }
 }

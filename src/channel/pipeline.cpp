@@ -44,6 +44,7 @@ pipeline& pipeline::edit(const position& where, bool removes, change apply) {
     });
     if (removes) link->remove_handler();  // At once, so that what waits for it goes past it.
   } else if (core().loop().is_current()) {
+    core().take_inbox(detail::inbox_reach::before_call);  // Earlier writes meet the handlers as they were.
     apply(core(), at(where));
   } else {
     detail::require(where.context_ == nullptr, detail::wrong_thread_rule);

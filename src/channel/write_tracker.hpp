@@ -28,6 +28,7 @@ class write_tracker {
   // Its place in the stream.
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
+  std::uint64_t reported = 0;
 
  private:
   std::atomic<bool> is_waiting_ = true;

@@ -40,6 +40,7 @@ std::string loop_name(const std::string& group, std::size_t index) {
 loop_options group_core::resolved(loop_options options, const std::string& default_name) {
   check(options.threads <= most_threads, "threads must be at most 4096");
   check(options.io_ratio >= 1 && options.io_ratio <= 100, "io_ratio must be from 1 to 100");
+  check(options.trim_interval.count() > 0, "trim_interval must be positive");
   check(std::has_single_bit(options.io_uring.receive_buffers) && options.io_uring.receive_buffers <= 32768,
         "io_uring.receive_buffers must be a power of two, at most 32768");
   check(options.io_uring.receive_buffer_size != 0, "io_uring.receive_buffer_size must not be 0");

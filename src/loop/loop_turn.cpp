@@ -131,7 +131,7 @@ void loop_core::keep_pool_trimmed() {
 
 void loop_core::schedule_trim() {
   // A block goes in the second trim after its last use.
-  schedule(4s, [this] {
+  schedule(options().trim_interval, [this] {
     parts_.waiter->release_idle_memory();
     trimming_ = pool_->trim() && takes_work_;
     if (trimming_) schedule_trim();

@@ -32,7 +32,6 @@ CONSTANTS = {
     "Accepts of a listener": ("src/loop/epoll_sockets.cpp", r"largest_batch = (.*);"),
     "Events of watched": ("src/loop/watch_set.cpp", r"array<epoll_event, (\w+)>"),
     "Most receive buffers": ("src/loop/group_core.cpp", r"receive_buffers <= (\w+)"),
-    "Time between trims": ("src/loop/loop_turn.cpp", r"schedule\((\w+), "),
     "Pooled block": ("include/sluice/buffer/block.hpp", r"largest_pooled_block = (.*);"),
     "String whose memory": ("include/sluice/buffer/spare_string.hpp", r" largest = (.*);"),
     "Text of a log line": ("src/base/log.cpp", r"longest_text = (.*);"),

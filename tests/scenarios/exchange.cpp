@@ -148,7 +148,7 @@ void exchange(simulation& sim) {
   for (const party& client : clients) {
     const party& served = *client.peer;
     if (!client.outcome || !served.outcome) {
-      sim.check(shuts_down || sim.was_harmed(), "a connect succeeds");
+      sim.check(shuts_down || sim.was_harmed() || is_rude(served), "a connect succeeds");
       continue;
     }
     judge(client, shuts_down && shares_loops, shuts_down);

@@ -22,8 +22,8 @@ std::string message_for(std::size_t number, std::size_t size) {
 
 }  // namespace
 
-std::string ledger::add(author by, std::size_t size, bool is_owed) {
-  entries_.push_back({.by = by, .size = size, .is_owed = is_owed});
+std::string ledger::add(std::size_t size, bool is_owed) {
+  entries_.push_back({.size = size, .is_owed = is_owed});
   return message_for(entries_.size() - 1, size);
 }
 
@@ -44,7 +44,6 @@ void ledger::receive(std::string_view message) {
   if (arrived.is_withdrawn) fail(number, "came although it was withdrawn");
   for (std::size_t other = 0; other < entries_.size(); ++other) {
     const entry& each = entries_[other];
-    if (!keeps_one_order && each.by != arrived.by) continue;
     if (other > number && each.has_arrived) fail(number, "came after " + std::to_string(other));
     if (other < number && each.is_owed && each.is_missing())
       fail(number, "came without " + std::to_string(other));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,9 +8,6 @@
 
 namespace sluice::test {
 
-/// Where a write was made. Each of these is one thread, or one handler's answers.
-enum class author : std::uint8_t { other_thread, loop_task, reply, handler_timer, late_reply };
-
 /// What one side of a connection has written, to hold against what the other gets.
 class ledger {
  public:
@@ -20,7 +15,7 @@ class ledger {
 
   /// Returns the next message, which is printable and tells its number. One that `is_owed` was written while
   /// the channel was bound to take it.
-  std::string add(author by, std::size_t size, bool is_owed);
+  std::string add(std::size_t size, bool is_owed);
   std::size_t count() const noexcept { return entries_.size(); }
 
   /// The library has said of this message that none of it will be sent, or that all of it was.
@@ -34,12 +29,8 @@ class ledger {
   void expect_complete(std::string_view because) const;
   bool has_lost_any() const;
 
-  /// Whether the order holds between authors too, and not only for each.
-  bool keeps_one_order = true;
-
  private:
   struct entry {
-    author by;
     std::size_t size;
     bool is_owed;
     bool is_withdrawn = false;

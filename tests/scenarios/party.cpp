@@ -61,8 +61,6 @@ party::party(stage_set& set, std::string name)
                            deed::edit, deed::await_room}) {
     deeds_.insert(deeds_.end(), one_of<std::size_t>(set.sim, {0, 0, 1, 4}), other);
   }
-  // The answer to a message that comes from a worker takes that message's place among the writes.
-  written.keeps_one_order = !offloads_others_;
 }
 
 void party::build(pipeline& handlers) {
@@ -136,7 +134,7 @@ std::string party::next_message(author by, bool is_marked_as_work) {
   const bool is_owed = !has_ended && (is_marked_as_work || !may_close_by_itself());
   note("writes " + std::to_string(written.count()) + (is_owed ? ", owed," : "") + " as author " +
        std::to_string(std::to_underlying(by)));
-  return written.add(by, set.sim.random_size(set.largest_message), is_owed);
+  return written.add(set.sim.random_size(set.largest_message), is_owed);
 }
 
 void party::write(author by, context* ctx, bool is_marked_as_work) {

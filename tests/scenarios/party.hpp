@@ -12,6 +12,9 @@ namespace sluice::test {
 /// How a party ends its channel. The first leaves that to the peer's FIN or to a shutdown.
 enum class ending : std::uint8_t { waits, half_closes, closes, fails, throws, aborts };
 
+/// Where a party acts from.
+enum class author : std::uint8_t { other_thread, loop_task, reply, handler_timer, late_reply };
+
 /// What the parties of one run have in common.
 struct stage_set {
   simulation& sim;

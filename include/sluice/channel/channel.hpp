@@ -58,7 +58,7 @@ class channel {
   explicit operator bool() const noexcept { return static_cast<bool>(core_); }
   bool operator==(const channel&) const = default;
 
-  /// Unique in the process.
+  /// Unique in the process, or in a simulation.
   std::uint64_t id() const noexcept;
   event_loop& loop() const noexcept;
   address local_address() const noexcept;
@@ -73,6 +73,9 @@ class channel {
   /// False above the high water mark, until the queue falls below the low one, and when writes are refused.
   bool is_writable() const noexcept;
   std::size_t queued_bytes() const noexcept;
+
+  /// Grows as the socket takes bytes. It counts from the first call or earlier, so use only differences.
+  std::uint64_t sent_bytes() const;
 
   /// Completes when the channel is writable, or with an error when it never will be again. A thread that
   /// produces output can wait for this; a handler has `on_writability_changed`.

@@ -77,6 +77,9 @@ struct loop_options {
   /// the process's memory limit.
   std::size_t write_budget = 0;
 
+  /// Pooled memory goes back to the system when it has been unused for one to two times this long.
+  duration trim_interval = std::chrono::seconds(4);
+
   /// How long a graceful shutdown waits before it aborts what is left.
   duration shutdown_timeout = std::chrono::seconds(15);
 
