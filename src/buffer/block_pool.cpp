@@ -6,6 +6,9 @@
 #include <limits>
 #include <new>
 
+#include <sluice/base/error.hpp>
+#include <sluice/base/log.hpp>
+
 // Weak, so that a program built with AddressSanitizer sees pooled memory even if this library was not.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::weak]] void __asan_poison_memory_region(const volatile void*, std::size_t);
@@ -45,12 +48,21 @@ T* held_in(block& wrapper) noexcept {
   return std::launder(reinterpret_cast<T*>(wrapper.data()));
 }
 
+/// The last share goes in a destructor, which has nobody to report to.
+void call_guarded(release_callback& on_release) noexcept {
+  try {
+    if (on_release) on_release();
+  } catch (...) {
+    log(log_level::error, error::from_current_exception("a release callback threw").message());
+  }
+}
+
 void drop_wrapped(block& unused) noexcept {
   const block::content held = std::exchange(unused.holds, block::content::own_bytes);
   if (held == block::content::string) {
     std::destroy_at(held_in<std::string>(unused));
   } else if (held == block::content::release_callback) {
-    if (release_callback& on_release = *held_in<release_callback>(unused)) on_release();
+    call_guarded(*held_in<release_callback>(unused));
     std::destroy_at(held_in<release_callback>(unused));
   }
 }
