@@ -33,6 +33,10 @@ uring_poller::ring::ring(const io_uring_options& options) : io_uring{} {
 uring_poller::uring_poller(watch_set& watches, const io_uring_options& options)
     : watches_(watches), ring_(options) {
   buffers_.register_with(ring_, options);
+  // A seccomp filter can refuse this call alone, and the loop would spin. A disabled ring answers EBADFD.
+  if (const int answer = io_uring_get_events(&ring_); answer < 0 && answer != -EBADFD) {
+    throw error(static_cast<std::errc>(-answer), "enter io_uring");
+  }
 }
 
 void uring_poller::start() {
