@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace sluice::soak {
+
+/// Shorter runs check bytes and descriptors only.
+inline constexpr unsigned seconds_to_judge_memory = 90;
+
+struct settings {
+  std::size_t connections = 15'000;
+  unsigned seconds = 600;
+
+  /// Scripts a second, over all connections.
+  unsigned rate = 3000;
+  std::uint64_t seed = 1;
+};
+
+/// Prints the server's state over time and then the verdicts, and returns whether all passed. It throws at
+/// the first wrong byte, unexpected end of a connection, or reply that does not come.
+bool run(const settings& wanted);
+
+}  // namespace sluice::soak
