@@ -5,8 +5,8 @@
 
 namespace sluice::soak {
 
-/// Shorter runs check bytes and descriptors only.
-inline constexpr unsigned seconds_to_judge_memory = 90;
+/// A shorter run has too few samples to tell a trend from the large messages that come and go.
+inline constexpr unsigned seconds_to_judge_memory = 240;
 
 struct settings {
   std::size_t connections = 15'000;
