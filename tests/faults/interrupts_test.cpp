@@ -22,7 +22,7 @@ constinit std::atomic<std::size_t> signals_caught = 0;
 /// Signals every thread of some groups, and the thread that makes it, thousands of times a second.
 class signal_storm {
  public:
-  explicit signal_storm(std::initializer_list<group*> groups) {
+  explicit signal_storm(const std::vector<group*>& groups) {
     // The handler stays, because a signal may still be pending when the storm is over.
     struct sigaction action{};
     action.sa_handler = [](int /*number*/) { ++signals_caught; };
@@ -137,7 +137,7 @@ TEST_P(interrupts, do_not_end_run_until_signal_or_the_shutdown_after_it) {
   const std::string reply = patterned_bytes(more_than_a_socket_holds);
   near.write(reply);
 
-  const auto stopping = std::async(std::launch::async, [&] {
+  auto stopping = std::async(std::launch::async, [&] {
     storm.await_signals(2000);  // So many that the idle loop also rebuilds its poller.
     EXPECT_FALSE(server.loops().shutting_down().is_done());
     server.loops().shutdown(never_due);
@@ -145,6 +145,7 @@ TEST_P(interrupts, do_not_end_run_until_signal_or_the_shutdown_after_it) {
   });
   server.loops().run_until_signal();
   EXPECT_TRUE(server.loops().terminated().is_done());
+  stopping.get();
   EXPECT_TRUE(outcome_of(near.closed()));
 }
 
