@@ -12,6 +12,8 @@ void give_up(context& ctx, bytes& input, const error& failure) {
   input = {};
 }
 
+bytes joined(bytes front, const bytes& back) { return std::move(buffer(std::move(front)).write(back)); }
+
 }  // namespace
 
 decoder_driver::decoder_driver(std::size_t limit) : limit_(limit) {
@@ -28,18 +30,17 @@ void decoder_driver::on_added(context& ctx) {
 
 void decoder_driver::on_read(context& ctx, bytes input) {
   // An earlier handler may pass more on from inside a reply. That must wait behind the input in hand.
-  if (decoding_) return ctx.unread(std::move(input));
-  if (!pending_.empty()) {
-    buffer joined(std::move(pending_));
-    input = std::move(joined.write(input));
-  }
-  try {
-    decoding_ = true;
-    decode_all(ctx, input);
-    decoding_ = false;
-  } catch (...) {
-    decoding_ = false;
-    give_up(ctx, input, error::from_current_exception("decode"));
+  if (activity_ == activity::decoding) return ctx.unread(std::move(input));
+  if (!pending_.empty()) input = joined(std::move(pending_), input);
+  if (activity_ == activity::idle) {
+    try {
+      activity_ = activity::decoding;
+      decode_all(ctx, input);
+      activity_ = activity::idle;
+    } catch (...) {
+      activity_ = activity::idle;
+      give_up(ctx, input, error::from_current_exception("decode"));
+    }
   }
   if (input.empty()) return;
   pending_ = std::move(input);
@@ -59,10 +60,24 @@ void decoder_driver::stop(context& ctx, bytes& input, const std::optional<error>
   }
 }
 
+/// Nothing is given to `unread` from here on, because the FIN is already past the place where it would wait.
 void decoder_driver::on_input_closed(context& ctx) {
-  bytes leftover = std::move(pending_);
-  decode_end(ctx, leftover);
+  activity_ = activity::ending;
+  try {
+    finish(ctx, std::move(pending_), false);
+    while (!pending_.empty()) finish(ctx, std::move(pending_), true);  // It came from inside a reply.
+  } catch (...) {
+    activity_ = activity::idle;
+    throw;
+  }
+  activity_ = activity::idle;
+}
+
+void decoder_driver::finish(context& ctx, bytes leftover, bool is_new) {
+  decode_end(ctx, leftover, is_new);
+  forget_input();
   if (leftover.empty()) return;
+  if (ctx.is_removed()) return ctx.pass(std::move(leftover));
   ctx.pass_input_error(error(errc::truncated, "decode",
                              "the input ended " + std::to_string(leftover.size()) + " bytes into a message")
                            .with_leftover(leftover.view()));
@@ -72,7 +87,7 @@ void decoder_driver::on_removed(context& ctx) {
   if (pipelines_ != 0) --pipelines_;  // It was never counted if `on_added` is overridden.
   if (pipelines_ != 0) return;        // The input is another channel's.
   forget_input();
-  ctx.unread(std::move(pending_));
+  if (activity_ != activity::ending) ctx.unread(std::move(pending_));
 }
 
 }  // namespace sluice::detail

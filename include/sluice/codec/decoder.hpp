@@ -83,8 +83,8 @@ class decoder_driver : public reader<bytes> {
 
   std::size_t limit() const noexcept { return limit_; }
 
-  /// Called on removal, which hands the unused input on. A decoder that may be added again drops here what it
-  /// knew of that input.
+  /// Called when the unused input goes, as on removal, which hands it on. A decoder that may be added again
+  /// drops here what it knew of that input.
   virtual void forget_input() noexcept {}
 
   /// Passes on what `decode` makes of `input`, and leaves in it what needs more.
@@ -127,15 +127,20 @@ class decoder_driver : public reader<bytes> {
   }
 
  private:
-  virtual void decode_all(context& ctx, bytes& input) = 0;
-  virtual void decode_end(context& ctx, bytes& leftover) = 0;
+  enum class activity : std::uint8_t { idle, decoding, ending };
 
+  virtual void decode_all(context& ctx, bytes& input) = 0;
+
+  /// `is_new` says that `decode` has not seen the leftover yet.
+  virtual void decode_end(context& ctx, bytes& leftover, bool is_new) = 0;
+
+  void finish(context& ctx, bytes leftover, bool is_new);
   void stop(context& ctx, bytes& input, const std::optional<error>& failure, bool repeats_itself) const;
 
   bytes pending_;
   std::size_t limit_;
-  std::uint16_t pipelines_ : 15 = 0;  ///< More than one is a mistake, which fails the later channels.
-  bool decoding_ : 1 = false;
+  std::uint16_t pipelines_ : 14 = 0;  ///< More than one is a mistake, which fails the later channels.
+  activity activity_ : 2 = activity::idle;
 };
 
 }  // namespace detail
@@ -163,21 +168,29 @@ class decoder : public detail::decoder_driver {
   explicit decoder(std::size_t limit = default_frame_limit) : decoder_driver(limit) {}
 
  private:
-  void decode_all(context& ctx, bytes& input) override {
-    drive(ctx, input, [this](bytes& all) {
-      if (all.size() <= limit()) return decode(all);
-      // Otherwise a message over the limit would pass whenever it came in one read.
-      bytes window = all.slice(0, limit());
-      decoded<Message> step = decode(window);
-      all.skip(limit() - window.size());
-      return step;
-    });
+  decoded<Message> decode_within_limit(bytes& all) {
+    if (all.size() <= limit()) return decode(all);
+    // Otherwise a message over the limit would pass whenever it came in one read.
+    bytes window = all.slice(0, limit());
+    decoded<Message> step = decode(window);
+    all.skip(limit() - window.size());
+    return step;
   }
 
-  void decode_end(context& ctx, bytes& leftover) final {
-    for (bool goes_on = true; goes_on;) {
+  void decode_all(context& ctx, bytes& input) override {
+    drive(ctx, input, [this](bytes& all) { return decode_within_limit(all); });
+  }
+
+  void decode_end(context& ctx, bytes& leftover, bool is_new) final {
+    if (is_new) drain(ctx, leftover, &decoder::decode_within_limit);
+    drain(ctx, leftover, &decoder::decode_last);
+  }
+
+  /// Unlike `drive`, this cannot stop for a pause, because the FIN would overtake what it put back.
+  void drain(context& ctx, bytes& leftover, decoded<Message> (decoder::*next)(bytes&)) {
+    for (bool goes_on = true; goes_on && !ctx.is_removed();) {
       const std::size_t size_before = leftover.size();
-      decoded<Message> step = decode_last(leftover);
+      decoded<Message> step = (this->*next)(leftover);
       goes_on = !leftover.empty() && leftover.size() != size_before;
       if (step.message) ctx.pass(std::move(*step.message));
       if (!step.failure) continue;
