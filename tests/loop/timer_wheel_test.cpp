@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <deque>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "support/seeded_random.hpp"
@@ -15,12 +17,16 @@ using namespace std::chrono_literals;
 using detail::timer_wheel;
 using entries = std::vector<timer_wheel::entry*>;
 
+entries drained(timer_wheel::entry_list& list) {
+  entries taken;
+  while (timer_wheel::entry* next = list.pop_front()) taken.push_back(next);
+  return taken;
+}
+
 entries take_due(timer_wheel& wheel, time_point now) {
   timer_wheel::entry_list due;
   wheel.take_due(now, due);
-  entries taken;
-  while (timer_wheel::entry* next = due.pop_front()) taken.push_back(next);
-  return taken;
+  return drained(due);
 }
 
 /// A wheel beside a sorted map from tick to entry, which must always agree.
@@ -29,9 +35,10 @@ class modelled_wheel {
   explicit modelled_wheel(std::uint64_t seed) : random_(seed) {}
 
   void step() {
-    switch (random_.up_to(4)) {
-      case 0: remove_one(); break;
+    switch (random_.up_to(5)) {
+      case 0: random_.up_to(100) == 0 ? take_all() : remove_one(); break;
       case 1: advance_to(now_ + any_length(50)); break;
+      case 2: add(std::max(time_point(), now_ - any_length(60))); break;
       default: add(now_ + any_length(60));
     }
     ASSERT_EQ(wheel_.next_deadline().has_value(), !model_.empty());
@@ -55,11 +62,28 @@ class modelled_wheel {
   }
 
   void add(time_point deadline) {
-    timer_wheel::entry& added = storage_.emplace_back();
+    timer_wheel::entry& added = unused_entry();
     added.deadline = deadline;
     wheel_.add(added);
-    const auto past_tick = deadline.time_since_epoch() % timer_wheel::tick;
-    model_.emplace(past_tick == 0ns ? deadline : deadline - past_tick + timer_wheel::tick, &added);
+    // What is overdue already belongs to the current tick.
+    model_.emplace(std::max(tick_of(deadline + timer_wheel::tick - 1ns), tick_of(now_)), &added);
+  }
+
+  static time_point tick_of(time_point time) { return time - time.time_since_epoch() % timer_wheel::tick; }
+
+  /// It may have been in the wheel before, as a repeating timer has.
+  timer_wheel::entry& unused_entry() {
+    if (storage_.empty()) return storage_.emplace_back();
+    timer_wheel::entry& chosen = storage_[random_.up_to(storage_.size() - 1)];
+    return chosen.is_linked() ? storage_.emplace_back() : chosen;
+  }
+
+  void take_all() {
+    timer_wheel::entry_list all;
+    wheel_.take_all(all);
+    entries expected;
+    for (const auto& [tick, held] : std::exchange(model_, {})) expected.push_back(held);
+    ASSERT_TRUE(std::ranges::is_permutation(drained(all), expected));
   }
 
   void remove_one() {
@@ -75,7 +99,14 @@ class modelled_wheel {
     for (; !model_.empty() && model_.begin()->first <= now_; model_.erase(model_.begin())) {
       expected.push_back(model_.begin()->second);
     }
-    ASSERT_EQ(take_due(wheel_, now_), expected);
+    timer_wheel::entry_list due;
+    wheel_.take_due(now_, due);
+    // A timer may cancel one that is due in the same turn.
+    if (!expected.empty() && random_.up_to(1) == 0) {
+      wheel_.remove(*expected.back());
+      expected.pop_back();
+    }
+    ASSERT_EQ(drained(due), expected);
   }
 
   seeded_random random_;
