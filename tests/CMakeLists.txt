@@ -14,7 +14,7 @@ target_link_libraries(test_support PUBLIC sluice::sluice GTest::gmock GTest::gte
 target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <gtest/gtest.h> ${heavy_standard_headers})
 
 # One program for each folder.
-foreach(module IN ITEMS base buffer loop channel transport bootstrap codec handler testing budgets)
+foreach(module IN ITEMS base buffer loop channel transport bootstrap codec handler testing budgets faults)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   if(sources)
     add_executable(${module}_tests ${sources})
@@ -24,6 +24,8 @@ foreach(module IN ITEMS base buffer loop channel transport bootstrap codec handl
                          PROPERTIES TIMEOUT 120)
   endif()
 endforeach()
+
+add_subdirectory(soak)
 
 if(SLUICE_BUILD_EXAMPLES)
   add_subdirectory(examples)

@@ -145,8 +145,8 @@ future<server> server_bootstrap::bind(const address& where) const try {
   future<server> outcome = under_way->done.get_future();
   binding::open_next(under_way);
   return outcome;
-} catch (const error& failure) {
-  return failed_future<server>(failure);
+} catch (...) {
+  return failed_future<server>(error::from_current_exception("bind"));
 }
 
 future<server> server_bootstrap::bind(std::string_view host_and_port) const {

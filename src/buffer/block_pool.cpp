@@ -6,8 +6,7 @@
 #include <limits>
 #include <new>
 
-#include <sluice/base/error.hpp>
-#include <sluice/base/log.hpp>
+#include "base/guarded.hpp"
 
 // Weak, so that a program built with AddressSanitizer sees pooled memory even if this library was not.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
@@ -48,21 +47,13 @@ T* held_in(block& wrapper) noexcept {
   return std::launder(reinterpret_cast<T*>(wrapper.data()));
 }
 
-/// The last share goes in a destructor, which has nobody to report to.
-void call_guarded(release_callback& on_release) noexcept {
-  try {
-    if (on_release) on_release();
-  } catch (...) {
-    log(log_level::error, error::from_current_exception("a release callback threw").message());
-  }
-}
-
 void drop_wrapped(block& unused) noexcept {
   const block::content held = std::exchange(unused.holds, block::content::own_bytes);
   if (held == block::content::string) {
     std::destroy_at(held_in<std::string>(unused));
   } else if (held == block::content::release_callback) {
-    call_guarded(*held_in<release_callback>(unused));
+    if (release_callback& on_release = *held_in<release_callback>(unused))
+      run_guarded("a release callback", on_release);
     std::destroy_at(held_in<release_callback>(unused));
   }
 }

@@ -48,6 +48,7 @@ struct outbound_walk {
 struct inbox_ticket {
   errand kind;
   context* place = nullptr;
+  bool is_piece = false;   ///< Of a write that has passed the limit already.
   bool wakes_loop = true;  ///< Otherwise the caller sees to it that the loop looks.
 };
 
@@ -257,6 +258,8 @@ class channel_core : public resident, public pipeline, public input_gate {
   void report_progress();
 
   // channel_handlers.cpp
+  void move_source(context& old, context& successor);
+  static void move_offloaded_sources(context* last_bridge, const context& from, context* to);
   bool retire(context& ctx);
   void finish_removal(context& ctx);
   void call_all(hook what) noexcept { call_after(nullptr, what); }
@@ -290,7 +293,7 @@ class channel_core : public resident, public pipeline, public input_gate {
   void finish_write(std::size_t charge_before);
   void report_failed_write(const error& failure);
   void log_refused_write();
-  bool is_over_limit(std::size_t largest_in_inbox = 0) const noexcept;
+  bool is_over_limit(errand kind, std::size_t largest_in_inbox = 0) const noexcept;
   error over_limit() const;
   void call_outbound(context* start, context* stop, hook what);
   void update_writability();

@@ -28,9 +28,22 @@ void channel_core::add_handler(context* previous, node_pointer node, context* re
   node->gate_ = this;
   context& added = replaced != nullptr ? handlers_.insert_before(replaced->next_, std::move(node))
                                        : handlers_.insert_after(previous, std::move(node));
+  if (replaced != nullptr) move_source(*replaced, added);
   call_one(added, hook::added);
   if (current_phase() != phase::building) call_one(added, hook::active);
   if (retired) finish_removal(*replaced);
+}
+
+/// What the old handler has passed on already is no input for the new one, even if it is still under way.
+void channel_core::move_source(context& old, context& successor) {
+  if (channel_extras* more = extras_if_any()) more->held.change_source(&old, &successor);
+  move_offloaded_sources(&old, old, &successor);
+}
+
+void channel_core::move_offloaded_sources(context* last_bridge, const context& from, context* to) {
+  for (context* each = last_bridge; each != nullptr; each = each->previous_) {
+    if (each->is_leaving_ && !each->removed_) offload_link::behind(*each).move_source(from, to);
+  }
 }
 
 void channel_core::remove_handler(context& ctx) {
@@ -54,6 +67,9 @@ void channel_core::finish_removal(context& ctx) {
     report_exception(ctx);
   }
   if (channel_extras* more = extras_if_any()) {
+    context* earlier = ctx.previous_;
+    while (earlier != nullptr && earlier->removed_) earlier = earlier->previous_;
+    move_offloaded_sources(earlier, ctx, earlier);
     more->timers.cancel_all_of(ctx);
     set_suspended(ctx, false);
     set_held_bytes(ctx, 0);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "channel/channel_core.hpp"
+#include "channel/offload_link.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -75,7 +75,7 @@ bool channel_core::enqueue_with(const inbox_ticket& ticket, std::size_t size, Pu
   }
   if (charge != 0) {
     if (backlog() + charge > options().high_water_mark) {
-      if (is_over_limit(box.largest)) box.overflowed = true;
+      if (!ticket.is_piece && is_over_limit(ticket.kind, box.largest)) box.overflowed = true;
       box.made_unwritable = true;
     }
     box.largest = std::max(box.largest, charge);
@@ -161,7 +161,10 @@ inline void channel_core::run_errand(message_batch::record& next) {
     begin_tracked_write(*any_message(next.message()).get_if<tracked_message>());
   } else if (kind == errand::offloaded_read) {
     reading_from_inbox_ = true;
-    if (is_live()) with_message(next, [&](message_ref message) { pass(next.place, message); });
+    if (is_live())
+      with_message(next, [&](message_ref message) {
+        pass(next.place->is_leaving_ ? offload_link::behind(*next.place).source() : next.place, message);
+      });
   } else if (admit_write(kind)) {
     context* const start = kind == errand::write ? handlers_.last() : next.place->previous_;
     const context* const from = handlers_.writing_as_from(start);

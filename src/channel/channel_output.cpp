@@ -77,11 +77,15 @@ void channel_core::log_refused_write() {
           ": a write came after the channel had closed; to reply later, keep a token from begin_work()");
 }
 
-bool channel_core::is_over_limit(std::size_t largest_in_inbox) const noexcept {
+bool channel_core::is_over_limit(errand kind, std::size_t largest_in_inbox) const noexcept {
   const channel_extras* more = extras_if_any();
   if (more == nullptr) return false;  // It has never been above its high water mark.
+  // What a writer sends on is still counted as held.
+  const std::size_t held =
+      kind == errand::encoded_write ? more->held_in_handlers.load(std::memory_order_relaxed) : 0;
   const std::size_t total = backlog();
-  return total - std::min(total, std::max(largest_in_inbox, more->largest.size())) >= options().write_limit;
+  return total - std::min(total, held + std::max(largest_in_inbox, more->largest.size())) >=
+         options().write_limit;
 }
 
 error channel_core::over_limit() const {
@@ -95,8 +99,7 @@ void channel_core::flush(context* start) { walk_outbound(start, {.what = hook::f
 bool channel_core::must_walk_through(const context& ctx) const noexcept {
   if (!ctx.is_bridge_ || ctx.removed_) return false;
   const awaited_writes awaited = extras_if_any()->awaited;
-  return awaited == awaited_writes::all ||
-         (awaited == awaited_writes::encoded && ctx.kind_->writes.first.type != nullptr);
+  return awaited == awaited_writes::all || (awaited == awaited_writes::encoded && ctx.is_writer());
 }
 
 void channel_core::walk_outbound(context* start, outbound_walk walk) {
@@ -156,7 +159,11 @@ void channel_core::set_held_bytes(context& ctx, std::size_t count) {
   constexpr std::size_t most = std::numeric_limits<std::uint32_t>::max();
   const auto now_held = static_cast<std::uint32_t>(ctx.removed_ ? 0 : std::min(count, most));
   if (now_held == ctx.held_bytes_) return;
-  extras().held_in_handlers += std::size_t{now_held} - std::exchange(ctx.held_bytes_, now_held);
+  const std::uint32_t before = std::exchange(ctx.held_bytes_, now_held);
+  const std::size_t all_held = extras().held_in_handlers += std::size_t{now_held} - before;
+  if (now_held > before + options().high_water_mark) {
+    extras().largest.note_queued(now_held - before, stream_position() + all_held);
+  }
   output_is_impeded_ = true;
   if (writing_) return;
   update_budget();
@@ -263,17 +270,16 @@ void channel_core::after_sending() {
     if (!more->inbox.taken.empty() && is_ready_for_tracked_write()) defer();
     report_progress();
   }
+  if (output_is_impeded_ || extras_if_any() != nullptr) update_budget();
   if (!output_is_impeded_) return;
-  update_budget();
   update_writability();
   advance_close();
 }
 
 void channel_core::update_budget() {
-  const bool awaits_room = send_state_ == send_state::awaiting_room;
-  if (!awaits_room && extras_if_any() == nullptr) return;
+  if (!queue_.is_behind() && extras_if_any() == nullptr) return;
   const bool is_stalled =
-      awaits_room || is_held() || extras().held_in_handlers.load(std::memory_order_relaxed) != 0;
+      queue_.is_behind() || is_held() || extras().held_in_handlers.load(std::memory_order_relaxed) != 0;
   write_budget::update(*this, extras().budget_share,
                        is_stalled && current_phase() <= phase::closing ? backlog() : 0);
 }

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "base/guarded.hpp"
 #include "channel/channel_core.hpp"
-#include "loop/guarded.hpp"
 
 namespace sluice {
 

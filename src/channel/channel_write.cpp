@@ -66,13 +66,14 @@ void channel_core::write(context* start, message_ref message) {
   // What a writer sends by itself may be earlier writes that it held back. Those in the inbox have yet to
   // pass through it, and a close that is on its way to it must wait.
   context* const author = handlers_.after(start);
-  const bool may_be_earlier = author != nullptr && author->kind_->writes.first.type != nullptr;
+  const bool may_be_earlier = author != nullptr && author->is_writer();
   if (!may_be_earlier && must_follow_inbox(inbox_reach::before_write)) {
     return (void)enqueue({.kind = author != nullptr ? errand::write_at : errand::write, .place = author},
                          message);
   }
-  if (!admit_write(may_be_earlier ? errand::encoded_write : errand::write)) return;
-  if (is_over_limit()) return abort_and_report(over_limit());
+  const errand kind = may_be_earlier ? errand::encoded_write : errand::write;
+  if (!admit_write(kind)) return;
+  if (is_over_limit(kind)) return abort_and_report(over_limit());
   start = author != nullptr ? author->previous_ : handlers_.last();  // The inbox may have held edits.
   perform_write(start, message);
 }

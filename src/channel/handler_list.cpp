@@ -28,7 +28,7 @@ void handler_list::plan_writes() noexcept {
   for (context* each = first_; each != nullptr; each = each->next_) {
     each->writes_straight_ = is_straight;
     each->writes_through_framer_ = has_framer;
-    if (each->kind_->writes.first.type == nullptr) continue;
+    if (!each->is_writer()) continue;
     is_straight = !has_framer && each->kind_->frame_in_place != nullptr && !each->removed_;
     has_framer = true;
   }

@@ -35,7 +35,7 @@ class handler_list {
 
   /// The first of `start` and those before it that writes anything, removed or not.
   static context* next_writer(context* start) noexcept {
-    while (start != nullptr && start->kind_->writes.first.type == nullptr) start = start->previous_;
+    while (start != nullptr && !start->is_writer()) start = start->previous_;
     return start;
   }
 
@@ -62,14 +62,14 @@ class handler_list {
   /// The pipeline must have one.
   context& first_writer() const noexcept {
     context* each = first_;
-    while (each->kind_->writes.first.type == nullptr) each = each->next_;
+    while (!each->is_writer()) each = each->next_;
     return *each;
   }
 
   /// The context whose own writes take the way of one that starts at `start`, or null if there is none.
   const context* writing_as_from(const context* start) const noexcept {
     if (start != last_) return after(start);
-    return start != nullptr && start->kind_->writes.first.type == nullptr ? start : nullptr;
+    return start != nullptr && !start->is_writer() ? start : nullptr;
   }
 
   /// Works out which contexts' small writes can go straight into the queue. Call it after every edit.

@@ -33,6 +33,12 @@ class held_input {
   /// Ahead of what `from` has passed on already.
   void put_back(context* from, message_ref message) { insert(from, message, handler_list::rank(from) + 1); }
 
+  /// `to` comes right behind `from`, so the order stays.
+  void change_source(const context* from, context* to) {
+    if (empty()) return;
+    for (entry& each : *entries_) each.from = each.from == from ? to : each.from;
+  }
+
   entry take_next() {
     entry next = std::move(entries_->front());
     entries_->pop_front();

@@ -93,6 +93,7 @@ offload_link::offload_link(context& bridge, loop_core& worker, node_pointer hand
       bridge_place_(&bridge),
       options_(options),
       bridge_(&bridge),
+      source_(&bridge),
       handler_(std::move(handler)) {
   handler_->gate_ = this;
   handler_->is_offloaded_ = true;
@@ -192,7 +193,7 @@ bool offload_link::delay_removal() {
 }
 
 void offload_link::detach() {
-  bridge_ = nullptr;
+  bridge_ = source_ = nullptr;
   work_ = {};
   send_call(job::call, &offload_link::leave_worker);
 }

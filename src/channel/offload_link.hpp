@@ -69,6 +69,10 @@ class offload_link final : public input_gate,
   bool delay_removal();
   void detach();
 
+  /// Where what the handler passes on goes on from: its bridge, or until its removal, what replaces it.
+  context* source() const noexcept { return source_ != nullptr ? source_ : bridge_place_; }
+  void move_source(const context& from, context* to) noexcept { source_ = source_ == &from ? to : source_; }
+
   /// For the courier, which calls `receive` on the worker in between.
   message_batch take_outgoing();
   void catch_up();
@@ -109,6 +113,7 @@ class offload_link final : public input_gate,
   void call_hook(hook what);
   void continue_walk(outbound_walk walk);
   void leave_worker();
+  errand write_kind() const noexcept;
   inbox_ticket ticket(errand kind) const noexcept;
   void drain() override;
   void evict() override;
@@ -119,6 +124,7 @@ class offload_link final : public input_gate,
 
   // The loop's.
   context* bridge_;
+  context* source_;  // Null once all that the handler passed on before its removal has come.
   message_batch outgoing_;
   std::size_t waiting_charge_ = 0;
   std::size_t waiting_write_charge_ = 0;

@@ -120,7 +120,7 @@ void offload_link::continue_walk(outbound_walk walk) {
   if (walk.ends_input) drops_input_ = true;
   is_writing_ = true;
   try {
-    if (channel_core::kind_of(*handler_).writes.first.type != nullptr) write_kind_ = errand::encoded_write;
+    if (handler_->is_writer()) write_kind_ = errand::encoded_write;
     if (!handler_->removed_) channel_core::invoke(*handler_, hook::flush);
     write_kind_ = errand::offloaded_write;
     if (!handler_->removed_ && walk.what == hook::close) channel_core::invoke(*handler_, hook::close);
@@ -139,9 +139,13 @@ void offload_link::continue_walk(outbound_walk walk) {
 
 void offload_link::remove_handler() {
   if (handler_->removed_) return;
+  const errand outer_kind =
+      std::exchange(write_kind_, handler_->is_writer() ? errand::encoded_write : write_kind_);
   if (!refuses_writes_) channel_core::call_one(*handler_, hook::flush);
+  write_kind_ = outer_kind;
   if (handler_->removed_) return;
   handler_->removed_ = true;
+  relay([](context& bridge) { behind(bridge).source_ = nullptr; });
   try {
     channel_core::invoke(*handler_, hook::removed);
   } catch (...) {
@@ -176,12 +180,17 @@ void offload_link::evict() {
 
 /// Within a batch the courier wakes the loop, once, at the end.
 inbox_ticket offload_link::ticket(errand kind) const noexcept {
-  return {.kind = kind, .place = bridge_place_, .wakes_loop = !is_in_batch_};
+  return {.kind = kind, .place = bridge_place_, .is_piece = is_writing_, .wakes_loop = !is_in_batch_};
+}
+
+/// Outside a batch, what a writer sends is taken for earlier writes that it held back.
+errand offload_link::write_kind() const noexcept {
+  return !is_in_batch_ && handler_->is_writer() ? errand::encoded_write : write_kind_;
 }
 
 bool offload_link::write_text(std::string_view text) {
   if (handler_->removed_ || (refuses_writes_ && !is_writing_)) return false;
-  if (!core_->enqueue_text(ticket(write_kind_), &message_type_of<chain>, text)) return false;
+  if (!core_->enqueue_text(ticket(write_kind()), &message_type_of<chain>, text)) return false;
   ++writes_made_;
   return true;
 }
@@ -190,7 +199,7 @@ void offload_link::write(message_ref message) {
   ++writes_made_;
   // From the tail, it is refused and reported as any write after a close is.
   if (refuses_writes_ && !is_writing_) return (void)core_->enqueue({.kind = errand::write}, message);
-  core_->enqueue(ticket(write_kind_), message);
+  core_->enqueue(ticket(write_kind()), message);
 }
 
 void offload_link::pass(message_ref message) {

@@ -45,18 +45,19 @@ void write_queue::consume(std::size_t count) {
     if (next_size_class_ != 0) next_size_class_ = size_class_for_copies(count + framing_room);
     return clear();
   }
+  is_behind_ = true;
   data_.skip(count);
   recount();
 }
 
 void write_queue::clear() noexcept {
   data_ = {};
-  pins_blocks_ = is_waiting_ = false;
+  pins_blocks_ = is_behind_ = is_waiting_ = false;
   recount();
 }
 
 void write_queue::prepare_to_wait() {
-  is_waiting_ = true;
+  is_behind_ = is_waiting_ = true;
   if (std::exchange(pins_blocks_, false)) append(std::exchange(data_, {}));
 }
 

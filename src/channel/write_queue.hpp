@@ -18,6 +18,9 @@ class write_queue {
   /// The bytes and their bookkeeping. Any thread may ask.
   std::size_t charge() const noexcept { return charge_.load(std::memory_order_relaxed); }
 
+  /// Whether a send has left some of it behind since it was last empty.
+  bool is_behind() const noexcept { return is_behind_; }
+
   /// Whether `most` bytes fit behind the last small message, as they never do on an empty queue.
   bool has_room_for(std::size_t most) const noexcept { return most < worth_linking && most <= data_.room(); }
   char* room_start() const noexcept { return data_.room_start(); }
@@ -48,6 +51,7 @@ class write_queue {
   std::atomic<std::size_t> charge_ = 0;
   std::uint8_t next_size_class_ = 0;
   bool pins_blocks_ = false;
+  bool is_behind_ = false;
   bool is_waiting_ = false;
 };
 

@@ -5,7 +5,7 @@
 
 #include <sluice/loop/future.hpp>
 
-#include "loop/guarded.hpp"
+#include "base/guarded.hpp"
 #include "loop/loop_core.hpp"
 #include "loop/thread_marks.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <thread>
 
+#include "base/guarded.hpp"
 #include "base/thread_name.hpp"
-#include "loop/guarded.hpp"
 #include "loop/timer_node.hpp"
 
 namespace sluice::detail {

@@ -2,8 +2,8 @@
 
 #include <sluice/base/log.hpp>
 
+#include "base/guarded.hpp"
 #include "loop/group_core.hpp"
-#include "loop/guarded.hpp"
 #include "loop/watch_set.hpp"
 
 namespace sluice {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "loop/guarded.hpp"
+#include "base/guarded.hpp"
 #include "loop/loop_core.hpp"
 #include "loop/timer_node.hpp"
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <thread>
 
-#include "loop/guarded.hpp"
+#include "base/guarded.hpp"
 
 namespace sluice::detail {
 

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "loop/guarded.hpp"
+#include "base/guarded.hpp"
 #include "loop/loop_core.hpp"
 
 namespace sluice {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "loop/guarded.hpp"
+#include "base/guarded.hpp"
 
 namespace sluice::detail {
 namespace {

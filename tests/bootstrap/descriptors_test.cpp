@@ -2,14 +2,13 @@
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
-#include <sys/eventfd.h>
-#include <sys/resource.h>
 
 #include <set>
 #include <vector>
 
 #include <sluice/bootstrap/client_bootstrap.hpp>
 
+#include "support/descriptor_limit.hpp"
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
@@ -23,39 +22,13 @@ class descriptors : public both_pollers {};
 ON_BOTH_POLLERS(descriptors);
 
 /// The system hands out the lowest free number, and these tests use few.
-constexpr int highest_descriptor = 256;
-
 std::set<int> open_descriptors() {
   std::set<int> open;
-  for (int number = 0; number < highest_descriptor; ++number) {
+  for (int number = 0; number < descriptor_limit::most; ++number) {
     if (fcntl(number, F_GETFD) >= 0) open.insert(number);
   }
   return open;
 }
-
-/// Lowers the process's limit while it exists. Make it before the server, because io_uring keeps the limit
-/// that held when it began to accept.
-class descriptor_limit {
- public:
-  descriptor_limit() {
-    getrlimit(RLIMIT_NOFILE, &original_);
-    const rlimit lowered{.rlim_cur = highest_descriptor, .rlim_max = original_.rlim_max};
-    if (setrlimit(RLIMIT_NOFILE, &lowered) != 0) throw std::runtime_error("setrlimit failed");
-  }
-  descriptor_limit(const descriptor_limit&) = delete;
-  descriptor_limit& operator=(const descriptor_limit&) = delete;
-  ~descriptor_limit() { setrlimit(RLIMIT_NOFILE, &original_); }
-
-  /// Takes all descriptors that are left.
-  std::vector<descriptor> use_up() const {
-    std::vector<descriptor> taken;
-    while (descriptor next{eventfd(0, EFD_CLOEXEC)}) taken.push_back(std::move(next));
-    return taken;
-  }
-
- private:
-  rlimit original_{};
-};
 
 TEST_P(descriptors, none_is_left_however_a_connection_or_an_attempt_ends) {
   const log_capture quiet(log_level::off);

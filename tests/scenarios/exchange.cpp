@@ -16,8 +16,17 @@ bool ended_with(const party& one, auto code) { return !*one.outcome && one.outco
 /// Whether a limit or a timeout has struck, at a point where it may.
 bool was_cut_off(const party& one) {
   const stage_set& set = one.set;
-  return ended_with(one, errc::write_limit) ||
-         (set.pauses_for_long && ended_with(one, std::errc::timed_out)) ||
+  // A channel that has failed keeps that cause, whatever strikes later.
+  const auto has_met = [&](auto code, std::string_view text) {
+    const auto tells_of_it = [&](const std::string& line) {
+      return line.starts_with(one.connection.to_string()) && line.contains(text);
+    };
+    return ended_with(one, code) || std::ranges::any_of(logged_warnings(), tells_of_it);
+  };
+  // An accepted channel also reads nothing for as long as it takes to send large messages over a slow link.
+  const bool may_time_out = set.pauses_for_long || set.largest_message > 10000;
+  return has_met(errc::write_limit, "write: the channel holds") ||
+         (may_time_out && has_met(std::errc::timed_out, "stopped reading")) ||
          (set.shutdown_began && one.closed_at >= *set.shutdown_began + 15s);
 }
 
@@ -45,8 +54,8 @@ void judge(const party& sender, bool is_shut_down, bool peer_is_shut_down) {
   if (!*sender.outcome && !is_rude(sender) && !meets_reset) {
     sim.fail(sender.name + " has no cause for the error: " + sender.outcome->error().message());
   }
-  const bool reads_to_the_end =
-      !meets_reset && (*receiver.outcome || !receiver.outcome->error().message().starts_with("write"));
+  // One whose own writes fail cannot wait for a pause to end.
+  const bool reads_to_the_end = !meets_reset && (*receiver.outcome || receiver.written.count() == 0);
   if (reads_to_the_end && !(sender.has_ended && sender.plan == ending::aborts)) {
     sender.written.expect_complete("the peer read to the end");
   }
@@ -148,7 +157,7 @@ void exchange(simulation& sim) {
   for (const party& client : clients) {
     const party& served = *client.peer;
     if (!client.outcome || !served.outcome) {
-      sim.check(shuts_down || sim.was_harmed() || is_rude(served), "a connect succeeds");
+      sim.check(shuts_down || sim.was_harmed() || (served.outcome && !*served.outcome), "a connect succeeds");
       continue;
     }
     judge(client, shuts_down && shares_loops, shuts_down);

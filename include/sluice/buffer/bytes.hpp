@@ -33,7 +33,7 @@ class bytes : public readable {
   static bytes wrap(std::string&& text);
 
   /// Uses the caller's memory, which must stay unchanged until `on_release` is called, by whichever thread
-  /// drops the last share. Memory that lasts for ever needs no callback.
+  /// drops the last share. What it throws is logged. Memory that lasts for ever needs no callback.
   static bytes wrap(std::string_view memory, std::move_only_function<void()> on_release);
 
   bytes share() const noexcept { return {block_, first_, last_}; }

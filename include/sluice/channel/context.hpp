@@ -132,6 +132,7 @@ class context {
     return was_copied && !is_offloaded_;
   }
 
+  bool is_writer() const noexcept { return kind_->writes.first.type != nullptr; }
   void pass_any(detail::message_ref message);
   bool write_in_place(std::string_view body);
   bool write_offloaded_text(std::string_view body);
@@ -158,8 +159,7 @@ class context {
   bool writes_through_framer_ : 1 = false;
   bool is_offloaded_ : 1 = false;  ///< It is on another executor, and in no list.
   bool is_bridge_ : 1 = false;     ///< It stands in the list for one that is.
-  bool is_leaving_ : 1 =
-      false;  ///< A bridge whose handler was removed, and which stays until it has caught up.
+  bool is_leaving_ : 1 = false;    ///< A bridge that stays only until it has caught up.
 };
 
 }  // namespace sluice
