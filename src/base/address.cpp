@@ -5,8 +5,10 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "base/reference_count.hpp"
 #include "base/text.hpp"
 
 namespace sluice {
@@ -23,7 +25,46 @@ bool is_localhost(const std::string& name) {
   return strcasecmp(name.c_str(), "localhost") == 0 || strcasecmp(name.c_str(), "localhost.") == 0;
 }
 
+constexpr std::string_view unix_prefix = "unix:";
+constexpr std::string_view in_process_prefix = "in-process:";
+
+/// Nothing unless the text starts with one of those, in any letter case.
+std::optional<result<address>> parse_name(std::string_view text) {
+  for (const std::string_view prefix : {unix_prefix, in_process_prefix}) {
+    if (text.size() < prefix.size() || strncasecmp(text.data(), prefix.data(), prefix.size()) != 0) continue;
+    std::string_view name = detail::trimmed(text.substr(prefix.size()));
+    if (name.empty()) return bad_address(text, "a name must follow, as in unix:/run/app.sock");
+    if (name.contains('\0')) return bad_address(text, "it holds a NUL character");
+    if (prefix == in_process_prefix) return address::in_process(name);
+    if (name.starts_with("///")) name.remove_prefix(2);  // It was written as a URL.
+    return address::unix_socket(name);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+struct detail::address_name {
+  std::string text;
+  reference_count references = {};
+};
+
+void detail::retain(address_name& name) noexcept { name.references.add(); }
+
+void detail::release(address_name& name) noexcept {
+  if (name.references.drop()) delete &name;
+}
+
+address::address(family kind, std::string_view name) : family_(kind) {
+  if (!name.empty()) name_ = decltype(name_)::adopt(new detail::address_name{.text = std::string(name)});
+}
+
+std::string_view address::name() const noexcept { return name_ ? name_->text : std::string_view(); }
+
+bool address::operator==(const address& other) const noexcept {
+  return family_ == other.family_ && port_ == other.port_ && ip_ == other.ip_ && scope_ == other.scope_ &&
+         name() == other.name();
+}
 
 address::address(ipv4_bytes ip, std::uint16_t port) noexcept : port_(port), family_(family::ipv4) {
   std::ranges::copy(ip, ip_.begin());
@@ -41,6 +82,7 @@ address address::any(std::uint16_t port) noexcept { return {ipv6_bytes{}, port};
 
 result<address> address::parse(std::string_view text) {
   text = detail::trimmed(text);
+  if (auto named = parse_name(text)) return std::move(*named);
   const auto colon = text.rfind(':');
   const bool has_host = colon != std::string_view::npos;
   const std::string_view host = has_host ? text.substr(0, colon) : "";
@@ -62,6 +104,7 @@ result<address> address::parse(std::string_view host, int port_number) {
   const auto port = static_cast<std::uint16_t>(port_number);
   host = detail::trimmed(host);
   if (host.empty()) return any(port);
+  if (auto named = parse_name(host)) return std::move(*named);
   if (host.contains('\0')) return bad_address(host, "it holds a NUL character");
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
 
@@ -83,12 +126,12 @@ result<address> address::parse(std::string_view host, int port_number) {
 }
 
 std::span<const std::uint8_t> address::ip() const noexcept {
-  if (family_ == family::none) return {};
+  if (!is_ip()) return {};
   return {ip_.data(), family_ == family::ipv4 ? sizeof(ipv4_bytes) : sizeof(ipv6_bytes)};
 }
 
 std::string address::host() const {
-  if (family_ == family::none) return {};
+  if (!is_ip()) return {};
   std::array<char, INET6_ADDRSTRLEN> text{};
   inet_ntop(family_ == family::ipv4 ? AF_INET : AF_INET6, ip_.data(), text.data(), text.size());
   return text.data() + (scope_ == 0 ? "" : "%" + std::to_string(scope_));
@@ -96,6 +139,8 @@ std::string address::host() const {
 
 std::string address::to_string() const {
   if (family_ == family::none) return "(no address)";
+  if (!is_ip())
+    return std::string(family_ == family::unix_socket ? unix_prefix : in_process_prefix).append(name());
   return (family_ == family::ipv4 ? host() : "[" + host() + "]") + ":" + std::to_string(port_);
 }
 

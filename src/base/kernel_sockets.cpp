@@ -2,10 +2,12 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/kernel_address.hpp"
+#include "base/sigpipe.hpp"
 #include "base/socket_calls.hpp"
 
 namespace sluice::detail {
@@ -80,6 +82,13 @@ class kernel_sockets final : public socket_calls {
 
   std::size_t unread(int socket) noexcept override { return queue_length(socket, SIOCINQ); }
   std::size_t unacknowledged(int socket) noexcept override { return queue_length(socket, SIOCOUTQ); }
+
+  system_result<std::size_t> send_file(int socket, int file, std::uint64_t offset,
+                                       std::size_t count) override {
+    auto position = static_cast<off_t>(offset);
+    return send_without_sigpipe([&] { return system_call(sendfile, socket, file, &position, count); });
+  }
+
   void send_fin(int socket) noexcept override { (void)system_call(shutdown, socket, SHUT_WR); }
 
   void reset_on_close(int socket) noexcept override {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include <sluice/base/address.hpp>
@@ -35,6 +36,10 @@ class socket_calls {
 
   /// A FIN counts as one byte.
   virtual std::size_t unacknowledged(int socket) noexcept = 0;
+
+  /// Fails with EAGAIN if the socket is full, and gives 0 at the file's end.
+  virtual system_result<std::size_t> send_file(int socket, int file, std::uint64_t offset,
+                                               std::size_t count) = 0;
 
   // The first two fail only on a connection that has ended, which a read reports.
 

@@ -15,51 +15,19 @@
 #include "channel/batched_text.hpp"
 #include "channel/channel_extras.hpp"
 #include "channel/channel_settings.hpp"
+#include "channel/channel_terms.hpp"
+#include "channel/channel_transport.hpp"
 #include "channel/handler_list.hpp"
 #include "channel/write_queue.hpp"
 #include "loop/loop_core.hpp"
 
 namespace sluice::detail {
 
-enum class channel_role : std::uint8_t { accepted, client, listener };
-
-/// The calls that reach every handler. The first five come at most once.
-enum class hook : std::uint8_t {
-  active,
-  input_closed,
-  shutdown,
-  inactive,
-  close,
-  read_complete,
-  writability_changed,
-  flush,
-  added,
-  removed
-};
-
-/// A flush or a close on its way from the tail to the head.
-struct outbound_walk {
-  hook what;
-  bool ends_output = false;
-  bool ends_input = false;
-  std::shared_ptr<write_tracker> tracker = nullptr;  ///< The write that ends where this walk does.
-};
-
-struct inbox_ticket {
-  errand kind;
-  context* place = nullptr;
-  bool is_piece = false;   ///< Of a write that has passed the limit already.
-  bool wakes_loop = true;  ///< Otherwise the caller sees to it that the loop looks.
-};
-
-inline constexpr const char* wrong_thread_rule =
-    "a context is only for its handler's thread: keep ctx.channel() for use elsewhere";
-
 /// A channel, apart from its transport: the pipeline, the write queue, backpressure and the life cycle.
 ///
 /// State changes before user code is called, and what could free something waits for `end_turn`, so handlers
 /// may do anything at any time. The methods are defined in one file for each section below.
-class channel_core : public resident, public pipeline, public input_gate {
+class channel_core : public channel_transport<resident>, public pipeline, public input_gate {
  public:
   static channel_core& of(const sluice::channel& handle) noexcept { return handle.core(); }
   static channel_core& of(const context& ctx) noexcept { return static_cast<channel_core&>(*ctx.gate_); }
@@ -82,12 +50,8 @@ class channel_core : public resident, public pipeline, public input_gate {
   std::uint64_t id() const noexcept { return id_; }
   const channel_options& options() const noexcept { return settings_->options; }
   const address& local_address() const noexcept { return settings_->local; }
-  virtual address remote_address() const noexcept { return {}; }
   channel_state state() const noexcept;
   bool is_torn_down() const noexcept { return phase_.load() == phase::closed; }
-
-  /// The socket's descriptor, on the loop, or -1.
-  virtual int socket_number() const noexcept { return -1; }
 
   // Other threads' calls (channel_inbox.cpp).
 
@@ -147,6 +111,15 @@ class channel_core : public resident, public pipeline, public input_gate {
   /// Sends a message through `start` and the handlers before it.
   void write(context* start, message_ref message);
   bool write_in_place(const context& from, std::string_view body) noexcept;
+
+  /// Queues a parcel past the handlers. Call it only if `has_plain_output`.
+  void write_parcel(message_ref message, std::uint64_t length);
+
+  /// Whether a write would meet no handler and follow nothing in the inbox.
+  bool has_plain_output() const noexcept;
+
+  /// Whether input would go straight to `only`, now.
+  bool has_plain_input(const context* only) const noexcept;
   void flush(context* start);
   void set_held_bytes(context& ctx, std::size_t count);
   bool is_writable() const noexcept;
@@ -188,22 +161,12 @@ class channel_core : public resident, public pipeline, public input_gate {
 
  protected:
   /// The first reference is the loop's, from `open` until the channel is closed.
-  channel_core(loop_core& loop, counted<channel_settings> settings, channel_role role);
+  channel_core(loop_core& loop, counted<channel_settings> settings, channel_role role,
+               bool is_connection = true);
   virtual ~channel_core();
 
-  // What a transport does. None of these may call back.
-
-  virtual void set_receiving(bool on) = 0;
-
-  /// As `stream::send`.
-  virtual std::optional<system_result<std::size_t>> send(const chain& data) = 0;
-  virtual void send_fin() {}
-
-  /// What was sent and may not have arrived.
-  virtual system_result<std::size_t> unacknowledged() const { return 0; }
-
-  /// Answered later with `transport_closed`.
-  virtual void close_transport(bool with_reset) = 0;
+  /// Has `takes_parcel` asked about bytes too.
+  void may_take_bytes_as_parcels() noexcept { asks_about_bytes_ = true; }
 
   // What passes the last handler, or the first. By default these are errors, and an error fails the channel.
 
@@ -214,29 +177,19 @@ class channel_core : public resident, public pipeline, public input_gate {
   // What a transport reports.
 
   void transport_received(message_ref message);
+
+  /// One of a batch. Returns whether it was delivered, and so calls for `read_complete`.
+  bool transport_received_one(message_ref message);
+  void transport_failed(const error& cause);
   void transport_input_ended(system_result<void> how);
   void transport_sent(system_result<std::size_t> sent);
   void transport_writable();
   void transport_closed();
+  void note_broken(const error& cause);
 
  private:
   friend void retain(channel_core& core) noexcept;
   friend void release(channel_core& core) noexcept;
-
-  enum class phase : std::uint8_t {
-    building,  ///< Handlers are being added, and none is active yet.
-    open,
-    closing,       ///< Sending the rest, or waiting for the peer to take it.
-    releasing,     ///< The transport is closing.
-    released,      ///< The transport has closed, and the handlers have not been told.
-    tearing_down,  ///< They are being told.
-    closed,
-  };
-
-  /// How the output ends. A later one overrides an earlier one.
-  enum class ending : std::uint8_t { none, half_close, close, failure };
-
-  enum class send_state : std::uint8_t { idle, in_flight, awaiting_room };
 
   phase current_phase() const noexcept { return phase_.load(std::memory_order_relaxed); }
   bool is_live() const noexcept { return current_phase() <= phase::open; }
@@ -256,6 +209,7 @@ class channel_core : public resident, public pipeline, public input_gate {
   void finish_tracked_write(const std::shared_ptr<write_tracker>& tracker);
   std::uint64_t stream_position();
   void report_progress();
+  void fail_write_ending_at(std::uint64_t end, const error& cause);
 
   // channel_handlers.cpp
   void move_source(context& old, context& successor);
@@ -271,7 +225,6 @@ class channel_core : public resident, public pipeline, public input_gate {
   bool is_paused() const noexcept;
   bool is_blocked(const context* from) const noexcept;
   void deliver_held();
-  void note_broken(std::errc cause, std::string_view doing);
   bool has_input_at_workers() const;
   void report_if_broken();
 
@@ -282,6 +235,7 @@ class channel_core : public resident, public pipeline, public input_gate {
   void route_write(context* start, message_ref message);
   void search_for_writer(context* start, message_ref message);
   void queue_message(message_ref message);
+  void queue_unusual(message_ref message);
   void abandon_write(const message_type& type, std::size_t charge_before);
 
   // channel_output.cpp
@@ -299,8 +253,27 @@ class channel_core : public resident, public pipeline, public input_gate {
   void update_writability();
   void set_unwritable(bool on);
   error refusal() const;
+  void pass_mark_to(context& taker, outbound_walk walk);
+  void fail_with_hole(const error& failure);
+
+  // channel_pacing.cpp
+  void route_source(context* start, message_ref message);
+  static std::size_t held_before(const context& ctx) noexcept;
+  bool has_room_before(const context& ctx) const noexcept;
+  void pace_output();
+  void pace(context& ctx);
+
+  // channel_sending.cpp
+  bool has_output() const noexcept { return !queue_.empty() || has_parcels_; }
+  void queue_parcel(message_ref message, std::uint64_t length);
+  std::size_t queued_charge() const noexcept;
+  std::uint64_t unsent() const noexcept;
+  void drop_output();
   void send_queued();
+  void send_from_parcels();
   void take_send_outcome(system_result<std::size_t> sent);
+  void note_sent(std::uint64_t count);
+  void note_send_failed(const error& cause);
   void after_sending();
   void update_budget();
 
@@ -334,6 +307,9 @@ class channel_core : public resident, public pipeline, public input_gate {
   ending ending_after_write_ : 2 = ending::none;
   send_state send_state_ : 2 = send_state::idle;
   channel_role role_ : 2;
+  bool is_connection_ : 1;
+  bool asks_about_bytes_ : 1 = false;
+  bool has_parcels_ : 1 = false;
   bool activating_ : 1 = true;
   bool receiving_ : 1 = false;
   bool input_ended_ : 1 = false;  ///< The transport will report no more input.

@@ -16,6 +16,7 @@
 #include "channel/held_input.hpp"
 #include "channel/inbox.hpp"
 #include "channel/largest_message.hpp"
+#include "channel/parcel_queue.hpp"
 #include "channel/write_budget.hpp"
 #include "channel/write_tracker.hpp"
 
@@ -74,6 +75,7 @@ struct channel_extras {
   std::atomic<bool> awaits_work = false;
   std::atomic<std::uint64_t> sent = 0;  ///< What has left the queue since this was made.
   largest_message largest;
+  parcel_queue parcels;
 
   // The loop's own.
 
@@ -87,13 +89,17 @@ struct channel_extras {
   write_budget::account budget_share;
   handler_timers timers;
   std::vector<chosen_worker> workers;
-  bool awaits_handlers = false;  ///< The output is ending, but an offloaded handler may still write.
+  std::vector<context*> pacers;
+  bool awaits_handlers = false;  ///< The output is ending, but a handler may still write.
   awaited_writes awaited = awaited_writes::all;
 
   std::shared_ptr<write_tracker>
       tracking;  ///< The write that is going through the handlers, if it is tracked.
   std::list<std::shared_ptr<write_tracker>> trackers;       ///< Those in the write queue, oldest first.
   std::list<std::shared_ptr<write_tracker>> trackers_away;  ///< Those that an offloaded handler has.
+
+  sluice::channel splice_target;
+  const context* splice_joiner = nullptr;
 
   timer work_timer;
   timer close_timer;

@@ -147,6 +147,7 @@ void channel_core::raise_at(context& ctx, const error& failure) noexcept {
 
 void channel_core::on_unhandled_error(const error& failure) {
   log_error(failure);
+  if (!is_connection_) return;  // One peer's mistake must not end the service for all.
   if (is_live() || failure != errc::closed)
     fail(failure);  // A late write does not spoil the close that refused it.
 }

@@ -16,22 +16,30 @@ struct input_error {
 }  // namespace
 
 void channel_core::transport_received(message_ref message) {
+  if (transport_received_one(message)) call_all(hook::read_complete);
+}
+
+bool channel_core::transport_received_one(message_ref message) {
   if (!is_live()) {
     extras().last_input = loop_->now();
-    return;
+    return false;
   }
-  if (input_is_impeded_ && hold_or_drop(nullptr, message)) return;
+  if (input_is_impeded_ && hold_or_drop(nullptr, message)) return false;
   deliver(nullptr, message);
-  call_all(hook::read_complete);
+  return true;
 }
 
 void channel_core::transport_input_ended(system_result<void> how) {
+  if (!how) return transport_failed(error(how.error(), "read"));
   input_ended_ = true;
   // After a failed send has taken the socket's error, the reset looks like a FIN.
-  const channel_extras* more = extras_if_any();
-  if (!how || (more != nullptr && more->broken_by))
-    return note_broken(how ? std::errc() : how.error(), "read");
+  if (const channel_extras* more = extras_if_any(); more != nullptr && more->broken_by) return defer();
   is_live() ? pass_input_end(nullptr) : advance_close();
+}
+
+void channel_core::transport_failed(const error& cause) {
+  input_ended_ = true;
+  note_broken(cause);
 }
 
 void channel_core::pass(context* from, message_ref message) {
@@ -47,6 +55,12 @@ void channel_core::deliver(context* from, message_ref message) {
 
 bool channel_core::may_deliver_to(const context& ctx) const noexcept {
   return !is_blocked(ctx.previous_) && !holds_earlier_than(&ctx);
+}
+
+bool channel_core::has_plain_input(const context* only) const noexcept {
+  const handler_list::target first =
+      handler_list::find_reader(handlers_.after(nullptr), &message_type_of<bytes>);
+  return first.ctx == only && may_deliver_to(*only) && !holds_earlier_than(nullptr);
 }
 
 void channel_core::on_unhandled_read(message_ref message) {
@@ -162,8 +176,8 @@ void channel_core::pass_input_end(context* from) {
   close_if_idle();
 }
 
-void channel_core::note_broken(std::errc cause, std::string_view doing) {
-  if (!extras().broken_by) extras().broken_by = error(cause, doing);
+void channel_core::note_broken(const error& cause) {
+  if (!extras().broken_by) extras().broken_by = cause;
   defer();
 }
 

@@ -24,17 +24,19 @@ void release(channel_core& core) noexcept {
   if (core.references_.drop()) delete &core;
 }
 
-channel_core::channel_core(loop_core& loop, counted<channel_settings> settings, channel_role role)
+channel_core::channel_core(loop_core& loop, counted<channel_settings> settings, channel_role role,
+                           bool is_connection)
     : input_gate(loop),
       pauses_when_unwritable_(
           settings->options.pause_when_unwritable.value_or(role == channel_role::accepted)),
       role_(role),
+      is_connection_(is_connection && role != channel_role::listener),
       settings_(std::move(settings)),
       id_(next_channel_id(loop)) {
+  input_ended_ = !is_connection_;  // There is no one peer whose FIN a close could wait for.
   if (role != channel_role::listener) return;
-  // A listener has no output, and no peer to wait for.
   ending_ = ending::half_close;
-  output_is_impeded_ = input_ended_ = true;
+  output_is_impeded_ = true;
 }
 
 channel_core::~channel_core() { delete extras_if_any(); }
@@ -49,6 +51,7 @@ result<void> channel_core::open(const pipeline_builder& build) {
   loop_->residents().add(*this, role_ == channel_role::client ? shutdown_stage::draining_clients
                                                               : shutdown_stage::draining_servers);
   try {
+    start_transport();
     if (build) build(*this);
   } catch (...) {
     const error failure = error::from_current_exception("build the pipeline");
@@ -79,6 +82,7 @@ void channel_core::end_turn() {
     take_inbox(inbox_reach::all);
     deliver_held();
     report_if_broken();
+    if (!more->pacers.empty()) pace_output();
   }
   // Messages that are held or in the inbox name the handlers that they came from.
   if (needs_sweep_ && !has_inbox_.load(std::memory_order_relaxed) &&
@@ -96,7 +100,7 @@ void channel_core::drain() {
 }
 
 void channel_core::evict() {
-  if (current_phase() == phase::closing && !has_failed() && !awaits_handlers() && queue_.empty() &&
+  if (current_phase() == phase::closing && !has_failed() && !awaits_handlers() && !has_output() &&
       unacknowledged() == 0U) {
     return release_transport(false);  // Only the wait for the peer's FIN is cut short.
   }
@@ -161,8 +165,9 @@ void channel_core::end_output(ending how) {
   }
   if (!handlers_finished_) {
     handlers_finished_ = true;
-    const hook what = how == ending::failure ? hook::flush : hook::close;
-    walk_outbound(handlers_.last(), {.what = what, .ends_output = true, .ends_input = how >= ending::close});
+    walk_outbound(
+        handlers_.last(),
+        {.is_clean_end = how != ending::failure, .ends_output = true, .ends_input = how >= ending::close});
     if (is_needless()) return;
   }
   set_ending(how);
@@ -196,7 +201,7 @@ void channel_core::advance_close() {
   if (more != nullptr && more->broken_by) return;
 
   const bool closing = current_phase() == phase::closing;
-  if (queue_.empty() && !has_failed() && !awaits_handlers()) {
+  if (!has_output() && !has_failed() && !awaits_handlers()) {
     if (closing && input_ended_) return release_transport(false);
     if (!fin_sent_) send_fin();
     fin_sent_ = true;
@@ -213,7 +218,7 @@ void channel_core::check_close(duration interval) {
   const time_point now = loop_->now();
   const system_result<std::size_t> in_transit = unacknowledged();
   if (!in_transit) return abort_and_report(error(in_transit.error(), "close"));
-  const std::size_t outstanding = queue_.data().size() + *in_transit + (awaits_handlers() ? 1 : 0);
+  const std::size_t outstanding = unsent() + *in_transit + (awaits_handlers() ? 1 : 0);
   if (std::exchange(more.outstanding, outstanding) != outstanding) more.last_progress = now;
   // A reset discards what the peer has not got, so a failed channel waits for it to arrive.
   if (outstanding == 0 && has_failed()) return release_transport(true);
@@ -254,7 +259,7 @@ void channel_core::set_failure(const error& cause) {
 void channel_core::release_transport(bool with_reset) {
   if (awaits_handlers()) extras().awaits_handlers = false;
   enter(phase::releasing);
-  if (send_state_ != send_state::in_flight) queue_.clear();
+  drop_output();
   update_budget();
   close_transport(with_reset);
 }
@@ -267,8 +272,10 @@ void channel_core::transport_closed() {
 void channel_core::tear_down() {
   phase_.store(phase::tearing_down, std::memory_order_release);
   queue_.clear();
-  if (const channel_extras* more = extras_if_any(); more != nullptr && more->unreported) {
-    pass_error(nullptr, *more->unreported);
+  free_transport();
+  if (channel_extras* more = extras_if_any()) {
+    more->pacers.clear();
+    if (more->unreported) pass_error(nullptr, *more->unreported);
   }
   call_all(hook::inactive);
   while (context* first = handlers_.live_after(nullptr)) remove_handler(*first);
@@ -283,6 +290,7 @@ void channel_core::tear_down() {
     more->trackers.splice(more->trackers.end(), more->trackers_away);
     for (const auto& unsent : std::exchange(more->trackers, {})) unsent->done.set_error(refusal());
     more->workers.clear();
+    more->splice_target = {};
     // Attributes often hold channels, and would keep each other alive. The listeners' tasks are ahead of
     // this.
     if (!loop_->post([self = counted(*this)] { self->extras().drop_attributes(); })) more->drop_attributes();

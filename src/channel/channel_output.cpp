@@ -1,4 +1,4 @@
-// A channel's output: writes on their way through the handlers, backpressure, and sending.
+// A channel's output: writes, flushes and closes on their way through the handlers, and backpressure.
 
 #include <algorithm>
 #include <limits>
@@ -57,7 +57,7 @@ void channel_core::report_failed_write(const error& failure) {
   reporting_failed_write_ = true;
   pass_error(nullptr, failure);
   // Later writes would be sent before an offloaded handler had seen the error, so none can mend the hole.
-  if (failure != errc::closed && has_bridge()) fail(failure);
+  if (failure != errc::closed && is_connection_ && has_bridge()) fail(failure);
   reporting_failed_write_ = false;
 }
 
@@ -94,11 +94,13 @@ error channel_core::over_limit() const {
               " bytes that the peer has not taken; write only while is_writable()"};
 }
 
-void channel_core::flush(context* start) { walk_outbound(start, {.what = hook::flush}); }
+void channel_core::flush(context* start) { walk_outbound(start, {}); }
 
+/// Whether a walk stops at this handler, to go on when that says so.
 bool channel_core::must_walk_through(const context& ctx) const noexcept {
-  if (!ctx.is_bridge_ || ctx.removed_) return false;
-  const awaited_writes awaited = extras_if_any()->awaited;
+  if (ctx.removed_) return false;
+  if (!ctx.is_bridge_ && handler_list::declared_write<output_mark>(ctx) == nullptr) return false;
+  const awaited_writes awaited = extras_if_any() != nullptr ? extras_if_any()->awaited : awaited_writes::all;
   return awaited == awaited_writes::all || (awaited == awaited_writes::encoded && ctx.is_writer());
 }
 
@@ -107,15 +109,18 @@ void channel_core::walk_outbound(context* start, outbound_walk walk) {
     auto& away = extras().trackers_away;
     if (const auto back = std::ranges::find(away, walk.tracker); back != away.end()) away.erase(back);
   }
-  context* bridge = start;
-  while (bridge != nullptr && !must_walk_through(*bridge)) bridge = bridge->previous_;
+  context* stop = start;
+  while (stop != nullptr && !must_walk_through(*stop)) stop = stop->previous_;
   // A close that fails on its way must not get a clean ending from the remaining handlers.
-  if (has_failed()) walk.what = hook::flush;
-  call_outbound(start, bridge, walk.what);
-  if (bridge != nullptr && !bridge->removed_ && (!has_failed() || awaits_handlers())) {
+  if (has_failed()) walk.is_clean_end = false;
+  call_outbound(start, stop != nullptr && !stop->is_bridge_ ? stop->previous_ : stop,
+                walk.is_clean_end ? hook::close : hook::flush);
+  if (stop != nullptr && stop->removed_) return walk_outbound(stop->previous_, std::move(walk));
+  if (stop != nullptr && (!has_failed() || awaits_handlers())) {
     if (walk.ends_output) extras().awaits_handlers = true;
     if (walk.tracker) extras().trackers_away.push_back(walk.tracker);
-    return offload_link::behind(*bridge).carry(std::move(walk));
+    return stop->is_bridge_ ? offload_link::behind(*stop).carry(std::move(walk))
+                            : pass_mark_to(*stop, std::move(walk));
   }
   if (walk.tracker) finish_tracked_write(walk.tracker);
   if (walk.ends_output && awaits_handlers()) {
@@ -123,6 +128,18 @@ void channel_core::walk_outbound(context* start, outbound_walk walk) {
     advance_close();
   }
 }
+
+void channel_core::pass_mark_to(context& taker, outbound_walk walk) {
+  output_mark mark(std::move(walk));
+  try {
+    handler_list::declared_write<output_mark>(taker)->deliver(taker, refer_to(mark));
+  } catch (...) {
+    fail_with_hole(error::from_current_exception("flush"));
+  }
+}
+
+/// Nothing that handlers still hold may follow.
+void channel_core::fail_with_hole(const error& failure) { fail_offloaded_write(failure, nullptr, true); }
 
 void channel_core::restart_tracking(write_tracker& tracker) { tracker.begin = stream_position(); }
 
@@ -172,7 +189,7 @@ void channel_core::set_held_bytes(context& ctx, std::size_t count) {
 
 std::size_t channel_core::backlog() const noexcept {
   const channel_extras* more = extras_if_any();
-  return queue_.charge() +
+  return queued_charge() +
          (more != nullptr ? more->inbox.charge() + more->held_in_handlers.load(std::memory_order_relaxed)
                           : 0);
 }
@@ -206,6 +223,10 @@ void channel_core::update_writability() {
   output_is_impeded_ = unwritable_.load(std::memory_order_relaxed) || backlog() != queue_.charge() ||
                        refuses_writes() || ending_after_write_ != ending::none ||
                        send_state_ == send_state::awaiting_room;
+  if (const channel_extras* more = extras_if_any()) {
+    if (std::ranges::any_of(more->pacers, [this](const context* each) { return has_room_before(*each); }))
+      defer();
+  }
 }
 
 void channel_core::set_unwritable(bool on) {
@@ -219,69 +240,6 @@ void channel_core::set_unwritable(bool on) {
     complete(more->writable, {});
   }
   call_all(hook::writability_changed);
-}
-
-void channel_core::send_queued() {
-  for (unsigned attempts = 0; attempts < options().send_attempts; ++attempts) {
-    if (queue_.empty() || send_state_ != send_state::idle || current_phase() > phase::closing || is_held())
-      break;
-    send_state_ = send_state::in_flight;
-    const auto outcome = send(queue_.data());
-    if (!outcome) return;
-    take_send_outcome(*outcome);
-  }
-  after_sending();
-}
-
-void channel_core::transport_sent(system_result<std::size_t> sent) {
-  take_send_outcome(sent);
-  after_sending();
-}
-
-void channel_core::transport_writable() {
-  send_state_ = send_state::idle;
-  defer();
-}
-
-void channel_core::take_send_outcome(system_result<std::size_t> sent) {
-  send_state_ = send_state::idle;
-  if (sent && *sent == 0) {
-    send_state_ = send_state::awaiting_room;
-    output_is_impeded_ = true;
-    return queue_.prepare_to_wait();
-  }
-  const std::size_t gone = sent.value_or(queue_.data().size());
-  queue_.consume(gone);
-  if (channel_extras* more = extras_if_any()) {
-    const std::uint64_t position = more->sent.load(std::memory_order_relaxed) + gone;
-    more->sent.store(position, std::memory_order_relaxed);
-    more->largest.note_sent_up_to(position);
-    if (more->work_timer.is_pending() || more->close_timer.is_pending()) more->last_progress = loop_->now();
-  }
-  if (!sent) {
-    extras().write_failed = true;
-    note_broken(sent.error(), "write");
-  }
-}
-
-void channel_core::after_sending() {
-  if (!queue_.empty() && send_state_ == send_state::idle && !is_held()) defer();
-  if (channel_extras* more = extras_if_any()) {
-    if (!more->inbox.taken.empty() && is_ready_for_tracked_write()) defer();
-    report_progress();
-  }
-  if (output_is_impeded_ || extras_if_any() != nullptr) update_budget();
-  if (!output_is_impeded_) return;
-  update_writability();
-  advance_close();
-}
-
-void channel_core::update_budget() {
-  if (!queue_.is_behind() && extras_if_any() == nullptr) return;
-  const bool is_stalled =
-      queue_.is_behind() || is_held() || extras().held_in_handlers.load(std::memory_order_relaxed) != 0;
-  write_budget::update(*this, extras().budget_share,
-                       is_stalled && current_phase() <= phase::closing ? backlog() : 0);
 }
 
 }  // namespace sluice::detail

@@ -31,8 +31,9 @@ tracked_write channel_core::write_tracked(message_ref message, progress_listener
 }
 
 bool channel_core::is_ready_for_tracked_write() const noexcept {
-  return refuses_writes() || (send_state_ != send_state::awaiting_room &&
-                              queue_.charge() <= options().high_water_mark && !is_held());
+  return refuses_writes() ||
+         (send_state_ != send_state::awaiting_room && queued_charge() <= options().high_water_mark &&
+          !is_held() && extras_if_any()->pacers.empty());
 }
 
 void channel_core::begin_tracked_write(tracked_message& waiting) {
@@ -44,8 +45,7 @@ void channel_core::begin_tracked_write(tracked_message& waiting) {
   perform_write(handlers_.last(), waiting.message.reference());
   extras().tracking = nullptr;
   // Only a flush shows where it ends, if a handler holds writes back or runs on another thread.
-  if (!tracker.done.is_done())
-    walk_outbound(handlers_.last(), {.what = hook::flush, .tracker = waiting.tracker});
+  if (!tracker.done.is_done()) walk_outbound(handlers_.last(), {.tracker = waiting.tracker});
 }
 
 void channel_core::finish_tracked_write(const std::shared_ptr<write_tracker>& tracker) {
@@ -57,7 +57,7 @@ void channel_core::finish_tracked_write(const std::shared_ptr<write_tracker>& tr
 }
 
 std::uint64_t channel_core::stream_position() {
-  return extras().sent.load(std::memory_order_relaxed) + queue_.data().size();
+  return extras().sent.load(std::memory_order_relaxed) + unsent();
 }
 
 void channel_core::report_progress() {
@@ -67,14 +67,30 @@ void channel_core::report_progress() {
   while (!more.trackers.empty()) {
     const std::shared_ptr<write_tracker> oldest = more.trackers.front();
     if (oldest->end <= sent) more.trackers.pop_front();
-    const write_progress now{.sent = std::clamp(sent, oldest->begin, oldest->end) - oldest->begin,
-                             .total = oldest->end - oldest->begin};
-    if (oldest->on_progress && std::exchange(oldest->reported, now.sent) != now.sent) {
-      run_guarded("a write's progress listener", [&] { oldest->on_progress(now); });
-    }
+    oldest->report(std::min(sent, oldest->end), oldest->end - oldest->begin);
     if (oldest->end > sent) return;
     oldest->done.set_value();
   }
+  if (!more.pacers.empty() && !more.trackers_away.empty()) {
+    const std::shared_ptr<write_tracker> paced = more.trackers_away.front();
+    paced->report(sent, 0);
+  }
+}
+
+void channel_core::fail_write_ending_at(std::uint64_t end, const error& cause) {
+  const auto& trackers = extras().trackers;
+  const auto found = std::ranges::find_if(trackers, [&](const auto& each) { return each->end >= end; });
+  found != trackers.end() && (*found)->begin < end ? (void)(*found)->done.set_error(cause)
+                                                   : report_failed_write(cause);
+}
+
+void write_tracker::report(std::uint64_t position, std::uint64_t total) {
+  const write_progress now{.sent = std::max(position, begin) - begin, .total = total};
+  if (!on_progress || done.is_done() || now.sent == 0 ||
+      (now.sent == reported_.sent && now.total == reported_.total))
+    return;
+  reported_ = now;
+  run_guarded("a write's progress listener", [&] { on_progress(now); });
 }
 
 }  // namespace detail

@@ -113,16 +113,32 @@ void channel_core::write(context* start, message_ref message) {
 }
 
 [[gnu::noinline]] void channel_core::search_for_writer(context* start, message_ref message) {
+  if (message.type == &message_type_of<source>) return route_source(start, message);
   const handler_list::target next = handler_list::find_writer(start, message.type);
   next.ctx != nullptr ? next.via->deliver(*next.ctx, message) : queue_message(message);
 }
 
 [[gnu::noinline]] void channel_core::queue_message(message_ref message) {
-  if (message.type != &message_type_of<chain>) [[unlikely]] {
-    return on_unhandled_write(message);
-  }
   if (current_phase() > phase::closing) return;
+  if (message.type != &message_type_of<chain> || has_parcels_ || asks_about_bytes_) [[unlikely]] {
+    return queue_unusual(message);
+  }
   queue_.append(std::move(*static_cast<chain*>(message.address)));
+  if (send_state_ == send_state::idle) defer();
+}
+
+[[gnu::noinline]] void channel_core::queue_unusual(message_ref message) {
+  if (message.type == &message_type_of<source>) return route_source(nullptr, message);
+  if (takes_parcel(message)) return queue_parcel(message, message.type->size_hint(message.address));
+  chain* const data = any_message(message).get_if<chain>();
+  if (data == nullptr) return on_unhandled_write(message);
+  if (has_parcels_) {
+    const std::size_t size = data->size();
+    extras().parcels.push_stream(std::move(*data));
+    if (size > options().high_water_mark) extras().largest.note_queued(size, stream_position());
+  } else {
+    queue_.append(std::move(*data));
+  }
   if (send_state_ == send_state::idle) defer();
 }
 

@@ -126,6 +126,8 @@ void context::set_held_bytes(std::size_t count) {
   is_offloaded_ ? link().set_held_bytes(count) : core().set_held_bytes(*this, count);
 }
 
+void context::pass_mark(output_mark mark) { core().walk_outbound(previous_, std::move(mark.walk_)); }
+
 bool context::reads_frames() const noexcept {
   if (is_offloaded_) return link().reads_frames();
   for (context* earlier = previous_; earlier != nullptr; earlier = earlier->previous_) {

@@ -50,6 +50,14 @@ class handler_list {
     return find<&context::next_, &handler_kind::events>(start, type);
   }
 
+  /// The route of a handler that names this very type among its writes, or null.
+  template <class Message>
+  static const route* declared_write(const context& ctx) noexcept {
+    const route* each = ctx.kind_->writes.all;
+    while (each->type != nullptr && each->type != &message_type_of<Message>) ++each;
+    return each->type != nullptr ? each : nullptr;
+  }
+
   /// 0 for the head, 1 for the first context, and so on.
   static std::size_t rank(const context* ctx) noexcept;
 

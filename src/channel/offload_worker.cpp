@@ -123,7 +123,7 @@ void offload_link::continue_walk(outbound_walk walk) {
     if (handler_->is_writer()) write_kind_ = errand::encoded_write;
     if (!handler_->removed_) channel_core::invoke(*handler_, hook::flush);
     write_kind_ = errand::offloaded_write;
-    if (!handler_->removed_ && walk.what == hook::close) channel_core::invoke(*handler_, hook::close);
+    if (!handler_->removed_ && walk.is_clean_end) channel_core::invoke(*handler_, hook::close);
   } catch (...) {
     write_kind_ = errand::offloaded_write;
     relay([failure = error::from_current_exception("flush"), tracker = walk.tracker](context& bridge) {

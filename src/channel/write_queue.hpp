@@ -32,6 +32,9 @@ class write_queue {
     charge_.store(charge() + size, std::memory_order_relaxed);
   }
 
+  /// Gives up that room, so that nothing more gets in the short way.
+  void seal() noexcept { data_.limit_ = data_.room_start(); }
+
   void append(chain message);
   void consume(std::size_t count);
   void clear() noexcept;

@@ -21,6 +21,9 @@ class write_tracker {
   /// True for whichever comes first: the loop, which sends the write, or a cancel.
   bool claim() noexcept { return is_waiting_.exchange(false); }
 
+  /// Tells the listener, if it is news, that the stream has been sent up to `position`.
+  void report(std::uint64_t position, std::uint64_t total);
+
   const channel target;
   progress_listener on_progress;
   promise<void> done;
@@ -28,9 +31,9 @@ class write_tracker {
   // Its place in the stream.
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
-  std::uint64_t reported = 0;
 
  private:
+  write_progress reported_{};
   std::atomic<bool> is_waiting_ = true;
 };
 

@@ -80,15 +80,20 @@ class epoll_stream final : public epoll_socket<stream> {
             ? system_call(::send, number(), data.part(0).data(), data.size(), send_flags)
             : system_call(sendmsg, number(), poller().send_scratch().describe(data), send_flags));
     if (!sent || *sent != 0) return sent;
-    awaits_room_ = true;
-    // Most connections never fill their socket, and are spared the event that says that it is empty.
-    if (!std::exchange(watches_output_, true)) {
-      if (const auto changed = listen_for(initial_events | EPOLLOUT); !changed) {
-        return std::unexpected(changed.error());
-      }
-    }
+    if (const auto asked = await_room(); !asked) return std::unexpected(asked.error());
     return sent;
   }
+
+  system_result<void> await_room() override {
+    awaits_room_ = true;
+    // Most connections never fill their socket, and are spared the event that says that it is empty.
+    if (std::exchange(watches_output_, true)) return {};
+    if (const auto changed = listen_for(initial_events | EPOLLOUT); !changed)
+      return std::unexpected(changed.error());
+    return {};
+  }
+
+  void set_announcing(bool on) override { announces_ = on; }
 
  private:
   void serve(std::uint32_t events) override {
@@ -100,6 +105,10 @@ class epoll_stream final : public epoll_socket<stream> {
   }
 
   void receive() {
+    if (announces_) [[unlikely]] {
+      readable_ = owner().on_readable();
+      return receiving_ && readable_ ? ask_for_revisit() : void();
+    }
     auto data = poller().receive(number());
     if (!data && data.error() == try_again) {
       readable_ = false;
@@ -117,6 +126,7 @@ class epoll_stream final : public epoll_socket<stream> {
   bool receiving_ : 1 = false;
   bool readable_ : 1 = false;
   bool input_ended_ : 1 = false;
+  bool announces_ : 1 = false;
 
   /// A short read empties a socket, unless it stopped at the end of the stream or at urgent data.
   bool short_reads_may_leave_more_ : 1 = false;

@@ -25,6 +25,9 @@ class stream_events {
   virtual void on_sent(system_result<std::size_t> sent) = 0;
   virtual void on_writable() = 0;
 
+  /// Comes in place of a read while the stream only announces input. Returns whether more may be there.
+  virtual bool on_readable() = 0;
+
   /// The descriptor is closed, and no kernel operation refers to the owner's memory.
   virtual void on_closed() = 0;
 
@@ -78,6 +81,12 @@ class stream : public polled_socket<stream_events> {
   /// through `on_sent`, and the bytes must stay where they are until then. After an outcome of 0,
   /// `on_writable` says when to try again.
   virtual std::optional<system_result<std::size_t>> send(const chain& data) = 0;
+
+  /// Asks for `on_writable`, after a send of the owner's own has found the socket full.
+  virtual system_result<void> await_room() = 0;
+
+  /// Whether the owner reads the socket itself. Input that the kernel has handed over still comes first.
+  virtual void set_announcing(bool on) = 0;
 
  protected:
   using polled_socket::polled_socket;

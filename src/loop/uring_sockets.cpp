@@ -117,6 +117,22 @@ class uring_stream final : public uring_socket<stream> {
     return std::nullopt;
   }
 
+  system_result<void> await_room() override {
+    awaits_room_ = true;
+    // A multishot poll reports edges. A single one would return at once, again and again, after the peer's
+    // FIN, because io_uring adds POLLRDHUP to every mask.
+    if (polls_for_room_) return {};
+    polls_for_room_ = true;
+    request_output(uring_operation::await_room,
+                   [&](io_uring_sqe* entry) { io_uring_prep_poll_multishot(entry, number(), POLLOUT); });
+    return {};
+  }
+
+  void set_announcing(bool on) override {
+    announces_ = on;
+    if (on && !polls_for_input_) cancel_input();
+  }
+
   void close() override {
     if (polls_for_room_) poller().cancel(this, uring_operation::await_room);
     uring_socket::close();
@@ -124,12 +140,18 @@ class uring_stream final : public uring_socket<stream> {
 
  private:
   void prepare_input(io_uring_sqe* entry) override {
+    polls_for_input_ = announces_;
+    if (polls_for_input_) return io_uring_prep_poll_add(entry, number(), POLLIN);
     (backed_up_ ? io_uring_prep_recv : io_uring_prep_recv_multishot)(entry, number(), nullptr, 0, 0);
     entry->flags |= IOSQE_BUFFER_SELECT;
     entry->buf_group = uring_buffers::group;
   }
 
   void on_input(int result, unsigned flags) override {
+    if (polls_for_input_ && result >= 0) {
+      if (announces_ && is_receiving() && !is_closing()) owner().on_readable();
+      return;
+    }
     if ((flags & IORING_CQE_F_BUFFER) != 0) {
       const auto id = static_cast<std::uint16_t>(flags >> IORING_CQE_BUFFER_SHIFT);
       if (result > 0 && !is_closing()) {
@@ -160,19 +182,15 @@ class uring_stream final : public uring_socket<stream> {
       return;
     }
     const auto sent = as_bytes_sent(result >= 0 ? system_result<ssize_t>(result) : failure_of(result));
-    awaits_room_ = sent && *sent == 0;
-    // A multishot poll reports edges. A single one would return at once, again and again, after the peer's
-    // FIN, because io_uring adds POLLRDHUP to every mask.
-    if (awaits_room_ && !polls_for_room_) {
-      polls_for_room_ = true;
-      request_output(uring_operation::await_room,
-                     [&](io_uring_sqe* entry) { io_uring_prep_poll_multishot(entry, number(), POLLOUT); });
-    }
+    awaits_room_ = false;
+    if (sent == 0U) (void)await_room();
     owner().on_sent(sent);
   }
 
   bool awaits_room_ = false;
   bool polls_for_room_ : 1 = false;
+  bool announces_ : 1 = false;
+  bool polls_for_input_ : 1 = false;
 
   /// A multishot receive empties the socket, which could hold megabytes and would keep the other streams
   /// waiting. A stream that is behind, or found the ring empty, takes one buffer a turn until it has caught

@@ -44,6 +44,8 @@ class simulated_network final : public socket_calls {
   bool has_ended(int socket) noexcept override { return end_of(socket).has_ended(); }
   std::size_t unread(int socket) noexcept override { return end_of(socket).unread(); }
   std::size_t unacknowledged(int socket) noexcept override { return end_of(socket).unacknowledged(); }
+  system_result<std::size_t> send_file(int socket, int file, std::uint64_t offset,
+                                       std::size_t count) override;
   void send_fin(int socket) noexcept override { end_of(socket).send_fin(); }
   void reset_on_close(int socket) noexcept override { at(socket).resets_on_close = true; }
   void close(int number) noexcept override;

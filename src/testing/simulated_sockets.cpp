@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -157,6 +158,18 @@ system_result<descriptor> simulated_network::accept(int listener) {
         {.family = from.family, .local = oldest->local(), .options = from.options, .connection = oldest});
   oldest->close(true);
   return std::unexpected(std::errc::connection_aborted);
+}
+
+/// Files are the real ones.
+system_result<std::size_t> simulated_network::send_file(int socket, int file, std::uint64_t offset,
+                                                        std::size_t count) {
+  std::string piece(std::min(count, end_of(socket).settings.send_buffer), '\0');
+  const auto got = system_call(pread, file, piece.data(), piece.size(), static_cast<off_t>(offset));
+  if (!got) return std::unexpected(got.error());
+  if (*got == 0) return 0;
+  const std::string_view part(piece.data(), static_cast<std::size_t>(*got));
+  const system_result<std::size_t> sent = end_of(socket).send({&part, 1});
+  return sent == 0U ? std::unexpected(std::errc::resource_unavailable_try_again) : sent;
 }
 
 system_result<void> simulated_network::set_option(int socket, int level, int name,

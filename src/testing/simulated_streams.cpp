@@ -104,6 +104,14 @@ class simulated_stream final : public simulated_polled<stream> {
     return std::nullopt;
   }
 
+  system_result<void> await_room() override {
+    awaits_room_ = true;
+    mark();
+    return {};
+  }
+
+  void set_announcing(bool /*on*/) override {}  // There are no pipes to splice into, so it reads on.
+
  private:
   system_result<std::size_t> send_parts() {
     const system_result<std::size_t> sent = socket().connection->send(parts_);

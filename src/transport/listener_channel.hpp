@@ -22,7 +22,6 @@ class listener_channel final : public channel_core, private acceptor_events {
     return std::unexpected(std::errc::not_connected);
   }
   void close_transport(bool /*with_reset*/) override { std::exchange(acceptor_, nullptr)->close(); }
-  void on_unhandled_error(const error& failure) override { log_error(failure); }
 
   void on_accepted(system_result<descriptor> connection) override;
   void on_closed() override { transport_closed(); }

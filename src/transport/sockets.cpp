@@ -11,7 +11,7 @@ namespace {
 address any_ipv4(std::uint16_t port) noexcept { return {std::array<std::uint8_t, 4>{}, port}; }
 
 descriptor open_socket(const address& where, const std::string& doing) {
-  if (where.kind() == address::family::none) throw error(std::errc::invalid_argument, doing);
+  if (!where.is_ip()) throw error(std::errc::invalid_argument, doing);
   return value_or_throw(sockets().open(where.kind()), doing);
 }
 

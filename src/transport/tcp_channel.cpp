@@ -1,5 +1,8 @@
 #include "transport/tcp_channel.hpp"
 
+#include <algorithm>
+
+#include "transport/piped_bytes.hpp"
 #include "transport/sockets.hpp"
 
 namespace sluice::detail {
@@ -14,6 +17,31 @@ tcp_channel& tcp_channel::make(loop_core& loop, counted<channel_settings> settin
   }
   made->stream_ = *opened;
   return *made;
+}
+
+result<void> tcp_channel::send_parcels(parcel_queue& parcels) {
+  // A fast peer could else keep the loop in one call for as long as the file lasts.
+  constexpr std::uint64_t most_at_once = std::uint64_t{1} << 20;
+  const parcel_queue::parcel& oldest = *parcels.at(0);
+  const auto count = static_cast<std::size_t>(std::min(oldest.length, most_at_once));
+  system_result<std::size_t> sent;
+  if (auto* piped = oldest.message.get_if<piped_bytes>()) {
+    sent = piped->drain_to(stream_->number());
+  } else {
+    const file& whole = *oldest.message.get_if<source>()->as_file();
+    sent = sockets().send_file(stream_->number(), whole.descriptor_number(),
+                               whole.offset() + whole.size() - oldest.length, count);
+    if (sent == 0U) return std::unexpected(file_has_shrunk(oldest.length));
+  }
+  if (sent) {
+    parcels.consume(*sent);
+    return {};
+  }
+  const system_result<void> waits = sent.error() == std::errc::resource_unavailable_try_again
+                                        ? stream_->await_room()
+                                        : std::unexpected(sent.error());
+  if (!waits) return std::unexpected(error(waits.error(), "write"));
+  return {};
 }
 
 void tcp_channel::send_fin() { sockets().send_fin(stream_->number()); }

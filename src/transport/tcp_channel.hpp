@@ -12,6 +12,18 @@ class tcp_channel final : public channel_core, private stream_events {
                            descriptor socket, const address& remote);
 
   address remote_address() const noexcept override { return remote_; }
+  /// Below this, a copy costs less than the further system calls.
+  static constexpr std::size_t worth_splicing = std::size_t{16} << 10;
+
+  /// Null for a channel of another kind.
+  static tcp_channel* of(const sluice::channel& any) noexcept {
+    return dynamic_cast<tcp_channel*>(&channel_core::of(any));
+  }
+
+  /// From now on, input goes to `target` without passing through the process, for as long as it comes in bulk
+  /// and no handler but `joiner` could see it (tcp_splice.cpp).
+  void splice_to(tcp_channel& target, const context& joiner);
+
   int socket_number() const noexcept override { return stream_ != nullptr ? stream_->number() : -1; }
 
  private:
@@ -21,6 +33,8 @@ class tcp_channel final : public channel_core, private stream_events {
 
   void set_receiving(bool on) override { stream_->set_receiving(on); }
   std::optional<system_result<std::size_t>> send(const chain& data) override { return stream_->send(data); }
+  bool sends_files() const noexcept override { return true; }
+  result<void> send_parcels(parcel_queue& parcels) override;
   void send_fin() override;
   system_result<std::size_t> unacknowledged() const override;
   void close_transport(bool with_reset) override;
@@ -29,7 +43,11 @@ class tcp_channel final : public channel_core, private stream_events {
   void on_input_end(system_result<void> how) override { transport_input_ended(how); }
   void on_sent(system_result<std::size_t> sent) override { transport_sent(sent); }
   void on_writable() override { transport_writable(); }
+  bool on_readable() override;
   void on_closed() override { transport_closed(); }
+
+  bool can_splice_to(const tcp_channel& target, const context* joiner) const noexcept;
+  bool stop_splicing();
 
   stream* stream_ = nullptr;
   address remote_;

@@ -6,14 +6,21 @@
 #include <string>
 #include <string_view>
 
+#include <sluice/base/counted.hpp>
 #include <sluice/base/error.hpp>
 
 namespace sluice {
 
-/// An IPv4 or IPv6 address with a port.
+namespace detail {
+struct address_name;
+void retain(address_name& name) noexcept;
+void release(address_name& name) noexcept;
+}  // namespace detail
+
+/// An IPv4 or IPv6 address with a port, the name of a unix socket, or a name within the process.
 class address {
  public:
-  enum class family : std::uint8_t { none, ipv4, ipv6 };
+  enum class family : std::uint8_t { none, ipv4, ipv6, unix_socket, in_process };
 
   /// No address at all, as on a channel that has no socket.
   address() = default;
@@ -25,14 +32,25 @@ class address {
   /// Every interface, for IPv6 and IPv4 alike.
   static address any(std::uint16_t port) noexcept;
 
+  /// A path, or with "@" in front an abstract name. A socket that was never bound has an empty one.
+  static address unix_socket(std::string_view path) { return {family::unix_socket, path}; }
+
+  /// For channels within this process, which pass messages of any type as they are.
+  static address in_process(std::string_view name) { return {family::in_process, name}; }
+
   /// Reads "127.0.0.1:80", "[::1]:80", "[fe80::1%eth0]:80" or "localhost:80". ":80" and "80" mean `any`.
+  /// "unix:/run/app.sock", "unix:@app" and "in-process:app" need no port, and ignore one that is given apart.
   static result<address> parse(std::string_view text);
   static result<address> parse(std::string_view host, int port_number);
 
   family kind() const noexcept { return family_; }
   std::uint16_t port() const noexcept { return port_; }
   std::uint32_t scope() const noexcept { return scope_; }
-  bool is_any() const noexcept { return family_ != family::none && ip_ == decltype(ip_){}; }
+  bool is_any() const noexcept { return is_ip() && ip_ == decltype(ip_){}; }
+  bool is_ip() const noexcept { return family_ == family::ipv4 || family_ == family::ipv6; }
+
+  /// Empty for an IP address.
+  std::string_view name() const noexcept;
 
   /// 4 or 16 bytes, in network order.
   std::span<const std::uint8_t> ip() const noexcept;
@@ -40,9 +58,12 @@ class address {
   std::string host() const;
   std::string to_string() const;
 
-  bool operator==(const address&) const = default;
+  bool operator==(const address& other) const noexcept;
 
  private:
+  address(family kind, std::string_view name);
+
+  detail::counted<detail::address_name> name_;
   std::array<std::uint8_t, 16> ip_{};
   std::uint32_t scope_ = 0;
   std::uint16_t port_ = 0;

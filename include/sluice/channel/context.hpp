@@ -8,6 +8,7 @@
 #include <sluice/channel/channel.hpp>
 #include <sluice/channel/conversions.hpp>
 #include <sluice/channel/hop.hpp>
+#include <sluice/channel/output_mark.hpp>
 
 namespace sluice {
 
@@ -107,6 +108,9 @@ class context {
 
   /// Says how much output this handler holds back, so that it counts towards the water marks and the limit.
   void set_held_bytes(std::size_t count);
+
+  /// Lets a flush or a close go on to the handlers before this one.
+  void pass_mark(output_mark mark);
 
  protected:
   /// The name's characters lie right behind the derived object.

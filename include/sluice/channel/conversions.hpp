@@ -15,6 +15,7 @@
 
 #include <sluice/buffer/chain.hpp>
 #include <sluice/channel/message.hpp>
+#include <sluice/channel/source.hpp>
 
 namespace sluice::detail {
 
@@ -89,6 +90,8 @@ decltype(auto) as_outbound(T&& message) {
     return consume_string(std::forward<T>(message));
   } else if constexpr (written_as_chain<plain>) {
     return chain::copy_of(view_of(message));
+  } else if constexpr (std::same_as<plain, file>) {
+    return source(std::forward<T>(message));
   } else {
     return as_own(std::forward<T>(message));
   }

@@ -132,6 +132,8 @@ template <class... Messages>
 class writer : public detail::writes<Messages...> {
   static_assert(!(detail::written_as_chain<std::decay_t<Messages>> || ...),
                 "text, buffers and bytes are all written as a sluice::chain: derive from writer<chain>");
+  static_assert(!(std::same_as<std::decay_t<Messages>, file> || ...),
+                "a file is written as a sluice::source");
 
  public:
   using declared_writes = detail::declared<writer, detail::outbound, Messages...>;

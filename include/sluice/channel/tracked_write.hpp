@@ -16,7 +16,7 @@ class write_tracker;
 /// In bytes as the socket gets them, after the handlers.
 struct write_progress {
   std::size_t sent;
-  std::size_t total;
+  std::size_t total;  ///< 0 while a `source` is still being read.
 };
 
 /// Called on the channel's loop after each send that took a part of the write.

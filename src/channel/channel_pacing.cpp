@@ -1,0 +1,110 @@
+// The way of a source through a channel.
+
+#include <algorithm>
+
+#include "channel/offload_link.hpp"
+#include "channel/pacer.hpp"
+
+namespace sluice::detail {
+namespace {
+
+pacer& pacer_in(context& ctx) { return dynamic_cast<pacer&>(ctx.handler()); }
+
+}  // namespace
+
+void pacer::on_write(context& ctx, any_message message) {
+  if (auto* data = message.get_if<chain>(); data != nullptr && data->size() < worth_copying) {
+    *data = chain::copy_of(data->flatten().view());  // So that it pins no large block while it waits.
+  }
+  keep(ctx, message.reference());
+}
+
+void pacer::keep(context& ctx, message_ref message) {
+  held_ += waiting_.emplace_back(message).size_hint();
+  ctx.set_held_bytes(held_);
+}
+
+void pacer::emit_next(context& ctx, std::size_t piece_size) {
+  if (auto* streamed = waiting_.front().get_if<source>()) {
+    if (bytes piece = streamed->read(piece_size); !piece.empty()) return ctx.write(std::move(piece));
+  }
+  const stored_message oldest = std::move(waiting_.front());
+  waiting_.pop_front();
+  ctx.set_held_bytes(held_ -= oldest.size_hint());
+  if (auto* mark = oldest.get_if<output_mark>()) return ctx.pass_mark(std::move(*mark));
+  if (oldest.get_if<source>() == nullptr) ctx.write(any_message(oldest.reference()));
+}
+
+void channel_core::route_source(context* start, message_ref message) {
+  context* taker = start;
+  for (; taker != nullptr; taker = taker->previous_) {
+    if (taker->removed_ || !taker->is_writer()) continue;
+    const context& deciding = taker->is_bridge_ ? offload_link::behind(*taker).offloaded() : *taker;
+    if (handler_list::declared_write<source>(deciding) != nullptr) {
+      const handler_list::target next = handler_list::find_writer(taker, message.type);
+      return next.via->deliver(*taker, message);
+    }
+    const bool takes_bytes =
+        taker->is_bridge_ || handler_list::find_writer(taker, &message_type_of<chain>).ctx == taker;
+    if (takes_bytes) break;
+  }
+  const file* const whole = any_message(message).get_if<source>()->as_file();
+  if (taker == nullptr && whole != nullptr && sends_files()) {
+    return whole->size() != 0 ? queue_parcel(message, whole->size()) : void();
+  }
+  node_pointer node = make_node({}, pacer());
+  node->gate_ = this;
+  context& added = handlers_.insert_before(handlers_.after(taker), std::move(node));
+  extras().pacers.push_back(&added);
+  handler_list::declared_write<source>(added)->deliver(added, message);
+}
+
+std::size_t channel_core::held_before(const context& ctx) noexcept {
+  std::size_t held = 0;
+  for (const context* each = ctx.previous_; each != nullptr; each = each->previous_)
+    held += each->held_bytes_;
+  return held;
+}
+
+bool channel_core::has_room_before(const context& ctx) const noexcept {
+  const bool takes_more = !refuses_writes() || awaits_handlers();
+  return takes_more && !extras_if_any()->write_failed &&
+         queued_charge() + held_before(ctx) <= options().high_water_mark;
+}
+
+void channel_core::pace_output() {
+  // By index, because what one pacer emits can call for another.
+  std::vector<context*>& pacers = extras().pacers;
+  for (std::size_t index = 0; index < pacers.size();) {
+    context& ctx = *pacers[index];
+    if (has_room_before(ctx)) pace(ctx);
+    if (!pacer_in(ctx).empty()) {
+      ++index;
+      continue;
+    }
+    std::erase(pacers, &ctx);
+    remove_handler(ctx);
+  }
+}
+
+void channel_core::pace(context& ctx) {
+  // A handler that swallows its input must not keep the other channels waiting.
+  constexpr unsigned most_in_a_turn = 64;
+  const std::size_t piece_size = std::clamp<std::size_t>(options().high_water_mark, 1 << 10, 64 << 10);
+  pacer& paced = pacer_in(ctx);
+  const std::size_t charge_before = queue_.charge();
+  writing_ = true;
+  try {
+    for (unsigned done = 0; done < most_in_a_turn && !paced.empty() && has_room_before(ctx); ++done) {
+      paced.emit_next(ctx, piece_size);
+    }
+    // Handlers that wait for more before they emit would otherwise wait for ever.
+    if (!paced.empty() && !has_room_before(ctx) && held_before(ctx) != 0) flush(ctx.previous_);
+  } catch (...) {
+    fail_with_hole(error::from_current_exception("write a source"));
+  }
+  writing_ = false;
+  finish_write(charge_before);
+}
+
+}  // namespace sluice::detail

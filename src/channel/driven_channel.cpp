@@ -1,0 +1,84 @@
+#include "channel/driven_channel.hpp"
+
+namespace sluice {
+
+channel driver_link::channel() const noexcept { return sluice::channel(*core_); }
+event_loop& driver_link::loop() const noexcept { return core_->loop(); }
+
+void driver_link::receive_any(detail::message_ref message) const {
+  detail::require(loop().in_loop(), "a driver_link is only for its channel's loop");
+  if (!core_->is_closed_ && !core_->has_input_ended_)
+    core_->batch_is_open_ |= core_->transport_received_one(message);
+}
+
+void driver_link::end_batch() const {
+  if (std::exchange(core_->batch_is_open_, false)) core_->call_after(nullptr, detail::hook::read_complete);
+}
+
+void driver_link::end_input() const {
+  end_batch();
+  if (!core_->is_closed_ && !std::exchange(core_->has_input_ended_, true)) core_->transport_input_ended({});
+}
+
+void driver_link::report(const error& failure) const {
+  if (!core_->is_closed_) core_->pass_error(nullptr, failure);
+}
+
+void driver_link::fail(const error& cause) const {
+  core_->has_input_ended_ = true;
+  if (!core_->is_closed_) core_->transport_failed(cause);
+}
+
+void driver_link::resume_sending() const {
+  if (!core_->is_closed_) core_->transport_writable();
+}
+
+std::size_t channel_driver::send(const chain& /*data*/) {
+  throw error(std::errc::not_supported, "write", "this kind of channel takes no stream of bytes");
+}
+
+namespace detail {
+
+driven_channel& driven_channel::make(loop_core& loop, const channel_options& options, channel_role role,
+                                     std::unique_ptr<channel_driver> driver) {
+  if (!driver) throw error(std::errc::invalid_argument, "adopt a driver", "the pointer is null");
+  const driver_traits traits = driver->traits();
+  return *new driven_channel(loop, options, role, traits, std::move(driver));
+}
+
+driven_channel::driven_channel(loop_core& loop, const channel_options& options, channel_role role,
+                               const driver_traits& traits, std::unique_ptr<channel_driver> driver)
+    : channel_core(loop, channel_settings::make(options, traits.local), role, traits.is_connection),
+      driver_(std::move(driver)),
+      remote_(traits.remote) {
+  may_take_bytes_as_parcels();
+}
+
+std::optional<system_result<std::size_t>> driven_channel::send(const chain& data) {
+  try {
+    const std::size_t taken = driver_->send(data);
+    require(taken <= data.size(), "a driver claims to have sent more than it was given");
+    return taken;
+  } catch (...) {
+    note_broken(error::from_current_exception("write"));  // The first cause is the one that is kept.
+    return std::unexpected(std::errc::io_error);
+  }
+}
+
+result<void> driven_channel::send_parcels(parcel_queue& parcels) {
+  try {
+    driver_->send_messages(outgoing_messages(parcels));
+    return {};
+  } catch (...) {
+    return std::unexpected(error::from_current_exception("write"));
+  }
+}
+
+void driven_channel::close_transport(bool with_reset) {
+  is_closed_ = true;
+  driver_->close(with_reset);
+  transport_closed();
+}
+
+}  // namespace detail
+}  // namespace sluice

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <deque>
+
+#include <sluice/channel/handler.hpp>
+
+namespace sluice::detail {
+
+/// Turns sources into pieces as fast as those are sent, and keeps later writes behind them. The channel puts
+/// one where a source first needs it, and takes it out again when it is empty.
+class pacer final : public writer<any_message, source, output_mark> {
+ public:
+  void on_write(context& ctx, any_message message) override;
+  void on_write(context& ctx, source data) override { keep(ctx, refer_to(data)); }
+  void on_write(context& ctx, output_mark mark) override { keep(ctx, refer_to(mark)); }
+
+  bool empty() const noexcept { return waiting_.empty(); }
+
+  /// Sends on one piece or message. If it throws, the stream has a hole.
+  void emit_next(context& ctx, std::size_t piece_size);
+
+ private:
+  static constexpr std::size_t worth_copying = 4096;
+
+  void keep(context& ctx, message_ref message);
+
+  std::deque<stored_message> waiting_;
+  std::size_t held_ = 0;
+};
+
+}  // namespace sluice::detail
