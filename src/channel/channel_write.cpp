@@ -66,7 +66,7 @@ void channel_core::write(context* start, message_ref message) {
   // What a writer sends by itself may be earlier writes that it held back. Those in the inbox have yet to
   // pass through it, and a close that is on its way to it must wait.
   context* const author = handlers_.after(start);
-  const bool may_be_earlier = author != nullptr && author->is_writer();
+  const bool may_be_earlier = author != nullptr && author->kind_->may_hold_writes;
   if (!may_be_earlier && must_follow_inbox(inbox_reach::before_write)) {
     return (void)enqueue({.kind = author != nullptr ? errand::write_at : errand::write, .place = author},
                          message);

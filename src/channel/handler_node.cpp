@@ -20,7 +20,8 @@ struct pointer_node final : context {
                return *static_cast<pointer_node&>(ctx).held;
              },
              .destroy = [](context& ctx) { static_cast<pointer_node&>(ctx).~pointer_node(); },
-             .node_size = sizeof(pointer_node)} {}
+             .node_size = sizeof(pointer_node),
+             .may_hold_writes = routes<outbound>()->type != nullptr} {}
 
   template <class Way>
   route_source<Way>* part() const {

@@ -185,7 +185,7 @@ inbox_ticket offload_link::ticket(errand kind) const noexcept {
 
 /// Outside a batch, what a writer sends is taken for earlier writes that it held back.
 errand offload_link::write_kind() const noexcept {
-  return !is_in_batch_ && handler_->is_writer() ? errand::encoded_write : write_kind_;
+  return !is_in_batch_ && handler_->kind_->may_hold_writes ? errand::encoded_write : write_kind_;
 }
 
 bool offload_link::write_text(std::string_view text) {

@@ -78,10 +78,14 @@ TEST(other_threads, a_write_never_lands_between_the_pieces_of_another) {
 }
 
 TEST(other_threads, a_write_from_a_writability_event_follows_those_already_made) {
-  journal calls;
-  embedded_channel peer(
-      [&](pipeline& p) { p.add(probe(calls).on("now unwritable", [](context& ctx) { ctx.write("3"); })); },
-      {.high_water_mark = 10, .low_water_mark = 5});
+  struct complainer final : writer<chain> {
+    void on_write(context& ctx, chain data) override { ctx.write(std::move(data)); }
+    void on_writability_changed(context& ctx) override {
+      if (!ctx.is_writable()) ctx.write("3");
+    }
+  };
+  embedded_channel peer([](pipeline& p) { p.add(complainer()); },
+                        {.high_water_mark = 10, .low_water_mark = 5});
   elsewhere([&] {
     peer.channel().write("1");
     peer.channel().write("2");

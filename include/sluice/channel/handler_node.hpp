@@ -87,6 +87,16 @@ struct value_node final : context {
     return nullptr;
   }
 
+  /// A writer that holds writes back must learn of flushes, one way or the other.
+  static constexpr bool may_hold_writes() {
+    constexpr bool ignores_flush = requires {
+      requires std::same_as<decltype(&Handler::on_flush), void (sluice::handler::*)(context&)>;
+    };
+    constexpr bool takes_marks =
+        requires(Handler& any, context& ctx, output_mark mark) { any.on_write(ctx, std::move(mark)); };
+    return std::is_base_of_v<route_source<outbound>, Handler> && (!ignores_flush || takes_marks);
+  }
+
   static const handler_kind kind;
   Handler held;
 };
@@ -99,7 +109,8 @@ constinit const handler_kind value_node<Handler>::kind{
     .frame_in_place = framing(),
     .handler_in = [](context& ctx) -> sluice::handler& { return static_cast<value_node&>(ctx).held; },
     .destroy = [](context& ctx) { static_cast<value_node&>(ctx).~value_node(); },
-    .node_size = sizeof(value_node)};
+    .node_size = sizeof(value_node),
+    .may_hold_writes = may_hold_writes()};
 
 node_pointer new_pointer_node(std::string_view name, std::shared_ptr<handler> shared);
 

@@ -44,6 +44,7 @@ struct handler_kind {
   handler& (*handler_in)(context& ctx);
   void (*destroy)(context& ctx);
   std::size_t node_size;
+  bool may_hold_writes;  ///< What it writes by itself may be earlier writes.
 };
 
 /// The part of a channel that says whether a message may simply go on.
