@@ -4,7 +4,8 @@
 //
 // When one of these is cancelled, times out or fails early, the operations that it was still waiting for,
 // such as a connect, a call or a task that has not started, are cancelled too. The future of a plain
-// `promise` is left alone, because others may wait for it.
+// `promise` is left alone, because others may wait for it. What an operation has made, and the combinator
+// does not pass on, is undone: a connection is aborted, and a lease goes back to its pool.
 
 #include <atomic>
 #include <cstddef>
@@ -24,18 +25,56 @@ struct value_of_step : std::type_identity<T> {};
 template <class T>
 struct value_of_step<future<T>> : std::type_identity<T> {};
 
-/// The promise behind a derived future. It completes on the caller's loop, or else on its source's.
+/// The promise behind a derived future. The listeners of its sources own it, so when it ends no step can be
+/// touching their values.
+template <class T>
+class derived : public promise<T> {
+ public:
+  using promise<T>::promise;
+  derived(const derived&) = delete;
+  derived& operator=(const derived&) = delete;
+  ~derived() {
+    for (task_function& settle : settlements_) settle();
+  }
+
+  /// Undoes what `source` makes, unless `was_passed_on()` holds in the end.
+  template <class Source, class Condition>
+  void answer_for(const future<Source>& source, Condition was_passed_on) {
+    future_state<Source>& state = future_access::state_of(source);
+    const bool has_owner = source.is_done() && state.was_seen;
+    if (state.undo == nullptr || has_owner) return;
+    settlements_.emplace_back([source, &state, was_passed_on] {
+      if (!was_passed_on()) state.listen(nullptr, [source, &state] { state.undo(*state.outcome); });
+    });
+  }
+
+  /// For a source whose value becomes this one's, or a part of it.
+  template <class Source>
+  void answer_for(const future<Source>& source) {
+    answer_for(source, [this] { return has_succeeded(); });
+  }
+
+  bool has_succeeded() const noexcept { return this->is_done() && outcome().has_value(); }
+  const result<T>& outcome() const noexcept { return *future_access::state_of(*this).outcome; }
+
+  bool has_called_step = false;
+
+ private:
+  std::vector<task_function> settlements_;
+};
+
+/// It completes on the caller's loop, or else on its source's.
 template <class T, class Source>
-std::shared_ptr<promise<T>> derive_from(const future<Source>& source) {
+std::shared_ptr<derived<T>> derive_from(const future<Source>& source) {
   executor* const here = executor::current();
-  auto done = std::make_shared<promise<T>>(here != nullptr ? here : future_access::state_of(source).home());
+  auto done = std::make_shared<derived<T>>(here != nullptr ? here : future_access::state_of(source).home());
   done->mark_as_operation();
   return done;
 }
 
 /// Calls `step` when `source` completes, unless `done` completes first. Then `source` is abandoned.
 template <class T, class Source, class Step>
-void follow(const std::shared_ptr<promise<T>>& done, const future<Source>& source, Step step) {
+void follow(const std::shared_ptr<derived<T>>& done, const future<Source>& source, Step step) {
   subscription following =
       source.subscribe([done, step = std::move(step)](const result<Source>& /*outcome*/) mutable {
         try {
@@ -50,9 +89,10 @@ void follow(const std::shared_ptr<promise<T>>& done, const future<Source>& sourc
 
 /// Completes `done` with what `function` gives, which may be a future.
 template <class T, class Function>
-void complete_with(const std::shared_ptr<promise<T>>& done, Function function) {
+void complete_with(const std::shared_ptr<derived<T>>& done, Function function) {
   if constexpr (std::same_as<std::invoke_result_t<Function>, future<T>>) {
     const future<T> inner = function();
+    done->answer_for(inner);
     follow(done, inner, [inner](promise<T>& outer) { outer.set_from([&] { return inner.get(); }); });
   } else {
     done->set_from(std::move(function));
@@ -71,8 +111,9 @@ auto call_with_value(Step& step, const future<T>& source) {
 
 /// Counts `source` towards `done`. The last one to succeed calls `gather`.
 template <class T, class Source, class Gather>
-void count_towards(const std::shared_ptr<promise<T>>& done, const future<Source>& source,
+void count_towards(const std::shared_ptr<derived<T>>& done, const future<Source>& source,
                    const std::shared_ptr<std::atomic<std::size_t>>& left, const Gather& gather) {
+  done->answer_for(source);
   follow(done, source, [source, left, gather](promise<T>& all) {
     if (!source.wait()) throw source.wait().error();
     if (--*left == 0) all.set_from(gather);
@@ -86,8 +127,10 @@ template <class Step>
 auto future<T>::then(Step step) const {
   using value = detail::value_of_step<decltype(detail::call_with_value(step, *this))>::type;
   const auto done = detail::derive_from<value>(*this);
+  done->answer_for(*this, [&next = *done] { return next.has_called_step; });
   detail::follow(done, *this,
                  [done, source = *this, step = std::move(step)](promise<value>& /*next*/) mutable {
+                   done->has_called_step = true;
                    detail::complete_with(done, [&] { return detail::call_with_value(step, source); });
                  });
   return done->get_future();
@@ -97,6 +140,7 @@ template <class T>
 template <class Step>
 future<T> future<T>::or_else(Step step) const {
   const auto done = detail::derive_from<T>(*this);
+  done->answer_for(*this);
   detail::follow(done, *this, [done, source = *this, step = std::move(step)](promise<T>& next) mutable {
     if (source.wait()) return (void)next.set_from([&] { return source.get(); });
     detail::complete_with(done, [&] { return step(source.wait().error()); });
@@ -108,6 +152,8 @@ future<T> future<T>::or_else(Step step) const {
 template <class T>
 future<T> with_timeout(const future<T>& source, duration limit, scheduler& clock) {
   const auto done = detail::derive_from<T>(source);
+  done->answer_for(source);
+  detail::future_access::state_of(*done).undo = detail::future_access::state_of(source).undo;
   // A timer that is dropped with its loop breaks this promise, which completes `done` as well.
   promise<void> rings(nullptr);
   const future<void> rung = rings.get_future();
@@ -157,6 +203,8 @@ future<std::size_t> when_any(const std::vector<future<T>>& sources) {
   const auto done = detail::derive_from<std::size_t>(sources.front());
   const auto left = std::make_shared<std::atomic<std::size_t>>(sources.size());
   for (std::size_t index = 0; index < sources.size(); ++index) {
+    done->answer_for(sources[index],
+                     [&any = *done, index] { return any.has_succeeded() && *any.outcome() == index; });
     detail::follow(done, sources[index], [source = sources[index], index, left](promise<std::size_t>& any) {
       if (source.wait()) return (void)any.set_value(index);
       if (--*left == 0) any.set_error(source.wait().error());
