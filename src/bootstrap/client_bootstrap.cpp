@@ -9,6 +9,14 @@ client_bootstrap& client_bootstrap::pipeline(pipeline_builder build) {
   return *this;
 }
 
+client_bootstrap& client_bootstrap::extend_pipeline(pipeline_builder more) {
+  build_ = [first = std::move(build_), more = std::move(more)](sluice::pipeline& handlers) {
+    if (first) first(handlers);
+    if (more) more(handlers);
+  };
+  return *this;
+}
+
 client_bootstrap& client_bootstrap::options(const channel_options& for_connections) {
   options_ = for_connections;
   return *this;
@@ -24,13 +32,29 @@ client_bootstrap& client_bootstrap::connect_timeout(duration timeout) {
   return *this;
 }
 
+client_bootstrap& client_bootstrap::attempt_delay(duration delay) {
+  attempt_delay_ = delay;
+  return *this;
+}
+
+client_bootstrap& client_bootstrap::resolver(std::shared_ptr<sluice::resolver> for_names) {
+  resolver_ = std::move(for_names);
+  return *this;
+}
+
 client_bootstrap& client_bootstrap::local_address(const address& local) {
   local_ = local;
   return *this;
 }
 
-future<channel> client_bootstrap::connect(const address& remote) const {
-  if (remote == address::any(remote.port())) {
+client_bootstrap client_bootstrap::on(event_loop& loop) const {
+  client_bootstrap copy = *this;
+  copy.loops_ = &loop;
+  return copy;
+}
+
+future<channel> client_bootstrap::connect(const endpoint& remote) const {
+  if (remote.literal() == address::any(remote.port())) {
     return failed_future<channel>(error(std::errc::invalid_argument,
                                         "connect to port " + std::to_string(remote.port()),
                                         "name a host, as in 127.0.0.1:80"));
@@ -38,18 +62,20 @@ future<channel> client_bootstrap::connect(const address& remote) const {
   return detail::connect_on(detail::loop_core::of(loops_->next()), {.remote = remote,
                                                                     .local = local_,
                                                                     .timeout = timeout_,
+                                                                    .attempt_delay = attempt_delay_,
+                                                                    .names = resolver_,
                                                                     .socket = socket_,
                                                                     .options = options_,
                                                                     .build = build_});
 }
 
 future<channel> client_bootstrap::connect(std::string_view host_and_port) const {
-  const result<address> remote = address::parse(host_and_port);
+  const result<endpoint> remote = endpoint::parse(host_and_port);
   return remote ? connect(*remote) : failed_future<channel>(remote.error());
 }
 
 future<channel> client_bootstrap::connect(std::string_view host, int port) const {
-  const result<address> remote = address::parse(host, port);
+  const result<endpoint> remote = endpoint::parse(host, port);
   return remote ? connect(*remote) : failed_future<channel>(remote.error());
 }
 

@@ -1,15 +1,17 @@
 #include "transport/connector.hpp"
 
 #include <memory>
+#include <optional>
 
-#include "transport/sockets.hpp"
-#include "transport/tcp_channel.hpp"
+#include "channel/channel_core.hpp"
+#include "transport/address_race.hpp"
+#include "transport/host_name.hpp"
 
 namespace sluice::detail {
 namespace {
 
-/// One attempt. Whatever completes its future ends it: the connection, the timeout, a shutdown or a cancel.
-class connector final : public resident {
+/// One connect. Whatever completes its future ends it: the connection, the timeout, a shutdown or a cancel.
+class connector final : public resident, public connect_attempt::listener {
  public:
   connector(loop_core& loop, connect_request request)
       : loop_(loop), request_(std::move(request)), done_(&loop) {
@@ -25,12 +27,17 @@ class connector final : public resident {
   static void start(const std::shared_ptr<connector>& self) {
     self->loop_.residents().add(*self, shutdown_stage::draining_clients);
     // The listener is the owner, and runs on this loop.
-    self->outcome().on_complete([self](const result<channel>& /*outcome*/) { self->stop(); });
+    future_access::state_of(self->done_).listen(&self->loop_, [self] { self->stop(); });
     self->fail_on_exception([&] { self->begin(); });
   }
 
   void drain() override { fail(errc::stopped); }
   void evict() override {}
+
+  void on_connected(connect_attempt& attempt) override {
+    fail_on_exception([&] { open(attempt.make_channel()); });
+  }
+  void on_failed(const connect_attempt* /*attempt*/, const error& cause) override { done_.set_error(cause); }
 
  private:
   template <class Step>
@@ -48,38 +55,39 @@ class connector final : public resident {
                   "it does no I/O; use ctx.channel().loop()");
     }
     check(request_.options);
-    timeout_ = loop_.schedule(request_.timeout, [this] { fail(std::make_error_code(std::errc::timed_out)); });
-    socket_ = start_connect(request_.remote, request_.local, request_.socket);
-    watch_ = loop_.watch(socket_.get(), {.writable = true}, [this](readiness /*ready*/) {
-      watch_.cancel();
-      fail_on_exception([this] { finish(); });
-    });
+    timeout_ = loop_.schedule(request_.timeout, [this] { time_out(); });
+    if (request_.remote.has_name()) {
+      race_ = std::make_unique<address_race>(loop_, request_, *this);
+    } else {
+      only_attempt_.emplace(loop_, request_.remote.literal(), request_, *this);
+    }
   }
 
-  void finish() {
-    finish_connect(socket_.get(), request_.remote);
-    auto settings = channel_settings::make(request_.options, sockets().local_address(socket_.get()));
-    tcp_channel& core = tcp_channel::make(loop_, std::move(settings), channel_role::client,
-                                          std::move(socket_), request_.remote);
+  void open(channel_core& core) {
     const channel connected(core);
+    if (race_) connected.set(remote_name, std::string(without_final_dot(request_.remote.name())));
     if (const result<void> opened = core.open(request_.build); !opened) throw opened.error();
     if (!done_.set_value(connected)) connected.abort();
+  }
+
+  void time_out() {
+    race_ ? (void)done_.set_error(race_->timeout_error()) : fail(std::make_error_code(std::errc::timed_out));
   }
 
   void fail(std::error_code code) { done_.set_error(error(code, "connect " + request_.remote.to_string())); }
 
   void stop() {
     timeout_.cancel();
-    watch_.cancel();
-    socket_ = {};
+    only_attempt_.reset();
+    race_.reset();
     unlink();
   }
 
   loop_core& loop_;
   connect_request request_;
   promise<channel> done_;
-  descriptor socket_;
-  descriptor_watch watch_;
+  std::optional<connect_attempt> only_attempt_;
+  std::unique_ptr<address_race> race_;
   timer timeout_;
 };
 

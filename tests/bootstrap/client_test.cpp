@@ -62,6 +62,7 @@ TEST_P(connecting, the_future_completes_after_on_active_on_the_chosen_loop) {
   listener.listen();
   const channel near = value_of(client_bootstrap(loops[1])
                                     .pipeline([&](pipeline& p) { p.add(shared); })
+                                    .attempt_delay(never_due)
                                     .connect("localhost", listener.local_address().port()));
   EXPECT_TRUE(shared->was_active);
   EXPECT_EQ(&near.loop(), &loops[1]);
@@ -188,8 +189,10 @@ TEST_P(connecting, mistakes_fail_the_future_and_are_named) {
   const peer_listener not_listening;
   const std::string port = std::to_string(not_listening.local_address().port());
   client_bootstrap bootstrap(loops);
+  bootstrap.resolver(fixed_resolver::of({}));
   EXPECT_THAT(error_of(bootstrap.connect(port)).message(), HasSubstr("name a host"));
   EXPECT_THAT(error_of(bootstrap.connect("tcp://127.0.0.1:" + port)).message(), HasSubstr("scheme"));
+  EXPECT_THAT(error_of(bootstrap.connect("my host:" + port)).message(), HasSubstr("space"));
   EXPECT_THAT(error_of(bootstrap.connect("127.0.0.1", -1)).message(), HasSubstr("65535"));
   EXPECT_EQ(error_of(bootstrap.connect(address())), std::errc::invalid_argument);
   bootstrap.options({.send_attempts = 0});

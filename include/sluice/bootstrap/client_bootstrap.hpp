@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,6 +10,7 @@
 #include <sluice/channel/message_stream.hpp>
 #include <sluice/channel/pipeline.hpp>
 #include <sluice/loop/loop_group.hpp>
+#include <sluice/transport/resolver.hpp>
 #include <sluice/transport/socket_options.hpp>
 
 namespace sluice {
@@ -24,16 +26,37 @@ class client_bootstrap {
 
   /// `build` is called on the connection's loop, once it stands.
   client_bootstrap& pipeline(pipeline_builder build);
+
+  /// `more` is called after what `pipeline` was given.
+  client_bootstrap& extend_pipeline(pipeline_builder more);
+
   client_bootstrap& options(const channel_options& for_connections);
   client_bootstrap& socket(socket_options for_connections);
+
+  /// For the look-up and all attempts together.
   client_bootstrap& connect_timeout(duration timeout);
 
-  /// The address to connect from.
+  /// How long one of a name's addresses is tried before the next is tried beside it.
+  client_bootstrap& attempt_delay(duration delay);
+
+  /// Looks names up in place of `system_resolver()`.
+  client_bootstrap& resolver(std::shared_ptr<sluice::resolver> for_names);
+
+  /// The address to connect from. Of a name's addresses, only those that it can reach are tried.
   client_bootstrap& local_address(const address& local);
+
+  /// A copy whose connections live on `loop`.
+  [[nodiscard]] client_bootstrap on(event_loop& loop) const;
+
+  /// The group or the loop that it was given.
+  scheduler& loops() const noexcept { return *loops_; }
 
   /// The future completes after the handlers' `on_active`. Failures, also of the address's text and of
   /// options, are in it, and cancelling it ends the attempt.
-  [[nodiscard]] future<channel> connect(const address& remote) const;
+  ///
+  /// A name's addresses race as in RFC 8305, and only the winner gets a pipeline.
+  [[nodiscard]] future<channel> connect(const endpoint& remote) const;
+  [[nodiscard]] future<channel> connect(const address& remote) const { return connect(endpoint(remote)); }
   [[nodiscard]] future<channel> connect(std::string_view host_and_port) const;
   [[nodiscard]] future<channel> connect(std::string_view host, int port) const;
 
@@ -48,10 +71,7 @@ class client_bootstrap {
   static task<message_stream<Message>> open_stream(client_bootstrap own, std::string host_and_port) {
     message_stream<Message> stream;
     own.loops_ = executor::current();
-    own.build_ = [build = std::move(own.build_), last = stream.handler()](sluice::pipeline& handlers) {
-      if (build) build(handlers);
-      handlers.add(last);
-    };
+    own.extend_pipeline([last = stream.handler()](sluice::pipeline& handlers) { handlers.add(last); });
     co_await own.connect(host_and_port);
     co_return stream;
   }
@@ -61,6 +81,8 @@ class client_bootstrap {
   channel_options options_;
   socket_options socket_;
   duration timeout_ = std::chrono::seconds(30);
+  duration attempt_delay_ = std::chrono::milliseconds(250);
+  std::shared_ptr<sluice::resolver> resolver_;
   address local_;
 };
 

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+
+#include <sluice/channel/channel_options.hpp>
+#include <sluice/channel/pipeline.hpp>
+#include <sluice/transport/resolver.hpp>
+#include <sluice/transport/socket_options.hpp>
+
+#include "loop/loop_core.hpp"
+
+namespace sluice::detail {
+
+struct connect_request {
+  endpoint remote;
+  address local;
+  duration timeout;
+  duration attempt_delay;
+  std::shared_ptr<resolver> names;  ///< Null for the system's.
+  socket_options socket;
+  channel_options options;
+  pipeline_builder build;
+};
+
+/// The one place where an address becomes a connection. It is for the loop's thread, and dropping it gives
+/// up.
+class connect_attempt {
+ public:
+  /// Gets one call, in a later turn, and may drop the attempt in it.
+  class listener {
+   public:
+    virtual void on_connected(connect_attempt& attempt) = 0;
+    virtual void on_failed(const connect_attempt* attempt, const error& cause) = 0;
+
+   protected:
+    ~listener() = default;
+  };
+
+  /// Throws if it fails at once. `request` must outlast it.
+  connect_attempt(loop_core& loop, const address& remote, const connect_request& request, listener& told);
+  connect_attempt(const connect_attempt&) = delete;
+  connect_attempt& operator=(const connect_attempt&) = delete;
+  ~connect_attempt() = default;
+
+  const address& remote() const noexcept { return remote_; }
+
+  /// After `on_connected`: the channel, which the caller must open.
+  channel_core& make_channel();
+
+ private:
+  void finish(listener& told);
+
+  loop_core& loop_;
+  const connect_request& request_;
+  address remote_;
+  descriptor socket_;
+  descriptor_watch watch_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,81 @@
+#include <sluice/transport/endpoint.hpp>
+
+#include <optional>
+
+#include "base/text.hpp"
+#include "transport/host_name.hpp"
+
+namespace sluice {
+namespace {
+
+constexpr std::string_view digits = "0123456789";
+
+/// Host names have no underscores by the book, but those of services and containers do.
+constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyz0123456789-_.";
+
+std::string objection_to_character(char bad) {
+  if (static_cast<unsigned char>(bad) > 127) return "write an international name in its xn-- form";
+  if (bad == ' ') return "a name cannot hold a space";
+  if (bad < ' ' || bad == 127) return "a name cannot hold a control character";
+  return std::string("a name cannot hold '") + bad + "'";
+}
+
+/// Takes a name in lower case and without a final dot.
+std::optional<std::string> objection_to(std::string_view name) {
+  if (name.find_first_of(":[]") != std::string_view::npos) return "it is neither a name nor an IPv6 address";
+  if (const auto bad = name.find_first_not_of(name_characters); bad != std::string_view::npos) {
+    return objection_to_character(name[bad]);
+  }
+  if (name.size() > detail::longest_host_name) return "a name can have at most 253 characters";
+  std::string_view label;
+  for (std::size_t start = 0; start <= name.size(); start += label.size() + 1) {
+    label = name.substr(start, name.find('.', start) - start);
+    if (label.empty()) return "a name cannot start with a dot, or have two in a row";
+    if (label.size() > 63) return "a name can have at most 63 characters between its dots";
+  }
+  if (label.find_first_not_of(digits) == std::string_view::npos) {
+    return "an IPv4 address is four numbers from 0 to 255, and a name cannot end with a number";
+  }
+  return std::nullopt;
+}
+
+/// `address` takes "localhost" for 127.0.0.1 alone.
+bool hides_a_name(const address& parsed, std::string_view host) {
+  return parsed.kind() == address::family::ipv4 && detail::is_loopback_name(detail::trimmed(host));
+}
+
+}  // namespace
+
+result<endpoint> endpoint::parse(std::string_view text) {
+  const result<address> literal = address::parse(text);
+  const auto colon = text.find(':');
+  const std::string_view host = text.substr(0, colon);
+  if (literal && !hides_a_name(*literal, host)) return endpoint(*literal);
+
+  const auto port = colon != std::string_view::npos
+                        ? detail::parse_number<std::uint16_t>(text.substr(colon + 1))
+                        : std::nullopt;
+  return port ? parse(host, *port) : std::unexpected(literal.error());
+}
+
+result<endpoint> endpoint::parse(std::string_view host, int port) {
+  const result<address> literal = address::parse(host, port);
+  if (literal && !hides_a_name(*literal, host)) return endpoint(*literal);
+  const bool has_zone = host.contains(':') && host.contains('%');
+  if (!std::in_range<std::uint16_t>(port) || has_zone || host.contains('\0')) {
+    return std::unexpected(literal.error());
+  }
+
+  host = detail::trimmed(host);
+  if (const auto objection = objection_to(detail::table_key(host))) {
+    return std::unexpected(
+        error(std::errc::invalid_argument, "host '" + std::string(host) + "'", *objection));
+  }
+  return endpoint(detail::lower_case(host), static_cast<std::uint16_t>(port));
+}
+
+std::string endpoint::to_string() const {
+  return has_name() ? name_ + ":" + std::to_string(port_) : literal_.to_string();
+}
+
+}  // namespace sluice
