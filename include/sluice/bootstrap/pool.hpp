@@ -1,0 +1,122 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <sluice/bootstrap/pool_core.hpp>
+#include <sluice/loop/combinators.hpp>
+
+namespace sluice {
+
+/// Connections to any number of servers, each of which has a `Session`, such as a `caller`. A key is a host
+/// and a port, unless the hook `connect` says otherwise, and costs nothing once its connections are gone.
+///
+/// Any thread may use it, and copies share it. It works until it is closed, its last copy is dropped, or a
+/// shutdown has drained the accepted channels.
+template <class Session = no_session>
+class keyed_pool {
+ public:
+  /// Throws if an option is invalid. It connects only when it is asked to.
+  explicit keyed_pool(const client_bootstrap& bootstrap, const pool_options& options = {},
+                      pool_hooks<Session> hooks = {})
+      : core_(std::make_shared<detail::pool_core>(bootstrap, options, erased(std::move(hooks)))) {}
+
+  /// The connection that was used last, or else a new one, or else the next to come back. Acquires are served
+  /// in order, and can be cancelled. Take the lease with `co_await`, `then` or `get`.
+  [[nodiscard]] future<lease<Session>> acquire(std::string_view key) const {
+    event_loop& home = core_->home_of(key);
+    auto waiter = std::make_shared<pending_lease>(home);
+    future<lease<Session>> leased = waiter->done.get_future();
+    core_->acquire(home, key, std::move(waiter));
+    return leased;
+  }
+
+  /// Acquires, makes one `call`, and gives the lease back when that is over.
+  template <class Calling = Session>
+  auto call(std::string_view key, detail::request_of<Calling> request) const {
+    return acquire(key).then([request = std::move(request)](lease<Calling> leased) mutable {
+      auto reply = leased.call(std::move(request));
+      detail::future_access::state_of(reply).listen(nullptr, [kept = std::move(leased)] {});
+      return reply;
+    });
+  }
+
+  /// Waiting and later acquires fail with `errc::closed`. Idle connections close, and leased ones when they
+  /// come back.
+  void close() const { core_->close(); }
+
+ private:
+  struct pending_lease final : detail::pending_acquire {
+    explicit pending_lease(event_loop& home) : done(&home) {
+      done.mark_as_operation();
+      // A lease that was not taken must not stay out for as long as somebody keeps its future.
+      detail::future_access::state_of(done).undo = [](const result<lease<Session>>& outcome) {
+        if (outcome) const_cast<lease<Session>&>(*outcome) = {};
+      };
+    }
+    detail::future_core& state() override { return detail::future_access::state_of(done); }
+    void fulfil(detail::lease_core leased) override { done.set_value(std::move(leased)); }
+    void fail(const error& cause) override { done.set_error(cause); }
+
+    promise<lease<Session>> done;
+  };
+
+  using step = std::function<future<void>(const channel&, Session&)>;
+
+  static std::function<future<void>(const channel&, detail::any_session&)> erased(step hook) {
+    if (!hook) return {};
+    return [hook = std::move(hook)](const channel& connection, detail::any_session& session) {
+      return hook(connection, *static_cast<Session*>(session.get()));
+    };
+  }
+
+  static pool_hooks<detail::any_session> erased(pool_hooks<Session> hooks) {
+    if constexpr (std::default_initializable<Session>) {
+      if (!hooks.make_session) hooks.make_session = default_session;
+    }
+    if (!hooks.make_session) {
+      throw error(std::errc::invalid_argument, "make a pool", "this session needs the hook make_session");
+    }
+    return {.make_session =
+                [make = std::move(hooks.make_session)](pipeline& handlers, const std::string& key) {
+                  return std::make_shared<Session>(make(handlers, key));
+                },
+            .connect = std::move(hooks.connect),
+            .prepare = erased(std::move(hooks.prepare)),
+            .check = erased(std::move(hooks.check))};
+  }
+
+  static Session default_session([[maybe_unused]] pipeline& handlers, const std::string& /*key*/) {
+    Session session = Session();
+    if constexpr (requires { session.handler(); }) handlers.add(session.handler());
+    return session;
+  }
+
+  std::shared_ptr<const detail::pool_core> core_;
+};
+
+/// A `keyed_pool` for one server.
+template <class Session = no_session>
+class pool {
+ public:
+  pool(const client_bootstrap& bootstrap, std::string host_and_port, const pool_options& options = {},
+       pool_hooks<Session> hooks = {})
+      : connections_(bootstrap, options, std::move(hooks)), key_(std::move(host_and_port)) {}
+
+  [[nodiscard]] future<lease<Session>> acquire() const { return connections_.acquire(key_); }
+
+  template <class Calling = Session>
+  auto call(detail::request_of<Calling> request) const {
+    return connections_.call(key_, std::move(request));
+  }
+
+  void close() const { connections_.close(); }
+
+ private:
+  keyed_pool<Session> connections_;
+  std::string key_;
+};
+
+}  // namespace sluice
