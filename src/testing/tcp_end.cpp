@@ -73,6 +73,7 @@ system_result<std::size_t> tcp_end::send(std::span<const std::string_view> parts
     outgoing_.insert(outgoing_.end(), part.begin(), part.end());
     left -= part.size();
   }
+  note_output();
   written_ += count;
   transmit_what_fits();
   return count;
@@ -97,7 +98,9 @@ system_result<std::size_t> tcp_end::receive(std::span<char> room) {
 }
 
 void tcp_end::send_fin() {
-  if (state_ != state::established || std::exchange(fin_written_, true)) return;
+  if (state_ != state::established || fin_written_) return;
+  note_output();
+  fin_written_ = true;
   trace([] { return "ends its output"; });
   transmit_what_fits();
   if (on_change) on_change();
@@ -122,7 +125,13 @@ void tcp_end::abort(std::errc cause) {
   end_with(cause);
 }
 
+void tcp_end::note_output() {
+  if (unacknowledged() == 0) awaits_ack_since_ = network_->turns().now();
+}
+
 void tcp_end::note_silence(duration length) {
+  // Retransmission counts from the send, however long the path had been cut by then.
+  if (unacknowledged() != 0) length = std::min<duration>(length, network_->turns().now() - awaits_ack_since_);
   const duration limit = state_ == state::connecting ? syn_limit
                          : unacknowledged() != 0     ? settings.unacknowledged_limit
                                                      : settings.silence_limit;

@@ -82,6 +82,7 @@ class tcp_end {
 
   std::shared_ptr<tcp_end> shared() { return {both_.lock(), this}; }
   void transmit(signal kind, std::uint64_t end = 0);
+  void note_output();
   void transmit_what_fits();
   void expect(time_point arrival);
   void take(const segment& arrived);
@@ -107,6 +108,7 @@ class tcp_end {
   std::uint64_t transmitted_ = 0;
   std::uint64_t acknowledged_ = 0;
   std::uint64_t window_end_ = 0;
+  time_point awaits_ack_since_;
   bool fin_written_ = false;
 
   std::deque<char> received_;

@@ -147,6 +147,20 @@ TEST(simulated_network, keepalive_finds_a_peer_that_has_vanished_and_a_connect_t
   });
 }
 
+TEST(simulated_network, retransmission_times_out_from_the_send_and_not_from_the_partition) {
+  simulate({.seeds = 10, .faults = faults::none()}, [](simulation& sim) {
+    loop_group loops;
+    serve_lines(loops, "10.0.0.1:7");
+    const channel client =
+        client_bootstrap(loops).socket({.user_timeout = 10s}).pipeline(add_echo).connect("10.0.0.1:7").get();
+    sim.partition("127.0.0.1", "10.0.0.1");
+    sim.sleep_for(30s);
+    client.write("hello");
+    EXPECT_EQ(client.closed().wait().error(), std::errc::timed_out);
+    EXPECT_THAT(sim.elapsed(), AllOf(Ge(40s), Lt(42s)));
+  });
+}
+
 TEST(simulated_network, keeps_ports_as_the_kernel_does) {
   simulate({.seeds = 10, .faults = faults::none()}, [](simulation& /*sim*/) {
     loop_group loops;
