@@ -121,8 +121,13 @@ bool future_core::wait_for(duration limit) {
                 "only this loop can complete it; use on_complete or co_await");
   }
   nested_listeners::run_postponed();  // It may be one of these that completes the future.
-  if (simulator* simulated = simulator::current())
+  if (simulator* simulated = simulator::current()) {
+    if (home_ && home_->parts().simulator == nullptr && !home_->parts().clock) {
+      throw error(std::errc::not_supported, "wait for " + home_->name() + " in a simulation",
+                  "its group runs on real time; make it inside the scenario");
+    }
     return simulated->wait_until([this] { return is_done(); }, limit);
+  }
   const auto changed = std::make_shared<std::condition_variable>();
   const auto listener = listen(nullptr, [changed] { changed->notify_all(); });
   std::unique_lock lock(mutex_);

@@ -5,12 +5,14 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <optional>
 
 #include <sluice/testing/simulation.hpp>
 
 #include "base/text.hpp"
 #include "testing/crash_note.hpp"
 #include "testing/simulated_world.hpp"
+#include "testing/stuck_alarm.hpp"
 
 namespace sluice::testing {
 namespace {
@@ -58,12 +60,15 @@ void simulate(const simulation_options& options, const std::function<void(simula
   if (options.seeds == 0) throw error(std::errc::invalid_argument, "simulate", "seeds must not be 0");
   static const std::string command = command_line();
   const simulation_options wanted = with_replay_if_asked(options);
+  std::optional<detail::stuck_alarm> alarm;
+  if (wanted.seeds > 1) alarm.emplace(wanted.stuck_after);  // A caller with one seed knows which is stuck.
   for (std::uint64_t done = 0; done < wanted.seeds; ++done) {
     const std::uint64_t seed = wanted.first_seed + done;
     const std::string doing = "simulate seed " + std::to_string(seed);
     const std::string replay = "\nTo replay it: SLUICE_SEED=" + std::to_string(seed) + command;
     const detail::crash_note note(
         std::string("sluice: ").append(doing).append(": it crashed").append(replay) + '\n');
+    if (alarm) alarm->restart(doing, replay);
     if (const auto failure = detail::simulated_world(seed, wanted).run(scenario)) {
       throw error(errc::check_failed, doing, *failure + replay);
     }

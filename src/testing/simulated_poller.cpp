@@ -99,6 +99,11 @@ void simulated_poller::wait(duration timeout) {
   is_woken_ = false;
 }
 
+void simulated_poller::wake() noexcept {
+  network_.turns().require_own_thread();
+  is_woken_ = true;
+}
+
 bool simulated_poller::dispatch() {
   std::vector<std::shared_ptr<simulated_target>> due = std::exchange(marked_, {});
   for (std::size_t i = 0; i < due.size(); ++i) {

@@ -47,7 +47,7 @@ class simulated_poller final : public poller, public list_link<simulated_poller>
 
   void wait(duration timeout) override;
   bool dispatch() override;
-  void wake() noexcept override { is_woken_ = true; }
+  void wake() noexcept override;
 
   transport kind() const noexcept override { return kind_; }
   system_result<stream*> open_stream(descriptor socket, stream::events& owner) override;

@@ -27,7 +27,13 @@ turn_taker::turn_taker(manual_clock& clock, dice& roll, const fault_plan& plan, 
       threads_{std::make_shared<thread>("main", usual_weight, std::make_unique<execution_stack>())},
       running_(threads_.front().get()) {}
 
+void turn_taker::require_own_thread() const noexcept {
+  require(std::this_thread::get_id() == real_thread_,
+          "a real thread has used a simulation or one of its groups; start it with simulation::start_thread");
+}
+
 task_function turn_taker::start_thread(std::string name, task_function body) {
+  require_own_thread();
   const auto started = std::make_shared<thread>(std::move(name), 1 + roll_.any_magnitude(4 * usual_weight));
   started->stack = execution_stack::make([this, body = std::move(body)]() mutable -> execution_stack& {
     try {
@@ -54,6 +60,7 @@ execution_stack& turn_taker::end_running_thread() {
 }
 
 bool turn_taker::wait_until(const condition& holds, duration limit, patience how) {
+  require_own_thread();
   require(!is_choosing_, "the condition of a simulation's run_until must only look, and never wait");
   thread& self = *running_;
   self.awaited = holds ? &holds : nullptr;

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "testing/execution_stack.hpp"
@@ -27,6 +28,9 @@ class turn_taker {
 
   time_point now() const noexcept { return clock_.now(); }
   const std::string& running_name() const noexcept { return running_->name; }
+
+  /// Ends the program if the caller is not on the real thread that the simulation runs on.
+  void require_own_thread() const noexcept;
 
   /// Returns the call that joins it.
   task_function start_thread(std::string name, task_function body);
@@ -66,6 +70,7 @@ class turn_taker {
   duration time_limit_;
   time_point end_of_time_;
   std::uint64_t longest_turn_;
+  std::thread::id real_thread_ = std::this_thread::get_id();
 
   std::vector<std::shared_ptr<thread>> threads_;
   thread* running_;

@@ -135,6 +135,10 @@ struct simulation_options {
   /// Of virtual time, for one seed.
   duration time_limit = std::chrono::hours(1);
 
+  /// Of real time. If one of several seeds takes this long, standard error is told which, and the run goes
+  /// on.
+  duration stuck_after = std::chrono::seconds(10);
+
   /// Whether a line that is logged at the level `error`, such as a handler's exception, fails the run.
   bool logged_errors_fail = true;
 
