@@ -4,6 +4,8 @@
 #include <map>
 #include <mutex>
 
+#include "loop/loop_core.hpp"
+
 namespace sluice::detail {
 namespace {
 
@@ -57,6 +59,20 @@ class locked_call_table final : public call_table, public std::enable_shared_fro
   }
 
   void end() override { end_with(error(errc::closed, "call")); }
+
+  void note_output_end() override {
+    loop_core::of(connection_.loop()).post([self = shared_from_this()] {
+      if (!self->connection_.is_open()) self->end();
+    });
+  }
+
+  void note_shutdown() override {
+    std::unique_lock lock(mutex_);
+    const auto pending = calls_;
+    lock.unlock();
+    for (const auto& [key, known] : pending)
+      known.call->state().listen(nullptr, [work = connection_.begin_work()] {});
+  }
 
  private:
   struct entry {

@@ -40,6 +40,12 @@ class call_table {
 
   virtual void fail_channel(context& ctx, const error& failure) = 0;
   virtual void end() = 0;
+
+  /// The output is ending. If that turns out to be a close, which discards replies, the calls fail.
+  virtual void note_output_end() = 0;
+
+  /// Makes work in progress of the calls that are pending now.
+  virtual void note_shutdown() = 0;
 };
 
 }  // namespace sluice::detail

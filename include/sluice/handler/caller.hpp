@@ -32,6 +32,7 @@ struct call_options {
 ///
 /// Pushes go on to the next handler. A call that has timed out or was cancelled keeps its place until its
 /// reply comes, which is dropped, so no other call ever gets it. When the input ends, all pending calls fail.
+/// A graceful shutdown waits for the calls that are pending when it reaches the channel.
 template <class Request, class Reply>
 class caller {
  public:
@@ -91,6 +92,12 @@ class caller {
     }
     void on_error(context& ctx, const error& failure) override {
       is_attached_ ? shared_->table->fail_channel(ctx, failure) : ctx.pass_error(failure);
+    }
+    void on_close(context& /*ctx*/) override {
+      if (is_attached_) shared_->table->note_output_end();
+    }
+    void on_shutdown(context& /*ctx*/) override {
+      if (is_attached_) shared_->table->note_shutdown();
     }
     void on_input_closed(context& /*ctx*/) override { end(); }
     void on_removed(context& /*ctx*/) override { end(); }
