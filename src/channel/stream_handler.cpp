@@ -1,6 +1,6 @@
 #include <sluice/channel/stream_handler.hpp>
 
-#include "channel/channel_core.hpp"
+#include "channel/offload_link.hpp"
 
 namespace sluice::detail {
 
@@ -29,8 +29,25 @@ void stream_core::note_input_closed() {
 }
 
 void stream_core::note_shutdown() {
+  if (!ends_with_channel) {
+    // The shutdown cancels its task too, but perhaps only after the channel would have sent FIN.
+    last_error_ = error(errc::stopped, "use a stream");
+    return connection.fail(*last_error_);
+  }
   is_shutting_down_ = true;
-  if (!reader && ends_with_channel) work_ = connection.begin_work();
+  if (!reader) work_ = connection.begin_work();
+  if (is_offloaded()) pause_behind_queued_input();
+}
+
+bool stream_core::is_offloaded() const noexcept { return &ctx->loop() != &connection.loop(); }
+
+/// A pause would also stop what is queued for the worker, which the shutdown waits for. So it queues too.
+void stream_core::pause_behind_queued_input() {
+  offload_link::around(*ctx).relay([this](context& bridge) {
+    offload_link::behind(bridge).send_call(offload_link::job::input_call, [this](offload_link& /*link*/) {
+      if (ctx != nullptr) pause_ = connection.pause_reading();
+    });
+  });
 }
 
 void stream_core::note_writability() {
@@ -40,6 +57,7 @@ void stream_core::note_writability() {
 void stream_core::note_removed() {
   ctx = nullptr;
   work_ = {};
+  pause_ = {};
 }
 
 void stream_core::end_waits() {
@@ -54,7 +72,7 @@ void stream_core::pass_errors_on(context& removed) {
 void stream_core::resume_input() {
   if (ctx == nullptr || !errors_.empty()) return;
   // A busy peer must not prolong a shutdown. An offloaded handler has to take what was queued for it.
-  if (is_shutting_down_ && ends_with_channel && &ctx->loop() == &connection.loop()) return;
+  if (is_shutting_down_ && !is_offloaded()) return;
   ctx->resume_input();
 }
 
@@ -108,8 +126,8 @@ void stream_core::drop(bool is_cut_short) {
     connection.fail(error(errc::aborted, "use a stream", "its coroutine did not finish"));
   } else if (!errors_.empty()) {
     fail_with(errors_.front());  // Nobody read it.
-  } else {
-    connection.close();
+  } else if (!input_ended_) {
+    connection.close();  // After the peer's FIN it closes by itself, once others' late replies are out.
   }
   work_ = {};
 }

@@ -15,7 +15,8 @@ namespace sluice {
 /// A channel as a coroutine sees it: the messages that reach the end of its pipeline, and a way to write.
 ///
 /// It is for the loop that it was made on. While nobody reads, one message waits here and reading pauses.
-/// Dropping the stream closes the channel, or fails it if an exception or a cancel is the cause.
+/// Dropping the stream closes the channel, or fails it if an exception or a cancel is the cause. A shutdown
+/// fails it too, unless the stream is that of a `coroutine` handler.
 template <class Message>
 class message_stream {
   using state = detail::stream_state<Message>;
@@ -113,7 +114,8 @@ class coroutine_handler final : public stream_handler<Message> {
 ///
 /// It starts when the channel is active. When it returns the channel closes, and if it throws the channel
 /// fails. The peer's FIN and a graceful shutdown wait for it, unless it is waiting to read. If the channel
-/// closes first, or the handler is removed, it is cancelled.
+/// closes first, or the handler is removed, it is cancelled. If it returns after the peer's FIN, the close
+/// waits for any `work_token` that it has given away.
 template <class Message, class Serve>
   requires std::same_as<std::invoke_result_t<Serve&, message_stream<Message>&>, task<void>>
 auto coroutine(Serve serve) {

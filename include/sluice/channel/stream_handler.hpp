@@ -58,6 +58,8 @@ class stream_core {
   bool ends_with_channel = false;  ///< The handler owns the coroutine, and a shutdown waits for it.
 
  private:
+  bool is_offloaded() const noexcept;
+  void pause_behind_queued_input();
   void prepare_unusual_read();
   void wake_reader();
   void wake_writers();
@@ -66,6 +68,7 @@ class stream_core {
   std::vector<error> errors_;
   std::optional<error> last_error_;
   work_token work_;
+  read_pause pause_;
   bool input_ended_ = false;
   bool is_shutting_down_ = false;
 };
