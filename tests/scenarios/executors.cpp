@@ -29,14 +29,15 @@ void executors(simulation& sim) {
     std::vector<testing::simulated_thread> producers(sim.random(1, 3));
     for (testing::simulated_thread& each : producers) {
       each = sim.start_thread("producer", [&] {
-        while (jobs.has_any_left()) {
+        while (jobs.left() != 0) {
           jobs.do_one(&each);
           if (sim.chance(0.5)) sim.sleep_for(sim.random_duration(longest_gap));
         }
       });
     }
     if (sim.chance(0.6)) {
-      sim.sleep_for(sim.random_duration(20 * longest_gap + 1ms));
+      sim.run_until([&jobs, rest = sim.random(0, jobs.left())] { return jobs.left() <= rest; });
+      sim.sleep_for(sim.random_duration(100ms));
     } else {
       producers.clear();
       // Polled, because the question is too long to ask at every turn.

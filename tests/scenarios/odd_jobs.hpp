@@ -27,7 +27,7 @@ class odd_jobs {
   /// `options` are those of the group, and must last.
   void add(group& executors, const loop_options& options);
 
-  bool has_any_left() const noexcept { return left_ != 0; }
+  std::size_t left() const noexcept { return left_; }
 
   /// Does one thing on the calling thread. `thread` stands for it, if it is no executor.
   void do_one(const void* thread);
@@ -81,7 +81,7 @@ class odd_jobs {
 
   simulation& sim_;
   future_tally& tally_;
-  std::size_t left_ = 1 + sim_.random_size(60);
+  std::size_t left_ = sim_.random(1, 60);
   duration longest_delay_ = sim_.random_duration(200ms);
   bool is_shutting_down_ = false;
 
