@@ -130,11 +130,12 @@ void tcp_end::note_output() {
 }
 
 void tcp_end::note_silence(duration length) {
-  // Retransmission counts from the send, however long the path had been cut by then.
-  if (unacknowledged() != 0) length = std::min<duration>(length, network_->turns().now() - awaits_ack_since_);
-  const duration limit = state_ == state::connecting ? syn_limit
-                         : unacknowledged() != 0     ? settings.unacknowledged_limit
-                                                     : settings.silence_limit;
+  duration limit = state_ == state::connecting ? syn_limit : settings.silence_limit;
+  if (unacknowledged() != 0) {
+    // Retransmission counts from the send, however long the path had been cut by then.
+    length = std::min<duration>(length, network_->turns().now() - awaits_ack_since_);
+    limit = settings.unacknowledged_limit;
+  }
   if (length >= limit) abort(std::errc::timed_out);
 }
 

@@ -53,7 +53,7 @@ task_function turn_taker::start_thread(std::string name, task_function body) {
 execution_stack& turn_taker::end_running_thread() {
   record_.trace(running_name(), [] { return "ends"; });
   const auto place = std::ranges::find(threads_, running_, &std::shared_ptr<thread>::get);
-  const std::shared_ptr<thread> ended = *place;
+  const std::shared_ptr<thread> ended = std::move(*place);
   threads_.erase(place);
   execution_stack::recycle(std::move(ended->stack));
   return choose_next();

@@ -219,11 +219,11 @@ void calls(simulation& sim) {
     start_server(set, talks, server_loops);
 
     std::vector<testing::simulated_thread> threads;
-    for (std::uint8_t index = 0; index < talks.size(); ++index) {
+    for (conversation& talk : talks) {
+      const auto index = static_cast<std::uint8_t>(threads.size());
       threads.push_back(sim.start_thread("client " + std::to_string(index), [&, index] {
         client_bootstrap bootstrap(client_loops);
         bootstrap.local_address(address(std::array<std::uint8_t, 4>{10, 0, 1, index}, index + 1U));
-        conversation& talk = talks[index];
         talk.client_is == manner::stream ? use_stream(set, talk, bootstrap, client_loops)
                                          : use_caller(set, talk, bootstrap);
       }));

@@ -22,6 +22,7 @@ using sluice::testing::simulation;
 using ::testing::HasSubstr;
 
 TEST(simulation_mistakes, a_real_thread_that_uses_a_simulated_group_is_told_so) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // The child starts a thread.
   for (const bool has_started : {false, true}) {
     const auto scenario = [&](simulation& sim) {
       worker simulated;
@@ -41,6 +42,7 @@ TEST(simulation_mistakes, a_wait_for_a_group_from_outside_names_it) {
 }
 
 TEST(simulation_mistakes, a_group_that_outlives_its_run_ends_the_program_and_says_why) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
   std::optional<worker> kept;
   EXPECT_DEATH(simulate({.seeds = 1}, [&](simulation& /*sim*/) { kept.emplace(); }),
                "must destroy the groups");

@@ -166,6 +166,7 @@ TEST(simulation, the_replay_variable_runs_one_seed_with_its_trace) {
 // NOLINTEND(concurrency-mt-unsafe)
 
 TEST(simulation, a_crash_names_its_seed) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // The child starts a thread.
   const auto scenario = [](simulation& sim) {
     worker crashes;
     if (sim.seed() == 7) crashes.submit([] { std::abort(); }).get();
