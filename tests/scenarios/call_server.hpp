@@ -59,7 +59,7 @@ inline task<> serve_calls(simulation& sim, conversation& talk, line_stream& clie
     sim.note("the server's coroutine ends with: " + failure.message());
     throw;
   }
-  if (talk.client_is == conversation::manner::stream && talk.client && !sim.was_harmed(client.channel())) {
+  if (talk.client_is == conversation::manner::stream && !sim.was_harmed(client.channel())) {
     sim.check(talk.stream_ran_to_its_end, "a client's stream that was cut does not end with FIN");
   }
 }
