@@ -1,0 +1,105 @@
+#include <sluice/handler/timeouts.hpp>
+
+#include <algorithm>
+
+namespace sluice {
+namespace {
+
+error timed_out(std::string_view doing, std::string_view what, duration period) {
+  const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(period).count();
+  return {std::errc::timed_out, doing, std::string(what) + " for " + std::to_string(milliseconds) + " ms"};
+}
+
+}  // namespace
+
+namespace detail {
+
+void activity_watch::watch_for(condition what, duration period) {
+  if (period.count() < 0) {
+    throw error(std::errc::invalid_argument, "watch for idleness", "the time must not be negative");
+  }
+  if (period.count() != 0) watches_.push_back({.what = what, .period = period});
+}
+
+void activity_watch::on_active(context& ctx) {
+  if (watches_.empty()) return;
+  for (watch& each : watches_) each.since = ctx.loop().now();
+  sent_ = ctx.channel().sent_bytes();
+  // Not from here, where reading has not begun and would seem to be paused.
+  ctx.schedule({}, [this, &ctx] { look(ctx, false); });
+}
+
+/// What happened since the last look counts as having happened now, so that no report is early.
+void activity_watch::note_activity(context& ctx, time_point now) {
+  const channel watched = ctx.channel();
+  const std::uint64_t sent = watched.sent_bytes();
+  const bool is_paused = !ctx.may_deliver();
+  const bool has_output = watched.queued_bytes() != 0;
+
+  const bool read = std::exchange(has_read_, false);
+  const bool wrote = std::exchange(sent_, sent) != sent;
+  const bool paused = std::exchange(was_paused_, is_paused) || is_paused;
+  const bool stuck = std::exchange(had_output_, has_output) && has_output && !wrote;
+
+  const auto holds = [&](condition what) {
+    switch (what) {
+      case condition::no_input: return !read && !paused && !input_is_closed_;
+      case condition::no_output: return !wrote;
+      // A peer that does not read causes our pause, and must not hide behind it.
+      case condition::no_traffic: return !read && !wrote && (!paused || stuck);
+      case condition::stuck_output: return stuck;
+    }
+    std::unreachable();
+  };
+  for (watch& each : watches_) {
+    if (holds(each.what)) continue;
+    each.since = now;
+    each.count = 0;
+  }
+}
+
+void activity_watch::look(context& ctx, bool is_second_look) {
+  constexpr int looks_in_a_period = 8;
+  const time_point now = ctx.loop().now();
+  note_activity(ctx, now);
+
+  duration wait = duration::max();
+  for (watch& each : watches_) {
+    if (!ctx.channel().is_open() || ctx.is_removed()) return;  // A close has a timeout of its own.
+    if (now - each.since >= each.period) {
+      // After a long turn, or a pause that has just ended, input may be waiting. The loop polls once more.
+      if (!is_second_look) return (void)ctx.schedule({}, [this, &ctx] { look(ctx, true); });
+      each.since = now;
+      on_lasted(ctx, each.what, each.period, ++each.count);
+    }
+    wait = std::min<duration>({wait, each.period / looks_in_a_period, each.period - (now - each.since)});
+  }
+  ctx.schedule(wait, [this, &ctx] { look(ctx, false); });
+}
+
+}  // namespace detail
+
+idle_monitor::idle_monitor(const idle_options& options) {
+  watch_for(condition::no_input, options.reading);
+  watch_for(condition::no_output, options.writing);
+  watch_for(condition::no_traffic, options.both);
+}
+
+void idle_monitor::on_lasted(context& ctx, condition what, duration /*period*/, unsigned count) {
+  ctx.pass_event(idle_event{.kind = idle_kind{std::to_underlying(what)}, .count = count});
+}
+
+void read_timeout::on_lasted(context& ctx, condition /*what*/, duration period, unsigned /*count*/) {
+  const error failure = timed_out("read", "the peer has sent nothing", period);
+  ctx.pass_error(failure);
+  ctx.fail(failure);
+}
+
+void write_timeout::on_lasted(context& ctx, condition /*what*/, duration period, unsigned /*count*/) {
+  const error failure = timed_out("write", "the peer has taken nothing", period);
+  ctx.fail(failure);  // This sets the cause, but would wait for the peer to take the rest.
+  ctx.pass_error(failure);
+  ctx.abort();
+}
+
+}  // namespace sluice
