@@ -6,6 +6,11 @@
 #include "transport/tcp_channel.hpp"
 
 namespace sluice::detail {
+namespace {
+
+const attribute<decltype(incoming::kept)> kept_by_listener;
+
+}  // namespace
 
 void connection_factory::on_read(context& ctx, incoming connection) {
   loop_core& loop = how_.stays_on_listeners_loop ? loop_core::of(ctx.loop()) : how_.workers->next();
@@ -26,10 +31,10 @@ void connection_factory::open_channel(loop_core& loop, incoming connection) noex
     counted<channel_settings>& settings = settings_[loop.index()];
     if (!settings || settings->local != local) settings = channel_settings::make(how_.options, local);
 
-    // `open` logs its own failure.
-    (void)tcp_channel::make(loop, settings, channel_role::accepted, std::move(connection.socket),
-                            connection.remote)
-        .open(how_.build);
+    tcp_channel& made = tcp_channel::make(loop, settings, channel_role::accepted,
+                                          std::move(connection.socket), connection.remote);
+    if (!connection.kept.empty()) made.channel().set(kept_by_listener, std::move(connection.kept));
+    (void)made.open(how_.build);  // It logs its own failure.
   } catch (...) {
     log(log_level::error, error::from_current_exception("accept").message());
   }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+#include <vector>
+
 #include <sluice/base/address.hpp>
 #include <sluice/base/descriptor.hpp>
 
@@ -10,6 +13,9 @@ namespace sluice {
 struct incoming {
   descriptor socket;
   address remote;
+
+  /// What a handler adds here lives until the connection has ended, however it ends.
+  std::vector<std::shared_ptr<void>> kept = {};
 };
 
 }  // namespace sluice
