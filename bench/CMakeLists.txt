@@ -7,8 +7,10 @@ target_include_directories(bench_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bench_support PUBLIC CLI11::CLI11)
 
 add_executable(load
+  load/broadcast_workload.cpp
   load/connect_workload.cpp
   load/connection.cpp
+  load/datagram_link.cpp
   load/idle_workload.cpp
   load/latencies.cpp
   load/main.cpp
@@ -17,7 +19,11 @@ add_executable(load
   load/script.cpp)
 target_link_libraries(load PRIVATE bench_support)
 
-add_executable(floor peers/floor/epoll_floor.cpp peers/floor/main.cpp peers/floor/uring_floor.cpp)
+add_executable(floor
+  peers/floor/broadcast_floor.cpp
+  peers/floor/epoll_floor.cpp
+  peers/floor/main.cpp
+  peers/floor/uring_floor.cpp)
 target_link_libraries(floor PRIVATE bench_support PkgConfig::liburing)
 
 add_executable(asio_server peers/asio/main.cpp)

@@ -30,7 +30,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--without", nargs="+", action="extend", default=[], metavar="NAME",
                         help="leave out a team, such as netty, or one variant, such as sluice/epoll")
     parser.add_argument("--peer", nargs=3, action="append", default=[], metavar=("ROW", "NAME", "COMMAND"),
-                        help="add a server to a row; COMMAND runs it as one process on 127.0.0.1:{port}")
+                        help="add a server to a row; COMMAND runs it as one process on 127.0.0.1:{port}, "
+                             "and a proxy relays to {backend}")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.seconds <= 0:
         parser.error("--rounds and --seconds must be positive")

@@ -8,6 +8,7 @@ SLUICE = "sluice"
 NETTY = "netty"
 ASIO = "asio"
 FLOOR = "floor"
+HAPROXY = "haproxy"
 
 _TRANSPORTS = ("epoll", "io_uring")
 _FREE_PORT = ("--host", "127.0.0.1", "--port", "0")
@@ -17,7 +18,8 @@ class Kind(enum.Enum):
     """What the first word of a command is."""
 
     BUILT = enum.auto()  # A path in the build folder.
-    JAVA = enum.auto()  # A class in peers/netty.
+    JAVA = enum.auto()  # A class in peers/netty, or a flag for the JVM before it.
+    HAPROXY = enum.auto()  # Like the other words, a variable for peers/haproxy.cfg.
     EXTRA = enum.auto()  # A program of the user's own.
 
 
@@ -45,10 +47,10 @@ def _example(name: str, transport: str) -> tuple[str, ...]:
     return (f"examples/{name}", *_FREE_PORT, "--threads", "1", "--transport", transport)
 
 
-def sluice(example: str) -> list[Contestant]:
+def sluice(example: str, *flags: str) -> list[Contestant]:
     """Sluice is judged on its default transport, even where the other is faster."""
-    return [Contestant(SLUICE, "auto", Kind.BUILT, _example(example, "auto"), judged=True),
-            Contestant(SLUICE, "epoll", Kind.BUILT, _example(example, "epoll"))]
+    return [Contestant(SLUICE, "auto", Kind.BUILT, _example(example, "auto") + flags, judged=True),
+            Contestant(SLUICE, "epoll", Kind.BUILT, _example(example, "epoll") + flags)]
 
 
 def sluice_as_peer(team: str, example: str) -> list[Contestant]:
@@ -60,13 +62,25 @@ def floor() -> list[Contestant]:
     return [Contestant(FLOOR, transport, Kind.BUILT, (*command, transport)) for transport in _TRANSPORTS]
 
 
+def broadcast_floor() -> list[Contestant]:
+    return [Contestant(FLOOR, "epoll", Kind.BUILT, ("bench/floor", *_FREE_PORT, "--broadcast"))]
+
+
+def haproxy(buffer_kib: int, *, splice: bool = False) -> list[Contestant]:
+    """`buffer_kib` is the size of its buffers, and of its pipes when it splices."""
+    variables = ("PORT={port}", "BACKEND={backend}", f"BUFFER_SIZE={buffer_kib * 1024}",
+                 f"SPLICE={'yes' if splice else 'no'}")
+    return [Contestant(HAPROXY, f"{'splice' if splice else 'copy'}-{buffer_kib}k", Kind.HAPROXY, variables)]
+
+
 def asio(service: str) -> list[Contestant]:
     return [Contestant(ASIO, "", Kind.BUILT, ("bench/asio_server", service, *_FREE_PORT))]
 
 
-def netty(service: str) -> list[Contestant]:
-    command = ("Server", service, *_FREE_PORT, "--transport")
-    return [Contestant(NETTY, transport, Kind.JAVA, (*command, transport)) for transport in _TRANSPORTS]
+def netty(service: str, transports: Sequence[str] = _TRANSPORTS,
+          jvm_flags: Sequence[str] = ()) -> list[Contestant]:
+    command = (*jvm_flags, "Server", service, *_FREE_PORT, "--transport")
+    return [Contestant(NETTY, transport, Kind.JAVA, (*command, transport)) for transport in transports]
 
 
 def sluice_micro(operation: str) -> list[Contestant]:

@@ -33,18 +33,20 @@ class Load:
     depth: int = 1
     size: int = 32
 
-    def apply(self, server: Server, track: Track,
+    def apply(self, server: Server, track: Track, seconds: float,
               inspect: Callable[[], Reading]) -> tuple[Traffic, Reading, Reading]:
         """Loads the server, and inspects it just before and just after the measured part."""
         command = [track.built("bench/load"), self.workload, self.protocol, f"--port={server.port}",
                    f"--connections={self.connections}", f"--depth={self.depth}", f"--size={self.size}",
-                   f"--seconds={track.seconds}", "--pause"]
+                   f"--seconds={seconds}", "--pause"]
+        if server.has_backend:
+            command.append("--shares-core")
         try:
             with Process("the load generator", command, track.load_cores) as generator:
                 generator.read_line(_SECONDS_OF_GRACE)
                 before = inspect()
                 generator.write_line()
-                traffic = Traffic(**json.loads(generator.read_line(track.seconds + _SECONDS_OF_GRACE)))
+                traffic = Traffic(**json.loads(generator.read_line(seconds + _SECONDS_OF_GRACE)))
                 return traffic, before, inspect()
         except RaceError as error:
             raise server.process.failure(f"could not be measured: {error}") from error

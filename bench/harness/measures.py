@@ -48,13 +48,15 @@ class CpuTime(Measure):
     """The server's CPU time for one message, in user and kernel mode, summed over its threads."""
 
     load: Load
+    round_share: float = 1  # How much of a round's usual length this row takes.
     unit = "ns of CPU a message"
 
     @contextlib.contextmanager
     def enter(self, contestant: Contestant, track: Track) -> Iterator[Runner]:
         with start_server(contestant, track) as server:
-            def run() -> Sample:
-                traffic, before, after = self.load.apply(server, track, server.process.cpu_ns_by_thread)
+            def run(seconds: float) -> Sample:
+                traffic, before, after = self.load.apply(server, track, seconds,
+                                                         server.process.cpu_ns_by_thread)
                 # Thread by thread, so that one which has ended does not take its past off the total.
                 spent = sum(total - before.get(thread, 0) for thread, total in after.items())
                 return Sample(spent / traffic.messages, traffic)
@@ -62,8 +64,8 @@ class CpuTime(Measure):
             # The warm-up is made of ordinary rounds. One long run would never show a JIT compiler
             # connections that open and close, and the first that did would undo its work.
             for _ in range(math.ceil(track.warm_up_seconds(contestant) / track.seconds)):
-                run()
-            yield Runner(run, server.transport)
+                run(track.seconds)
+            yield Runner(lambda: run(track.seconds * self.round_share), server.transport)
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ class ResidentMemory(Measure):
     def enter(self, contestant: Contestant, track: Track) -> Iterator[Runner]:
         with start_server(contestant, track) as server:
             def run() -> Sample:
-                _, before, after = self.load.apply(server, track, server.process.resident_bytes)
+                _, before, after = self.load.apply(server, track, track.seconds,
+                                                   server.process.resident_bytes)
                 return Sample((after - before) / self.load.connections)
 
             yield Runner(run, server.transport)

@@ -4,14 +4,15 @@ import contextlib
 import re
 import socket
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, replace
 
-from .contestants import Contestant, Kind
+from .contestants import Contestant, Kind, floor
 from .process import Process, RaceError
 from .track import Track
 
 _HOST = "127.0.0.1"
+_BACKEND = floor()[0]  # On epoll, which runs everywhere.
 _SECONDS_TO_START = 30
 _ANNOUNCEMENT = re.compile(r"listening on 127\.0\.0\.1:(?P<port>\d+) \((?P<transport>\w+)\)")
 
@@ -25,20 +26,37 @@ class Server:
     process: Process
     port: int
     transport: str = ""
+    has_backend: bool = False
 
 
 @contextlib.contextmanager
 def start_server(contestant: Contestant, track: Track) -> Iterator[Server]:
+    """A command with {backend} in it gets an echo server at that address, on the load's core."""
     command = track.command(contestant)
-    if contestant.kind is Kind.EXTRA:
+    if any("{backend}" in word for word in command):
+        with _start(_BACKEND, track.command(_BACKEND), track.load_cores) as backend:
+            command = _filled(command, "{backend}", f"{_HOST}:{backend.port}")
+            with _start(contestant, command, track.server_cores) as server:
+                yield replace(server, has_backend=True)
+    else:
+        with _start(contestant, command, track.server_cores) as server:
+            yield server
+
+
+@contextlib.contextmanager
+def _start(contestant: Contestant, command: list[str], cores: Set[int]) -> Iterator[Server]:
+    if contestant.kind in (Kind.HAPROXY, Kind.EXTRA):
         # A stranger's server need not announce itself, so it is told its port.
         port = _free_port()
-        command = [word.replace("{port}", str(port)) for word in command]
-        with Process(contestant.name, command, track.server_cores, talks=False) as process:
+        with Process(contestant.name, _filled(command, "{port}", str(port)), cores, talks=False) as process:
             yield _await_listener(process, port)
     else:
-        with Process(contestant.name, command, track.server_cores) as process:
+        with Process(contestant.name, command, cores) as process:
             yield _await_announcement(process)
+
+
+def _filled(command: list[str], placeholder: str, value: str) -> list[str]:
+    return [word.replace(placeholder, value) for word in command]
 
 
 def _await_announcement(process: Process) -> Server:

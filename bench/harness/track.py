@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import jvm
+from . import haproxy, jvm
 from .contestants import Contestant, Kind
 from .process import RaceError
 
@@ -44,6 +44,8 @@ class Track:
                 return [self.built(program), *arguments]
             case Kind.JAVA:
                 return [*self._jvm.command(), program, *arguments]
+            case Kind.HAPROXY:
+                return haproxy.command(contestant.command)
             case Kind.EXTRA:
                 return [program, *arguments]
 

@@ -15,7 +15,7 @@ connection::connection(descriptor socket, std::unique_ptr<conversation> talk, po
 }
 
 void connection::request(std::size_t count) {
-  in_flight_ += count;
+  expect(count);
   std::string_view bytes = conversation_->next_requests(count);
   if (unsent_.empty()) bytes.remove_prefix(send(bytes));
   unsent_ += bytes;
@@ -72,9 +72,15 @@ descriptor connect_to(const endpoint& server) {
   return socket;
 }
 
+descriptor connect_until_reset(const endpoint& server) {
+  descriptor socket = connect_to(server);
+  set_option(socket, SOL_SOCKET, SO_LINGER, linger{.l_onoff = 1, .l_linger = 0});
+  return socket;
+}
+
 // If the load slept, the server's sends would have to wake it, and the server would be charged for that.
-std::span<const epoll_event> next_events(poller& events) {
-  const auto ready = events.spin(std::chrono::seconds(10));
+std::span<const epoll_event> next_events(poller& events, bool shares_core) {
+  const auto ready = events.spin(std::chrono::seconds(10), shares_core);
   if (ready.empty()) throw std::runtime_error("the server has not answered for 10 seconds");
   return ready;
 }

@@ -22,6 +22,9 @@ class connection {
   /// Sends `count` more requests. What the socket has no room for follows in `handle`.
   void request(std::size_t count);
 
+  /// Awaits `count` more replies, to requests that another connection makes.
+  void expect(std::size_t count) noexcept { in_flight_ += count; }
+
   /// Acts on an event for this connection, and returns how many correct replies arrived.
   std::size_t handle(const epoll_event& event);
 
@@ -50,7 +53,11 @@ bool try_connect(const descriptor& socket, const endpoint& server);
 /// A new socket that has started to connect.
 descriptor connect_to(const endpoint& server);
 
+/// The same, but closing it resets it. That leaves no thousands of sockets in TIME_WAIT to slow what is
+/// measured next.
+descriptor connect_until_reset(const endpoint& server);
+
 /// The next events. Throws if the server stays silent for too long.
-std::span<const epoll_event> next_events(poller& events);
+std::span<const epoll_event> next_events(poller& events, bool shares_core = false);
 
 }  // namespace bench

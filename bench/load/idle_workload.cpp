@@ -22,10 +22,8 @@ class idle_workload final : public workload {
 
  private:
   void open_one() {
-    descriptor socket = connect_to(options_.server);
-    // Ending with a reset leaves no thousands of sockets in TIME_WAIT to slow what is measured next.
-    set_option(socket, SOL_SOCKET, SO_LINGER, linger{.l_onoff = 1, .l_linger = 0});
-    connection& newest = held_.emplace_back(std::move(socket), options_.converse(), events_, held_.size());
+    connection& newest =
+        held_.emplace_back(connect_until_reset(options_.server), options_.converse(), events_, held_.size());
 
     newest.request(1);
     while (newest.in_flight() > 0) {

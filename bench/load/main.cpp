@@ -21,8 +21,8 @@ using seconds = std::chrono::duration<double>;
 constexpr unsigned grace_seconds = 60;
 
 const std::map<std::string, std::unique_ptr<workload> (*)(const workload_options&)> workloads = {
-    {"connect", make_connect_workload},
-    {"idle", make_idle_workload},
+    {"broadcast", make_broadcast_workload}, {"connect", make_connect_workload},
+    {"datagram", make_datagram_workload},   {"idle", make_idle_workload},
     {"pipeline", make_pipeline_workload},
 };
 
@@ -34,6 +34,7 @@ struct command_line {
   std::size_t depth = 1;
   std::size_t size = 32;
   double seconds = 1;
+  bool shares_core = false;
   bool pause = false;
 
   void add_to(CLI::App& app) {
@@ -45,6 +46,7 @@ struct command_line {
     app.add_option("--depth", depth, "Requests in flight on a connection")->check(CLI::Range(1, 4096));
     app.add_option("--size", size, "Bytes in a request, framing included")->check(CLI::Range(1, 1 << 24));
     app.add_option("--seconds", seconds, "How long to keep sending")->check(CLI::Range(0.001, 300.0));
+    app.add_flag("--shares-core", shares_core, "Yield the core while waiting, to a proxy's backend");
     app.add_flag("--pause", pause,
                  "Wait for a line on standard input after printing `ready` and after printing the result, "
                  "so that the caller can inspect the server");
@@ -78,6 +80,7 @@ void run(const command_line& flags) {
       .connections = flags.connections,
       .depth = flags.depth,
       .duration = std::chrono::duration_cast<clock::duration>(seconds(flags.seconds)),
+      .shares_core = flags.shares_core,
   });
   if (flags.pause) {
     std::cout << "ready\n" << std::flush;

@@ -2,6 +2,7 @@
 #include <deque>
 
 #include "load/connection.hpp"
+#include "load/datagram_link.hpp"
 #include "load/workload.hpp"
 
 namespace bench {
@@ -32,12 +33,14 @@ class send_times {
   std::deque<batch> batches_;
 };
 
+/// `Link` is a `connection` or a `datagram_link`, and `open` makes its socket.
+template <class Link>
 class pipeline_workload final : public workload {
  public:
-  explicit pipeline_workload(const workload_options& options)
-      : depth_(options.depth), duration_(options.duration) {
+  pipeline_workload(const workload_options& options, descriptor (*open)(const endpoint&))
+      : depth_(options.depth), duration_(options.duration), shares_core_(options.shares_core) {
     for (std::size_t key = 0; key < options.connections; ++key) {
-      clients_.push_back({connection(connect_to(options.server), options.converse(), events_, key), {}});
+      clients_.push_back({Link(open(options.server), options.converse(), events_, key), {}});
     }
     // One window of replies proves that the server has accepted every connection and set it up.
     latencies unmeasured;
@@ -48,7 +51,7 @@ class pipeline_workload final : public workload {
 
  private:
   struct client {
-    connection link;
+    Link link;
     send_times times;
   };
 
@@ -57,7 +60,7 @@ class pipeline_workload final : public workload {
 
     std::size_t in_flight = clients_.size() * depth_;
     while (in_flight > 0) {
-      for (const epoll_event& event : next_events(events_)) {
+      for (const epoll_event& event : next_events(events_, shares_core_)) {
         client& ready = clients_[event.data.u64];
         const std::size_t replies = ready.link.handle(event);
         if (replies == 0) continue;
@@ -80,6 +83,7 @@ class pipeline_workload final : public workload {
 
   std::size_t depth_;
   clock::duration duration_;
+  bool shares_core_;
   poller events_;
   std::deque<client> clients_;
 };
@@ -87,7 +91,11 @@ class pipeline_workload final : public workload {
 }  // namespace
 
 std::unique_ptr<workload> make_pipeline_workload(const workload_options& options) {
-  return std::make_unique<pipeline_workload>(options);
+  return std::make_unique<pipeline_workload<connection>>(options, connect_to);
+}
+
+std::unique_ptr<workload> make_datagram_workload(const workload_options& options) {
+  return std::make_unique<pipeline_workload<datagram_link>>(options, udp_socket_to);
 }
 
 }  // namespace bench

@@ -22,7 +22,7 @@ class conversation {
   virtual std::size_t check_replies(std::string_view received) = 0;
 };
 
-/// Starts a conversation for each new connection.
+/// Starts a conversation for each new connection. A copy starts the same ones as its original will.
 using protocol = std::function<std::unique_ptr<conversation>()>;
 
 /// Makes a protocol whose requests are `size` bytes on the wire.

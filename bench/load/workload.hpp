@@ -16,6 +16,7 @@ struct workload_options {
   std::size_t connections;
   std::size_t depth;
   clock::duration duration;
+  bool shares_core;  // With a process that must run before replies can come. Only the pipelines heed it.
 };
 
 /// A pattern of connections and requests, in any protocol. Its constructor sets up and its destructor tears
@@ -30,6 +31,13 @@ class workload {
 
 /// Keeps `depth` requests in flight on each of `connections`, for `duration`.
 std::unique_ptr<workload> make_pipeline_workload(const workload_options& options);
+
+/// The same over UDP, with `connections` sockets. All that is in flight must fit in the server's socket.
+std::unique_ptr<workload> make_datagram_workload(const workload_options& options);
+
+/// One client sends `depth` requests at a time, for `duration`, and `connections` others must each get the
+/// replies. Each of those deliveries counts as a message.
+std::unique_ptr<workload> make_broadcast_workload(const workload_options& options);
 
 /// Connects, makes one request and closes, `connections` at a time, for `duration`.
 std::unique_ptr<workload> make_connect_workload(const workload_options& options);

@@ -1,6 +1,7 @@
 #include "support/poller.hpp"
 
 #include <cerrno>
+#include <thread>
 
 namespace bench {
 
@@ -16,10 +17,13 @@ void poller::change(int socket, std::uint32_t events, std::uint64_t key) {
 
 std::span<const epoll_event> poller::wait() { return poll(-1); }
 
-std::span<const epoll_event> poller::spin(std::chrono::nanoseconds patience) {
+std::span<const epoll_event> poller::spin(std::chrono::nanoseconds patience, bool yield) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   auto events = poll(0);
-  while (events.empty() && std::chrono::steady_clock::now() < deadline) events = poll(0);
+  while (events.empty() && std::chrono::steady_clock::now() < deadline) {
+    if (yield) std::this_thread::yield();
+    events = poll(0);
+  }
   return events;
 }
 

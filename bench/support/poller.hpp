@@ -23,7 +23,8 @@ class poller {
   std::span<const epoll_event> wait();
 
   /// Polls without sleeping until there are events. Returns none if `patience` runs out first.
-  std::span<const epoll_event> spin(std::chrono::nanoseconds patience);
+  /// With `yield`, it offers its core to other processes between polls.
+  std::span<const epoll_event> spin(std::chrono::nanoseconds patience, bool yield);
 
  private:
   void control(int operation, int socket, std::uint32_t events, std::uint64_t key);

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 
+#include <cerrno>
 #include <stdexcept>
 
 namespace bench {
@@ -27,6 +28,18 @@ descriptor listen_on(const endpoint& address) {
   check(::bind(listener.get(), address.data(), address.size()), "bind");
   check(::listen(listener.get(), SOMAXCONN), "listen");
   return listener;
+}
+
+std::optional<int> accept_from(int listener) {
+  const int socket = ::accept4(listener, nullptr, nullptr, SOCK_NONBLOCK);
+  if (socket < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return std::nullopt;
+  return check(socket, "accept");
+}
+
+descriptor udp_socket_to(const endpoint& server) {
+  descriptor socket(check(::socket(AF_INET, SOCK_DGRAM, 0), "open a socket"));
+  check(::connect(socket.get(), server.data(), server.size()), "connect");
+  return socket;
 }
 
 std::uint16_t local_port(const descriptor& socket) {

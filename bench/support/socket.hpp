@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "support/system.hpp"
@@ -32,6 +33,12 @@ descriptor tcp_socket();
 
 /// A listening `tcp_socket`. What it accepts inherits TCP_NODELAY, which saves a call for each connection.
 descriptor listen_on(const endpoint& address);
+
+/// The next connection, non-blocking, if one is waiting. The caller closes it.
+std::optional<int> accept_from(int listener);
+
+/// A blocking UDP socket that talks only to `server`.
+descriptor udp_socket_to(const endpoint& server);
 
 std::uint16_t local_port(const descriptor& socket);
 

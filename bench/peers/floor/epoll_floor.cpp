@@ -5,6 +5,8 @@
 
 #include <cerrno>
 
+#include "support/socket.hpp"
+
 namespace bench {
 namespace {
 
@@ -40,9 +42,7 @@ void epoll_floor::run() {
 // The listener is level-triggered and gets one accept a turn. Accepting until EAGAIN costs more, because the
 // kernel builds a socket before it finds the queue empty.
 void epoll_floor::accept() {
-  const int socket = ::accept4(listener_, nullptr, nullptr, SOCK_NONBLOCK);
-  if (socket < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return;
-  poller_.add(check(socket, "accept"), reading, key_of(socket));
+  if (const auto socket = accept_from(listener_)) poller_.add(*socket, reading, key_of(*socket));
 }
 
 void epoll_floor::echo(int socket, std::uint32_t events) {

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <string>
 
+#include "peers/floor/broadcast_floor.hpp"
 #include "peers/floor/epoll_floor.hpp"
 #include "peers/floor/uring_floor.hpp"
 #include "peers/listen_options.hpp"
@@ -27,16 +28,21 @@ void serve(const bench::listen_options& options, const std::string& transport) {
 int main(int argc, char** argv) try {
   bench::listen_options options;
   std::string transport = "epoll";
+  bool broadcast = false;
 
   CLI::App app("Sends back what it reads, with no framework at all.");
   options.add_to(app);
   app.add_option("--transport", transport)
       ->check(CLI::IsMember({"epoll", "io_uring"}))
       ->capture_default_str();
+  app.add_flag("--broadcast", broadcast, "Send it to every other client instead, on epoll")
+      ->excludes("--transport");
   CLI11_PARSE(app, argc, argv);
 
   bench::raise_descriptor_limit();
-  if (transport == "epoll") {
+  if (broadcast) {
+    serve<bench::broadcast_floor>(options, transport);
+  } else if (transport == "epoll") {
     serve<bench::epoll_floor>(options, transport);
   } else {
     serve<bench::uring_floor>(options, transport);

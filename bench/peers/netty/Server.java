@@ -1,3 +1,4 @@
+import io.netty.bootstrap.AbstractBootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
@@ -9,8 +10,8 @@ import java.util.function.Consumer;
 
 /** Does the job of one of Sluice's examples on Netty, with one event loop that also accepts. */
 public final class Server {
-  private static final String USAGE =
-      "usage: Server echo|line|offload|rpc [--host HOST] [--port PORT] [--transport epoll|io_uring]";
+  private static final String USAGE = "usage: Server chat|echo|line|offload|rpc|udp_echo"
+      + " [--host HOST] [--port PORT] [--transport epoll|epoll_gro|io_uring]";
 
   public static void main(String[] arguments) {
     try {
@@ -22,19 +23,25 @@ public final class Server {
   }
 
   private static void serve(Options options) throws InterruptedException {
-    Consumer<ChannelPipeline> service = Services.named(options.service);
-    ServerBootstrap bootstrap = Transport.valueOf(options.transport.toUpperCase(Locale.ROOT)).bootstrap();
-    bootstrap.childOption(ChannelOption.TCP_NODELAY, true).childHandler(new ChannelInitializer<>() {
-      @Override
-      protected void initChannel(Channel channel) {
-        service.accept(channel.pipeline());
-      }
-    });
+    String transport = options.transport.toUpperCase(Locale.ROOT);
+    AbstractBootstrap<?, ?> bootstrap = options.service.equals("udp_echo")
+        ? DatagramTransport.valueOf(transport).bootstrap().handler(new DatagramEcho())
+        : streamBootstrap(Transport.valueOf(transport), Services.named(options.service));
 
     Channel listener = bootstrap.bind(options.host, options.port).sync().channel();
     int port = ((InetSocketAddress) listener.localAddress()).getPort();
     System.out.println("listening on " + options.host + ":" + port + " (" + options.transport + ")");
     listener.closeFuture().sync();
+  }
+
+  private static ServerBootstrap streamBootstrap(Transport transport, Consumer<ChannelPipeline> service) {
+    ServerBootstrap bootstrap = transport.bootstrap();
+    return bootstrap.childOption(ChannelOption.TCP_NODELAY, true).childHandler(new ChannelInitializer<>() {
+      @Override
+      protected void initChannel(Channel channel) {
+        service.accept(channel.pipeline());
+      }
+    });
   }
 
   private record Options(String service, String host, int port, String transport) {

@@ -1,8 +1,10 @@
 import io.netty.channel.ChannelPipeline;
+import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
 import io.netty.handler.codec.LineBasedFrameDecoder;
 import io.netty.handler.codec.string.StringDecoder;
 import io.netty.util.concurrent.DefaultEventExecutorGroup;
+import io.netty.util.concurrent.GlobalEventExecutor;
 import java.nio.charset.StandardCharsets;
 import java.util.function.Consumer;
 
@@ -14,12 +16,19 @@ final class Services {
 
   static Consumer<ChannelPipeline> named(String name) {
     return switch (name) {
+      case "chat" -> chat();
       case "echo" -> echo();
       case "line" -> line();
       case "offload" -> offload();
       case "rpc" -> rpc();
       default -> throw new IllegalArgumentException("no service is named " + name);
     };
+  }
+
+  /** A frame keeps its LF, so it goes out as the slice that came in. */
+  private static Consumer<ChannelPipeline> chat() {
+    var room = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
+    return pipeline -> pipeline.addLast(new LineBasedFrameDecoder(MAX_FRAME, false, false), new Chat(room));
   }
 
   private static Consumer<ChannelPipeline> echo() {

@@ -1,0 +1,60 @@
+#include <stdexcept>
+#include <vector>
+
+#include "load/connection.hpp"
+#include "load/workload.hpp"
+
+namespace bench {
+namespace {
+
+class broadcast_workload final : public workload {
+ public:
+  explicit broadcast_workload(const workload_options& options)
+      : depth_(options.depth), duration_(options.duration), listeners_(options.connections) {
+    // A server accepts in order, so the sender comes last: all the others have joined before it is heard.
+    for (std::size_t key = 0; key <= listeners_; ++key) {
+      const protocol same_start = options.converse;
+      members_.emplace_back(connect_until_reset(options.server), same_start(), events_, key);
+    }
+    latencies unmeasured;
+    broadcast(unmeasured);
+  }
+
+  void run(latencies& results) override {
+    const auto deadline = clock::now() + duration_;
+    while (clock::now() < deadline) broadcast(results);
+  }
+
+ private:
+  void broadcast(latencies& results) {
+    for (std::size_t key = 0; key < listeners_; ++key) members_[key].expect(depth_);
+    const auto sent = clock::now();
+    members_.back().request(depth_);
+
+    std::size_t undelivered = listeners_ * depth_;
+    while (undelivered > 0) {
+      for (const epoll_event& event : next_events(events_)) {
+        const std::size_t key = event.data.u64;
+        const std::size_t delivered = members_[key].handle(event);
+        if (delivered == 0) continue;
+        if (key == listeners_) throw std::runtime_error("the server sent a message back to its sender");
+        results.record(clock::now() - sent, delivered);
+        undelivered -= delivered;
+      }
+    }
+  }
+
+  std::size_t depth_;
+  clock::duration duration_;
+  std::size_t listeners_;
+  poller events_;
+  std::vector<connection> members_;  // The listeners, and then the sender.
+};
+
+}  // namespace
+
+std::unique_ptr<workload> make_broadcast_workload(const workload_options& options) {
+  return std::make_unique<broadcast_workload>(options);
+}
+
+}  // namespace bench
