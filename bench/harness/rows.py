@@ -22,7 +22,7 @@ _NO_RECYCLER = "-Dio.netty.recycler.maxCapacityPerThread=0"
 
 def _briefly(load: Load) -> CpuTime:
     """For rows with many contestants, which would otherwise make the race long."""
-    return CpuTime(load, round_share=1 / 3)
+    return CpuTime(load, round_share=0.25)
 
 
 ROWS = [

@@ -7,6 +7,10 @@
 namespace bench {
 namespace {
 
+// TCP acknowledges a connection's first 16 segments at once, inside the server's send. A short round would
+// measure little else, and a long-lived client does not cost that.
+constexpr int settling_broadcasts = 16;
+
 class broadcast_workload final : public workload {
  public:
   explicit broadcast_workload(const workload_options& options)
@@ -17,21 +21,22 @@ class broadcast_workload final : public workload {
       members_.emplace_back(connect_until_reset(options.server), same_start(), events_, key);
     }
     latencies unmeasured;
-    broadcast(unmeasured);
+    for (int i = 0; i < settling_broadcasts; ++i) broadcast(1, unmeasured);
+    broadcast(depth_, unmeasured);
   }
 
   void run(latencies& results) override {
     const auto deadline = clock::now() + duration_;
-    while (clock::now() < deadline) broadcast(results);
+    while (clock::now() < deadline) broadcast(depth_, results);
   }
 
  private:
-  void broadcast(latencies& results) {
-    for (std::size_t key = 0; key < listeners_; ++key) members_[key].expect(depth_);
+  void broadcast(std::size_t count, latencies& results) {
+    for (std::size_t key = 0; key < listeners_; ++key) members_[key].expect(count);
     const auto sent = clock::now();
-    members_.back().request(depth_);
+    members_.back().request(count);
 
-    std::size_t undelivered = listeners_ * depth_;
+    std::size_t undelivered = listeners_ * count;
     while (undelivered > 0) {
       for (const epoll_event& event : next_events(events_)) {
         const std::size_t key = event.data.u64;
