@@ -9,20 +9,21 @@
 namespace example {
 
 int run(int argc, char** argv, const std::string& description,
-        const std::function<void(const flags&)>& program) {
+        const std::function<void(const flags&)>& program, bool needs_to) {
   const std::string name = std::filesystem::path(argv[0]).filename();
   try {
     flags given;
     std::string transport = "auto";
     CLI::App app(description, name);
     app.option_defaults()->always_capture_default();
-    app.add_option("--host", given.host, "An IP address, or localhost");
+    app.add_option("--host", given.host, "An address; for a client, also a name");
     app.add_option("--port", given.port, "For a server, 0 picks a free one")->check(CLI::Range(0, 65535));
     app.add_option("--threads", given.loops.threads, "How many loops")
         ->check(CLI::Range(1, 4096))
         ->default_str("cores");
     app.add_option("--transport", transport)
         ->transform(CLI::IsMember({"auto", "epoll", "io_uring"}, CLI::ignore_case));
+    if (needs_to) app.add_option("--to", given.to, "HOST:PORT")->required();
     try {
       app.parse(argc, argv);
     } catch (const CLI::Success& help) {

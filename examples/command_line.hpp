@@ -13,11 +13,13 @@ struct flags {
   std::string host = "127.0.0.1";
   int port = 7878;
   sluice::loop_options loops = {};
+  std::string to = {};
 };
 
-/// Reads the flags and calls `program`. A bad flag or an exception gives one line and a status that is not 0.
+/// Reads the flags, with `--to` if it is needed, and calls `program`. A bad flag or an exception gives one
+/// line and a status that is not 0.
 int run(int argc, char** argv, const std::string& description,
-        const std::function<void(const flags&)>& program);
+        const std::function<void(const flags&)>& program, bool needs_to = false);
 
 /// Binds, says where, and runs `loops` until SIGINT or SIGTERM.
 void serve(const flags& given, sluice::loop_group& loops, const sluice::server_bootstrap& bootstrap);

@@ -5,7 +5,10 @@
 // IWYU pragma: begin_exports
 #include <sluice/base/log.hpp>
 #include <sluice/bootstrap/client_bootstrap.hpp>
+#include <sluice/bootstrap/pool.hpp>
+#include <sluice/bootstrap/reconnector.hpp>
 #include <sluice/bootstrap/server_bootstrap.hpp>
+#include <sluice/bootstrap/tunnel.hpp>
 #include <sluice/codec/delimiter_decoder.hpp>
 #include <sluice/codec/encoder.hpp>
 #include <sluice/codec/fixed_length_decoder.hpp>
@@ -14,7 +17,15 @@
 #include <sluice/codec/message_codec.hpp>
 #include <sluice/codec/string_decoder.hpp>
 #include <sluice/handler/caller.hpp>
+#include <sluice/handler/channel_group.hpp>
+#include <sluice/handler/connection_limit.hpp>
+#include <sluice/handler/event_logger.hpp>
+#include <sluice/handler/packet_capture.hpp>
+#include <sluice/handler/rate_limit.hpp>
+#include <sluice/handler/subnet_filter.hpp>
+#include <sluice/handler/timeouts.hpp>
 #include <sluice/loop/combinators.hpp>
 #include <sluice/loop/loop_local.hpp>
 #include <sluice/loop/signal_trap.hpp>
+#include <sluice/transport/dns_resolver.hpp>
 // IWYU pragma: end_exports

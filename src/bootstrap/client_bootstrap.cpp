@@ -59,6 +59,18 @@ future<channel> client_bootstrap::connect(const endpoint& remote) const {
                                         "connect to port " + std::to_string(remote.port()),
                                         "name a host, as in 127.0.0.1:80"));
   }
+  return start(remote, nullptr);
+}
+
+future<channel> client_bootstrap::adopt(std::unique_ptr<channel_driver> driver) const {
+  if (!driver)
+    return failed_future<channel>(
+        error(std::errc::invalid_argument, "adopt a driver", "the pointer is null"));
+  return start(endpoint(address()), std::move(driver));
+}
+
+future<channel> client_bootstrap::start(const endpoint& remote, std::unique_ptr<channel_driver> driver) const
+    try {
   return detail::connect_on(detail::loop_core::of(loops_->next()), {.remote = remote,
                                                                     .local = local_,
                                                                     .timeout = timeout_,
@@ -66,7 +78,10 @@ future<channel> client_bootstrap::connect(const endpoint& remote) const {
                                                                     .names = resolver_,
                                                                     .socket = socket_,
                                                                     .options = options_,
-                                                                    .build = build_});
+                                                                    .build = build_,
+                                                                    .driver = std::move(driver)});
+} catch (...) {
+  return failed_future<channel>(error::from_current_exception("connect " + remote.to_string()));
 }
 
 future<channel> client_bootstrap::connect(std::string_view host_and_port) const {

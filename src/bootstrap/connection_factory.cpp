@@ -2,6 +2,7 @@
 
 #include <sluice/base/log.hpp>
 
+#include "channel/driven_channel.hpp"
 #include "transport/sockets.hpp"
 #include "transport/tcp_channel.hpp"
 
@@ -23,21 +24,27 @@ void connection_factory::on_read(context& ctx, incoming connection) {
 
 void connection_factory::open_channel(loop_core& loop, incoming connection) noexcept {
   try {
-    const int socket = connection.socket.get();
-    // The kernel does not promise that a connection inherits every option.
-    if (!how_.raw_options.empty()) apply_options(socket, how_.raw_options, "accept");
-
-    const address local = how_.bound.is_any() ? sockets().local_address(socket) : how_.bound;
-    counted<channel_settings>& settings = settings_[loop.index()];
-    if (!settings || settings->local != local) settings = channel_settings::make(how_.options, local);
-
-    tcp_channel& made = tcp_channel::make(loop, settings, channel_role::accepted,
-                                          std::move(connection.socket), connection.remote);
+    channel_core& made = make_channel(loop, connection);
     if (!connection.kept.empty()) made.channel().set(kept_by_listener, std::move(connection.kept));
     (void)made.open(how_.build);  // It logs its own failure.
   } catch (...) {
     log(log_level::error, error::from_current_exception("accept").message());
   }
+}
+
+channel_core& connection_factory::make_channel(loop_core& loop, incoming& connection) {
+  if (connection.driver)
+    return driven_channel::make(loop, how_.options, channel_role::accepted, std::move(connection.driver));
+  const int socket = connection.socket.get();
+  // The kernel does not promise that a connection inherits every option.
+  if (!how_.raw_options.empty()) apply_options(socket, how_.raw_options, "accept");
+
+  const bool knows_address = how_.bound != address() && !how_.bound.is_any();
+  const address local = knows_address ? how_.bound : sockets().local_address(socket);
+  counted<channel_settings>& settings = settings_[loop.index()];
+  if (!settings || settings->local != local) settings = channel_settings::make(how_.options, local);
+  return tcp_channel::make(loop, settings, channel_role::accepted, std::move(connection.socket),
+                           connection.remote);
 }
 
 }  // namespace sluice::detail

@@ -32,6 +32,7 @@ class connection_factory final : public reader<incoming>,
 
  private:
   void open_channel(loop_core& loop, incoming connection) noexcept;
+  channel_core& make_channel(loop_core& loop, incoming& connection);
 
   const recipe how_;
   std::vector<counted<channel_settings>> settings_;  // Each working loop uses the one at its index.

@@ -6,6 +6,8 @@
 #include <optional>
 
 #include "bootstrap/connection_factory.hpp"
+#include "channel/driven_channel.hpp"
+#include "transport/in_process.hpp"
 #include "transport/listener_channel.hpp"
 #include "transport/sockets.hpp"
 
@@ -17,7 +19,7 @@ using detail::loop_core;
 /// A bind under way. It visits each listener's loop in turn, so it is never on two at once.
 struct binding {
   static void open_next(const std::shared_ptr<binding>& self) {
-    if (self->opened.size() == self->sockets.size()) return self->finish();
+    if (self->opened.size() == self->loops.size()) return self->finish();
     const auto step = [self] {
       try {
         self->open_one();
@@ -29,8 +31,14 @@ struct binding {
     if (!self->loops[self->opened.size()]->post(step)) self->fail(error(errc::stopped, "bind"));
   }
 
+  detail::channel_core& make_next(loop_core& loop) {
+    if (driver)
+      return detail::driven_channel::make(loop, {}, detail::channel_role::listener, std::move(driver));
+    return detail::listener_channel::make(loop, std::move(sockets[opened.size()]));
+  }
+
   void open_one() {
-    auto& listener = detail::listener_channel::make(*loop_core::running(), std::move(sockets[opened.size()]));
+    detail::channel_core& listener = make_next(*loop_core::running());
     opened.emplace_back(listener);
     const result<void> built = listener.open([&](pipeline& handlers) {
       if (build) build(handlers);
@@ -53,6 +61,7 @@ struct binding {
   /// Reports only when the port is free, so that the caller can try again at once.
   void fail(const error& failure) {
     sockets.clear();
+    driver.reset();
     if (opened.empty()) return (void)done.set_error(failure);
     const auto pending = std::make_shared<promise<server>>(std::move(done));
     server(opened).close().on_complete(
@@ -61,6 +70,7 @@ struct binding {
 
   std::vector<detail::counted<loop_core>> loops;
   std::vector<descriptor> sockets;
+  std::unique_ptr<channel_driver> driver;  // In place of the sockets.
   pipeline_builder build;
   std::shared_ptr<detail::connection_factory> factory;
   std::optional<future<void>> workers_stopping;
@@ -111,28 +121,47 @@ server_bootstrap& server_bootstrap::listener(listener_options for_listener) {
   return *this;
 }
 
-future<server> server_bootstrap::bind(const address& where) const try {
-  const std::string doing = "bind " + where.to_string();
+void server_bootstrap::check(const std::string& doing) const {
   if (!build_) throw error(std::errc::invalid_argument, doing, "the bootstrap has no pipeline()");
   if (accepting_->shutting_down().is_done() || working_->shutting_down().is_done())
     throw error(errc::stopped, doing);
   detail::check(options_);
+}
 
+future<server> server_bootstrap::bind(const address& where) const try {
+  check("bind " + where.to_string());
+  if (where.kind() == address::family::in_process)
+    return start({}, detail::listen_in_process(where, listener_.backlog));
+  const std::size_t count = listener_.listener_per_loop ? working_->size() : 1;
+  return start(detail::open_listeners(where, count, listener_, socket_), nullptr);
+} catch (...) {
+  return failed_future<server>(error::from_current_exception("bind"));
+}
+
+future<server> server_bootstrap::adopt(std::unique_ptr<channel_driver> listener) const try {
+  check("adopt a listener");
+  if (!listener) throw error(std::errc::invalid_argument, "adopt a listener", "the pointer is null");
+  return start({}, std::move(listener));
+} catch (...) {
+  return failed_future<server>(error::from_current_exception("adopt a listener"));
+}
+
+future<server> server_bootstrap::start(std::vector<descriptor> sockets,
+                                       std::unique_ptr<channel_driver> driver) const {
+  const bool has_one_for_each_loop = listener_.listener_per_loop && sockets.size() == working_->size();
   std::vector<detail::counted<loop_core>> loops;
-  if (listener_.listener_per_loop) {
+  if (has_one_for_each_loop) {
     for (event_loop& loop : *working_) loops.emplace_back(loop_core::of(loop));
   } else {
     loops.emplace_back(loop_core::of(accepting_->next()));
   }
-  std::vector<descriptor> sockets = detail::open_listeners(where, loops.size(), listener_, socket_);
-
-  auto factory = std::make_shared<detail::connection_factory>(
-      detail::connection_factory::recipe{.workers = detail::group_core::of(*working_),
-                                         .stays_on_listeners_loop = listener_.listener_per_loop,
-                                         .bound = detail::sockets().local_address(sockets.front().get()),
-                                         .options = options_,
-                                         .raw_options = socket_.raw,
-                                         .build = build_});
+  auto factory = std::make_shared<detail::connection_factory>(detail::connection_factory::recipe{
+      .workers = detail::group_core::of(*working_),
+      .stays_on_listeners_loop = has_one_for_each_loop,
+      .bound = driver ? address() : detail::sockets().local_address(sockets.front().get()),
+      .options = options_,
+      .raw_options = socket_.raw,
+      .build = build_});
   // The caller's loop, if it is one of these, must not wait for the future.
   const auto callers = std::ranges::find_if(loops, [](const auto& loop) { return loop->is_current(); });
   executor* const home = (callers != loops.end() ? *callers : loops.front()).get();
@@ -140,13 +169,11 @@ future<server> server_bootstrap::bind(const address& where) const try {
   std::optional<future<void>> workers_stopping;
   if (loops.front()->parent() != working_) workers_stopping = working_->shutting_down();
   const auto under_way =
-      std::make_shared<binding>(std::move(loops), std::move(sockets), build_listener_, std::move(factory),
-                                std::move(workers_stopping), promise<server>(home));
+      std::make_shared<binding>(std::move(loops), std::move(sockets), std::move(driver), build_listener_,
+                                std::move(factory), std::move(workers_stopping), promise<server>(home));
   future<server> outcome = under_way->done.get_future();
   binding::open_next(under_way);
   return outcome;
-} catch (...) {
-  return failed_future<server>(error::from_current_exception("bind"));
 }
 
 future<server> server_bootstrap::bind(std::string_view host_and_port) const {

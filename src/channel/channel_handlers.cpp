@@ -15,8 +15,9 @@ constexpr std::uint8_t bit_for(hook what) {
 
 log_level level_for(const error& failure) {
   if (failure == std::errc::connection_reset || failure == std::errc::broken_pipe) return log_level::debug;
-  return failure == errc::exception || failure == errc::unhandled_message ? log_level::error
-                                                                          : log_level::warning;
+  return failure == errc::exception || failure == errc::unhandled_message || failure == errc::would_deadlock
+             ? log_level::error
+             : log_level::warning;
 }
 
 }  // namespace

@@ -14,6 +14,11 @@ connect_attempt::connect_attempt(loop_core& loop, const address& remote, const c
       watch_(loop.watch(socket_.get(), {.writable = true},
                         [this, &told](readiness /*ready*/) { finish(told); })) {}
 
+// The server may have accepted it already, and must not take it for a whole stream that is empty.
+connect_attempt::~connect_attempt() {
+  if (socket_) sockets().reset_on_close(socket_.get());
+}
+
 void connect_attempt::finish(listener& told) {
   watch_.cancel();
   try {

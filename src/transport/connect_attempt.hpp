@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include <sluice/channel/channel_driver.hpp>
 #include <sluice/channel/channel_options.hpp>
 #include <sluice/channel/pipeline.hpp>
 #include <sluice/transport/resolver.hpp>
@@ -20,6 +21,7 @@ struct connect_request {
   socket_options socket;
   channel_options options;
   pipeline_builder build;
+  std::unique_ptr<channel_driver> driver = nullptr;  ///< A connection that stands already.
 };
 
 /// The one place where an address becomes a connection. It is for the loop's thread, and dropping it gives
@@ -40,7 +42,7 @@ class connect_attempt {
   connect_attempt(loop_core& loop, const address& remote, const connect_request& request, listener& told);
   connect_attempt(const connect_attempt&) = delete;
   connect_attempt& operator=(const connect_attempt&) = delete;
-  ~connect_attempt() = default;
+  ~connect_attempt();
 
   const address& remote() const noexcept { return remote_; }
 

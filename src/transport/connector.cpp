@@ -3,9 +3,10 @@
 #include <memory>
 #include <optional>
 
-#include "channel/channel_core.hpp"
+#include "channel/driven_channel.hpp"
 #include "transport/address_race.hpp"
 #include "transport/host_name.hpp"
+#include "transport/in_process.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -55,6 +56,11 @@ class connector final : public resident, public connect_attempt::listener {
                   "it does no I/O; use ctx.channel().loop()");
     }
     check(request_.options);
+    if (request_.remote.literal().kind() == address::family::in_process)
+      request_.driver = connect_in_process(request_.remote.literal());
+    if (request_.driver)
+      return open(
+          driven_channel::make(loop_, request_.options, channel_role::client, std::move(request_.driver)));
     timeout_ = loop_.schedule(request_.timeout, [this] { time_out(); });
     if (request_.remote.has_name()) {
       race_ = std::make_unique<address_race>(loop_, request_, *this);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <sluice/base/address.hpp>
+#include <sluice/channel/channel_driver.hpp>
 #include <sluice/channel/channel_options.hpp>
 #include <sluice/channel/message_stream.hpp>
 #include <sluice/channel/pipeline.hpp>
@@ -60,6 +61,9 @@ class client_bootstrap {
   [[nodiscard]] future<channel> connect(std::string_view host_and_port) const;
   [[nodiscard]] future<channel> connect(std::string_view host, int port) const;
 
+  /// Makes a channel of a connection that stands already.
+  [[nodiscard]] future<channel> adopt(std::unique_ptr<channel_driver> driver) const;
+
   /// For a coroutine: connects on its own loop, and gives the messages that pass the pipeline as a stream.
   template <class Message>
   task<message_stream<Message>> open(std::string host_and_port) const {
@@ -67,6 +71,8 @@ class client_bootstrap {
   }
 
  private:
+  future<channel> start(const endpoint& remote, std::unique_ptr<channel_driver> driver) const;
+
   template <class Message>
   static task<message_stream<Message>> open_stream(client_bootstrap own, std::string host_and_port) {
     message_stream<Message> stream;

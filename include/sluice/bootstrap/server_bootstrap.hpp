@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -57,7 +59,13 @@ class server_bootstrap {
   /// On every interface.
   [[nodiscard]] future<server> bind(int port) const { return bind("", port); }
 
+  /// Serves the connections that a listener of your own receives, each as an `incoming`.
+  [[nodiscard]] future<server> adopt(std::unique_ptr<channel_driver> listener) const;
+
  private:
+  void check(const std::string& doing) const;
+  future<server> start(std::vector<descriptor> sockets, std::unique_ptr<channel_driver> driver) const;
+
   loop_group* accepting_;
   loop_group* working_;
   pipeline_builder build_;

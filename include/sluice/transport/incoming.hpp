@@ -5,14 +5,18 @@
 
 #include <sluice/base/address.hpp>
 #include <sluice/base/descriptor.hpp>
+#include <sluice/channel/channel_driver.hpp>
 
 namespace sluice {
 
 /// What a listener's pipeline reads: a connection that has no channel yet. Pass it on to have it served, or
 /// drop it to close it.
 struct incoming {
-  descriptor socket;
-  address remote;
+  descriptor socket = {};
+  address remote = {};
+
+  /// In place of a socket, for a channel of another kind.
+  std::unique_ptr<channel_driver> driver = nullptr;
 
   /// What a handler adds here lives until the connection has ended, however it ends.
   std::vector<std::shared_ptr<void>> kept = {};
