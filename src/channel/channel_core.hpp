@@ -225,6 +225,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   bool is_paused() const noexcept;
   bool is_blocked(const context* from) const noexcept;
   void deliver_held();
+  void drop_held();
   bool has_input_at_workers() const;
   void report_if_broken();
 

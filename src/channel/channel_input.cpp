@@ -129,6 +129,8 @@ void channel_core::update_input() {
   const bool holds = more != nullptr && !more->held.empty();
   input_is_impeded_ = !is_live() || is_paused() || holds || (more != nullptr && more->suspensions != 0);
   if (holds && !is_blocked(more->held.next_source())) defer();
+  if (more != nullptr && more->write_failed && is_live() && is_blocked(nullptr))
+    defer();  // See `report_if_broken`.
 
   // A closing connection reads and discards, because unread input would turn its close into a reset.
   const bool discards = current_phase() == phase::closing && !input_ended_;
@@ -161,6 +163,13 @@ void channel_core::deliver_held() {
     }
   }
   if (batch_is_open) call_all(hook::read_complete);
+}
+
+void channel_core::drop_held() {
+  for (held_input& held = extras().held; !held.empty();) {
+    const held_input::entry next = held.take_next();
+    if (const auto* mark = next.message.get_if<input_error>()) log_error(mark->failure);
+  }
 }
 
 void channel_core::pass_input_end(context* from) {

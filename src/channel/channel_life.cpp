@@ -187,7 +187,7 @@ void channel_core::set_ending(ending how) {
 void channel_core::enter(phase next) {
   phase_.store(next, std::memory_order_release);
   if (channel_extras* more = extras_if_any()) {
-    more->held.clear();
+    drop_held();
     more->work_timer.cancel();
     more->close_timer.cancel();
     if (more->broken_by) defer();

@@ -71,7 +71,8 @@ void channel_core::report_progress() {
     if (oldest->end > sent) return;
     oldest->done.set_value();
   }
-  if (!more.pacers.empty() && !more.trackers_away.empty()) {
+  // Behind an offloaded handler, it is not known yet where the write begins.
+  if (!more.pacers.empty() && !more.trackers_away.empty() && !has_bridge()) {
     const std::shared_ptr<write_tracker> paced = more.trackers_away.front();
     paced->report(sent, 0);
   }

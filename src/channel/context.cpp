@@ -64,8 +64,11 @@ void context::pass_input_error(const error& failure) {
 }
 
 void context::flush() {
-  if (!is_offloaded_) return core().run_in_order([this](channel_core& self) { self.flush(previous_); });
-  link().relay([](context& bridge) { bridge.core().flush(bridge.previous_); }, true);
+  if (is_offloaded_)
+    return link().relay([](context& bridge) { bridge.core().flush(bridge.previous_); }, true);
+  core().run_in_order([this](channel_core& self) {
+    if (!self.is_torn_down()) self.flush(previous_);  // Otherwise this context is gone.
+  });
 }
 
 bool context::is_writable() const noexcept { return (is_offloaded_ ? link().core() : core()).is_writable(); }

@@ -42,11 +42,9 @@ class held_input {
   entry take_next() {
     entry next = std::move(entries_->front());
     entries_->pop_front();
-    if (entries_->empty()) clear();
+    if (entries_->empty()) entries_.reset();
     return next;
   }
-
-  void clear() noexcept { entries_.reset(); }
 
  private:
   void insert(context* from, message_ref message, std::size_t behind_rank) {

@@ -27,7 +27,7 @@ TEST(giving_up, each_combinator_aborts_a_connection_that_it_does_not_pass_on) {
     EXPECT_EQ(
         open_after(sim, [](connect made) { made.or_else([](const error&) { return mishap(); }).cancel(); }),
         0);
-    EXPECT_EQ(open_after(sim, [](connect made) { when_all(made, mishap()); }), 0);
+    EXPECT_EQ(open_after(sim, [](connect made) { when_all(std::vector{made, mishap()}); }), 0);
     EXPECT_EQ(
         open_after(sim, [](connect made) { when_any(std::vector{completed_future<channel>({}), made}); }), 0);
   });
@@ -40,7 +40,7 @@ TEST(giving_up, a_connection_that_is_passed_on_or_has_an_owner_stays_open) {
     EXPECT_EQ(open_after(sim, [](connect made) { made.then([](const channel&) { return mishap(); }); }), 1);
     EXPECT_EQ(open_after(sim, [](connect made) { when_all(std::vector{made}); }), 1);
     EXPECT_EQ(open_after(sim, [](connect made) { when_any(std::vector{mishap(), made}); }), 1);
-    EXPECT_EQ(open_after(sim, [](connect made) { made.get(), when_all(made, mishap()); }), 1);
+    EXPECT_EQ(open_after(sim, [](connect made) { made.get(), when_all(std::vector{made, mishap()}); }), 1);
   });
 }
 
@@ -55,6 +55,20 @@ TEST(giving_up, a_connect_with_a_timeout_is_open_only_if_it_succeeded) {
     const bool succeeded = loops.submit(begin).get().wait().has_value();
     sim.sleep_for(20s);
     sim.check(server.open() == (succeeded ? 1 : 0), "nothing is left open");
+  });
+}
+
+TEST(giving_up, a_connection_that_came_through_a_step_is_aborted_too) {
+  in_calm_simulation([](simulation& sim) {
+    const line_server server;
+    loop_group loops(1);
+    const auto connect = [&](const auto& /*any*/) { return client_bootstrap(loops).connect("10.0.0.1:80"); };
+    const std::vector made{completed_future<int>(1).then(connect), mishap().or_else(connect)};
+    sim.sleep_for(1s);
+    for (const future<channel>& each : made)
+      loops.submit([&] { with_timeout(each, 1s, loops).cancel(); }).get();
+    sim.sleep_for(1s);
+    EXPECT_EQ(server.open(), 0);
   });
 }
 

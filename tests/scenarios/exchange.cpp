@@ -25,6 +25,7 @@ bool was_cut_off(const party& one) {
   };
   // An accepted channel also reads nothing for as long as it takes to send large messages over a slow link.
   const bool may_time_out = set.pauses_for_long || set.largest_message > 10000;
+  if (set.way == route::relayed && may_time_out) return true;  // The relay has timeouts of its own.
   return has_met(errc::write_limit, "write: the channel holds") ||
          (may_time_out && has_met(std::errc::timed_out, "stopped reading")) ||
          (set.shutdown_began && one.closed_at >= *set.shutdown_began + 15s);
@@ -33,7 +34,7 @@ bool was_cut_off(const party& one) {
 void judge(const party& sender, bool is_shut_down, bool peer_is_shut_down) {
   const party& receiver = *sender.peer;
   simulation& sim = sender.set.sim;
-  if (sim.was_harmed(sender.connection)) return;
+  if (sender.set.was_harmed(sender.connection)) return;
 
   if (receiver.saw_fin) {
     sender.written.expect_complete("the stream ended with FIN");
@@ -70,6 +71,31 @@ channel_options random_options(stage_set& set) {
     options.write_limit = options.high_water_mark + 1 + set.sim.random_size(8 * set.largest_message);
   options.send_attempts = one_of(set.sim, {1U, 2U, 16U});
   return options;
+}
+
+/// Returns where its client must connect.
+address serve(party& one, loop_group& loops, loop_group& relay_loops) {
+  const address direct = server_bootstrap(loops)
+                             .options(random_options(one.set))
+                             .pipeline([&one](pipeline& handlers) { one.build(handlers); })
+                             .bind(one.set.way == route::in_process ? "in-process:" + one.name : "10.0.0.1:0")
+                             .get()
+                             .local_address();
+  if (one.set.way != route::relayed) return direct;
+  const client_bootstrap onwards(relay_loops);
+  return server_bootstrap(relay_loops)
+      .pipeline(
+          [onwards, direct](pipeline& handlers) { tunnel(handlers.channel(), onwards, endpoint(direct)); })
+      .bind("10.0.0.2:0")
+      .get()
+      .local_address();
+}
+
+future<channel> connect(party& one, loop_group& loops, const address& server) {
+  return client_bootstrap(loops)
+      .options(random_options(one.set))
+      .pipeline([&one](pipeline& handlers) { one.build(handlers); })
+      .connect(server);
 }
 
 void drive(party& one) {
@@ -109,22 +135,12 @@ void exchange(simulation& sim) {
     std::optional<loop_group> own_loops;
     loop_group& client_loops = shares_loops ? server_loops : own_loops.emplace(1);
 
-    // A client's port is its index.
-    server_bootstrap(server_loops)
-        .options(random_options(set))
-        .pipeline([&](pipeline& handlers) {
-          servers[handlers.channel().remote_address().port() - 1U].build(handlers);
-        })
-        .bind("10.0.0.1:80")
-        .get();
+    loop_group relay_loops(1);
     std::vector<testing::simulated_thread> threads;
-    for (std::uint8_t index = 0; index < clients.size(); ++index) {
+    for (std::size_t index = 0; index < clients.size(); ++index) {
       const future<channel> connected = futures.watch(
-          "a connect", client_bootstrap(client_loops)
-                           .options(random_options(set))
-                           .local_address(address(std::array<std::uint8_t, 4>{10, 0, 1, index}, index + 1U))
-                           .pipeline([&, index](pipeline& handlers) { clients[index].build(handlers); })
-                           .connect("10.0.0.1:80"));
+          "a connect",
+          connect(clients[index], client_loops, serve(servers[index], server_loops, relay_loops)));
       for (party* one : {&clients[index], &servers[index]}) {
         threads.push_back(sim.start_thread(one->name, [&, one, connected] {
           if (connected.wait() && sim.run_until([&] { return bool(one->connection); }, 10s)) drive(*one);
@@ -146,7 +162,7 @@ void exchange(simulation& sim) {
       for (party& one : *side) {
         while (!sim.run_until([&] { return is_over(one); }, 20s) &&
                sim.check(sim.elapsed() < 2h, one.name + " closes")) {
-          if (!one.peer->connection || sim.was_harmed(one.connection)) one.connection.abort();
+          if (!one.peer->connection || set.was_harmed(one.connection)) one.connection.abort();
           one.end();
           one.peer->end();
         }

@@ -57,8 +57,8 @@ party::party(stage_set& set, std::string name)
       acts_left_(set.sim.random_size(60)),
       offloads_last_(set.sim.chance(0.3)),
       offloads_others_(set.sim.chance(0.3)) {
-  for (const deed other : {deed::write_tracked, deed::reply_late, deed::flush, deed::pause, deed::hold,
-                           deed::edit, deed::await_room}) {
+  for (const deed other : {deed::write_tracked, deed::write_source, deed::reply_late, deed::flush,
+                           deed::pause, deed::hold, deed::edit, deed::await_room}) {
     deeds_.insert(deeds_.end(), one_of<std::size_t>(set.sim, {0, 0, 1, 4}), other);
   }
 }
@@ -98,6 +98,7 @@ void party::act(author by, context* ctx) {
   switch (deeds_[set.sim.random(0, deeds_.size() - 1)]) {
     case deed::write: return write(by, ctx, by == author::reply);
     case deed::write_tracked: return write_tracked(by);
+    case deed::write_source: return write_source(by);
     case deed::reply_late: return by == author::reply ? reply_late(*ctx) : void();
     case deed::flush: return ctx != nullptr ? ctx->flush() : connection.flush();
     case deed::pause: return pause();
@@ -127,7 +128,7 @@ void party::end(context* ctx) {
 }
 
 bool party::may_close_by_itself() const {
-  return peer->has_ended || set.shutdown_began || !connection.is_open() || set.sim.was_harmed(connection);
+  return peer->has_ended || set.shutdown_began || !connection.is_open() || set.was_harmed(connection);
 }
 
 std::string party::next_message(author by, bool is_marked_as_work) {
@@ -158,9 +159,11 @@ void party::write(author by, context* ctx, bool is_marked_as_work) {
 void party::write_tracked(author by) {
   const std::size_t number = written.count();
   const tracked_write begun = connection.write_tracked(
-      next_message(by, by == author::reply), [this, last = std::size_t{0}](write_progress now) mutable {
-        set.sim.check(std::exchange(last, now.sent) < now.sent && now.sent <= now.total,
-                      "progress goes forward");
+      next_message(by, by == author::reply), [this, last = write_progress{}](write_progress now) mutable {
+        const write_progress before = std::exchange(last, now);
+        const bool has_moved =
+            before.sent < now.sent || (before.sent == now.sent && before.total != now.total);
+        set.sim.check(has_moved && (now.total == 0 || now.sent <= now.total), "progress goes forward");
       });
   note("tracks " + std::to_string(number));
   set.futures.watch("a tracked write", begun.done()).on_complete([this, number](const result<void>& how) {
@@ -172,6 +175,19 @@ void party::write_tracked(author by) {
     if (begun.cancel()) written.note_withdrawn(number);
   };
   set.sim.chance(0.5) ? cancel() : (void)set.workers->schedule(set.sim.random_duration(50ms), cancel);
+}
+
+/// The framer makes a message of each piece.
+void party::write_source(author by) {
+  std::deque<std::string> pieces;
+  for (std::size_t left = set.sim.random_size(4); left != 0; --left)
+    pieces.push_back(next_message(by, by == author::reply));
+  connection.write(source([pieces = std::move(pieces)](std::size_t /*most*/) mutable {
+    if (pieces.empty()) return bytes();
+    bytes oldest = bytes::copy_of(pieces.front());
+    pieces.pop_front();
+    return oldest;
+  }));
 }
 
 void party::reply_late(context& ctx) {

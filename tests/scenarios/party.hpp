@@ -15,11 +15,18 @@ enum class ending : std::uint8_t { waits, half_closes, closes, fails, throws, ab
 /// Where a party acts from.
 enum class author : std::uint8_t { other_thread, loop_task, reply, handler_timer, late_reply };
 
+enum class route : std::uint8_t { direct, relayed, in_process };
+
 /// What the parties of one run have in common.
 struct stage_set {
+  bool was_harmed(const channel& either_end) const {
+    return way == route::direct ? sim.was_harmed(either_end) : sim.was_harmed();
+  }
+
   simulation& sim;
   future_tally& futures;
   scheduler* workers = nullptr;
+  route way = one_of(sim, {route::direct, route::direct, route::direct, route::relayed, route::in_process});
   bool frames_by_line = sim.chance(0.5);
   bool pauses_for_long = sim.chance(0.1);
   std::size_t largest_message = one_of<std::size_t>(sim, {20, 300, 300, 3000, 40000});
@@ -59,12 +66,23 @@ class party {
  private:
   class last_handler;
 
-  enum class deed : std::uint8_t { write, write_tracked, reply_late, flush, pause, hold, edit, await_room };
+  enum class deed : std::uint8_t {
+    write,
+    write_tracked,
+    write_source,
+    reply_late,
+    flush,
+    pause,
+    hold,
+    edit,
+    await_room
+  };
 
   bool may_close_by_itself() const;
   std::string next_message(author by, bool is_marked_as_work);
   void write(author by, context* ctx, bool is_marked_as_work);
   void write_tracked(author by);
+  void write_source(author by);
   void reply_late(context& ctx);
   void pause();
   void edit();

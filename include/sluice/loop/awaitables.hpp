@@ -33,8 +33,8 @@ class future_awaiter : pinned_in_place {
     if (was_resumed_) return;
     awaited_.abandon();
     // The cancel may have come too late, and then nobody owns what the operation made.
-    if (future_state<T>& state = future_access::state_of(awaited_); state.undo != nullptr) {
-      state.listen(nullptr, [kept = awaited_, &state] { state.undo(*state.outcome); });
+    if (future_state<T>& state = future_access::state_of(awaited_); state.is_operation) {
+      undo_when_done(awaited_, state);
     }
   }
 

@@ -42,9 +42,9 @@ class derived : public promise<T> {
   void answer_for(const future<Source>& source, Condition was_passed_on) {
     future_state<Source>& state = future_access::state_of(source);
     const bool has_owner = source.is_done() && state.was_seen;
-    if (state.undo == nullptr || has_owner) return;
+    if (!state.is_operation || has_owner) return;
     settlements_.emplace_back([source, &state, was_passed_on] {
-      if (!was_passed_on()) state.listen(nullptr, [source, &state] { state.undo(*state.outcome); });
+      if (!was_passed_on()) undo_when_done(source, state);
     });
   }
 
@@ -87,13 +87,20 @@ void follow(const std::shared_ptr<derived<T>>& done, const future<Source>& sourc
                                         [source, following = std::move(following)] { source.abandon(); });
 }
 
+/// Completes `next` as `source` has, and with the way to undo its value.
+template <class T>
+void pass_on(const future<T>& source, promise<T>& next) {
+  if (source.wait()) future_access::state_of(next).undo = future_access::state_of(source).undo;
+  next.set_from([&] { return source.get(); });
+}
+
 /// Completes `done` with what `function` gives, which may be a future.
 template <class T, class Function>
 void complete_with(const std::shared_ptr<derived<T>>& done, Function function) {
   if constexpr (std::same_as<std::invoke_result_t<Function>, future<T>>) {
     const future<T> inner = function();
     done->answer_for(inner);
-    follow(done, inner, [inner](promise<T>& outer) { outer.set_from([&] { return inner.get(); }); });
+    follow(done, inner, [inner](promise<T>& outer) { pass_on(inner, outer); });
   } else {
     done->set_from(std::move(function));
   }
@@ -142,7 +149,7 @@ future<T> future<T>::or_else(Step step) const {
   const auto done = detail::derive_from<T>(*this);
   done->answer_for(*this);
   detail::follow(done, *this, [done, source = *this, step = std::move(step)](promise<T>& next) mutable {
-    if (source.wait()) return (void)next.set_from([&] { return source.get(); });
+    if (source.wait()) return detail::pass_on(source, next);
     detail::complete_with(done, [&] { return step(source.wait().error()); });
   });
   return done->get_future();
@@ -153,12 +160,11 @@ template <class T>
 future<T> with_timeout(const future<T>& source, duration limit, scheduler& clock) {
   const auto done = detail::derive_from<T>(source);
   done->answer_for(source);
-  detail::future_access::state_of(*done).undo = detail::future_access::state_of(source).undo;
   // A timer that is dropped with its loop breaks this promise, which completes `done` as well.
   promise<void> rings(nullptr);
   const future<void> rung = rings.get_future();
   const timer alarm = clock.schedule(limit, [rings = std::move(rings)]() mutable { rings.set_value(); });
-  detail::follow(done, source, [source](promise<T>& next) { next.set_from([&] { return source.get(); }); });
+  detail::follow(done, source, [source](promise<T>& next) { detail::pass_on(source, next); });
   detail::follow(done, rung, [rung](promise<T>& next) {
     next.set_error(rung.wait() ? error(std::errc::timed_out, "wait") : error(errc::stopped, "wait"));
   });

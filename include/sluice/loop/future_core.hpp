@@ -90,9 +90,18 @@ struct future_state : future_core {
 
   std::optional<result<T>> outcome;
 
-  /// Disposes of an outcome that came for a task which was cancelled before it could take it.
+  /// Disposes of an outcome that came for a task which was cancelled before it could take it. Read it only
+  /// once the future has succeeded: a derived one gets it with its value.
   void (*undo)(const result<T>& outcome) = nullptr;
 };
+
+/// For one who will not take the value of `awaited`, which may have come already or may still come.
+template <template <class> class Future, class T>
+void undo_when_done(const Future<T>& awaited, future_state<T>& state) {
+  state.listen(nullptr, [awaited, &state] {
+    if (*state.outcome && state.undo != nullptr) state.undo(*state.outcome);
+  });
+}
 
 /// A vector claims to be copyable whatever it holds, so the types that `when_all` makes are looked into.
 template <class T>
