@@ -18,14 +18,14 @@ class a_group_across_loops : public both_pollers {};
 ON_BOTH_POLLERS(a_group_across_loops);
 
 TEST_P(a_group_across_loops, gives_all_members_one_order_that_keeps_each_senders) {
-  constexpr int count = 500;
+  constexpr std::size_t count = 500;
   const channel_group room;
   test_server server(on_poller({.threads = 2}), discard_input);
   std::array pairs{server.connect(), server.connect(), server.connect()};
   for (const connected_pair& each : pairs) room.add(each.near);
 
   const auto send_as = [&](int sender) {
-    for (int number = 0; number < count; ++number) {
+    for (std::size_t number = 0; number < count; ++number) {
       room.broadcast(std::to_string(sender) + " " + std::to_string(number) + "\n");
     }
   };
@@ -37,9 +37,9 @@ TEST_P(a_group_across_loops, gives_all_members_one_order_that_keeps_each_senders
 
   const std::string heard = pairs[0].far.read_to_end();
   EXPECT_TRUE(pairs[1].far.read_to_end() == heard && pairs[2].far.read_to_end() == heard);
-  std::array<int, 3> next{};
+  std::array<std::size_t, 3> next{};
   std::istringstream words(heard);
-  for (int sender = 0, number = 0; words >> sender >> number;) ASSERT_EQ(number, next.at(sender)++);
+  for (std::size_t sender = 0, number = 0; words >> sender >> number;) ASSERT_EQ(number, next.at(sender)++);
   EXPECT_EQ(next, (std::array{count, count, count}));
   for (connected_pair& each : pairs) each.far.close();
   value_of(closed);

@@ -122,7 +122,7 @@ TEST(connection_limits, hold_across_the_listeners_of_all_loops) {
         .listener_pipeline([&](pipeline& p) { p.add(limit); })
         .pipeline([&](pipeline& p) {
           const auto is_closed = [](const channel& any) { return any.state() == channel_state::closed; };
-          sim.check(served.size() - std::ranges::count_if(served, is_closed) < 3, "a slot is free");
+          sim.check(std::ssize(served) - std::ranges::count_if(served, is_closed) < 3, "a slot is free");
           served.push_back(p.channel());
           p.channel().loop().schedule(sim.random_duration(5s), [ending = p.channel()] { ending.close(); });
         })

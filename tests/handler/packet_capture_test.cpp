@@ -99,7 +99,7 @@ TEST_F(a_capture, gives_tshark_the_very_bytes_of_many_channels_on_many_loops) {
     test_server server({.threads = 3}, [&](pipeline& p) { echo_bytes(p.add(capture.server_side())); });
     std::vector<connected_pair> pairs;
     while (pairs.size() < 6) pairs.push_back(server.connect());
-    for (const std::size_t size : {1, 2, 1001, 70'000}) {
+    for (const std::size_t size : {1U, 2U, 1001U, 70'000U}) {
       for (connected_pair& each : pairs) {
         const std::string piece = patterned_bytes(size, each.near.id());
         each.far.send(piece);
@@ -171,7 +171,7 @@ TEST_F(a_capture, leaves_traffic_out_and_says_so_rather_than_wait_for_the_file) 
   EXPECT_THAT(log.lines(), ElementsAre(HasSubstr("cannot keep up")));
 
   const future<void> flushed = capture.flush();
-  std::size_t in_file = 0;
+  ssize_t in_file = 0;
   EXPECT_TRUE(eventually([&] {
     std::array<char, 65536> piece{};
     in_file += std::max<ssize_t>(read(viewer.get(), piece.data(), piece.size()), 0);

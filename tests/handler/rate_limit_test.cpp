@@ -179,7 +179,7 @@ void expect_fair_shares(bool limits_reads) {
       if (!limits_reads) p.add(write_limiter(shared));
     });
     // Small writes get no less than large ones.
-    for (const std::size_t size : {500, 1000, 5000, 20'000, 100'000, 300'000}) {
+    for (const std::size_t size : {500U, 1000U, 5000U, 20'000U, 100'000U, 300'000U}) {
       const channel sender = clients.connect("10.0.0.1:7").get();
       for (std::size_t total = 0; total < 300'000; total += size) sender.write(std::string(size, 'x'));
     }

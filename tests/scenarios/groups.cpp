@@ -170,7 +170,8 @@ void groups(simulation& sim) {
   chat_room room{.sim = sim};
   meter input{.sim = sim};
   meter output{.sim = sim};
-  std::deque<guest> guests(sim.random(2, 5));
+  const auto guest_count = static_cast<std::uint8_t>(sim.random(2, 5));
+  std::deque<guest> guests(guest_count);
   for (guest& each : guests) each.plan = guest::habit(sim.chance(0.5) ? 0 : sim.random(1, 4));
   const std::size_t slots = sim.random(2, 6);
   const connection_limit cap(slots, excess_connections::refuse);
@@ -198,7 +199,7 @@ void groups(simulation& sim) {
                                .get();
 
     std::vector<testing::simulated_thread> threads;
-    for (std::uint8_t index = 0; index < guests.size(); ++index) {
+    for (std::uint8_t index = 0; index < guest_count; ++index) {
       threads.push_back(sim.start_thread("client " + std::to_string(index), [&, index] {
         sim.sleep_for(sim.random_duration(500ms));
         guest& who = guests[index];
