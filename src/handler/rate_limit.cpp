@@ -35,7 +35,17 @@ void write_limiter::on_write(context& ctx, chain output) {
     ctx.write(output.take(allowed));
   }
   keep(std::move(output));
-  update_claims(ctx);
+  report_backlog(ctx);
+}
+
+void write_limiter::on_write(context& ctx, output_mark mark) {
+  if (is_clear()) return ctx.pass_mark(std::move(mark));
+  marks_.push_back({.place = released_ + waiting_.size(), .mark = std::move(mark)});
+  report_backlog(ctx);
+}
+
+void write_limiter::on_removed(context& ctx) {
+  if (ctx.channel().state() != channel_state::closed) release(ctx);
 }
 
 void write_limiter::keep(chain output) {
@@ -55,59 +65,31 @@ void write_limiter::keep(chain output) {
   }
 }
 
-/// Tracked writes and failures rely on a flush to bring everything into the channel's queue. So it goes
-/// there, and the channel holds it.
-void write_limiter::on_flush(context& ctx) {
-  if (waiting_.empty()) return;
-  unpaid_ += waiting_.size();
-  uncounted_ = 0;
-  ctx.write(std::exchange(waiting_, {}));
-  update_claims(ctx);
-}
-
-void write_limiter::on_writability_changed(context& ctx) {
-  // The channel does not pause by itself while its writes are held.
-  if (hold_ && !pause_ && !ctx.is_writable()) pause_ = ctx.pause_reading();
-}
-
-void write_limiter::let_go(context& ctx) {
-  unpaid_ = 0;
-  waiting_ = {};  // A flush came first, unless the channel was aborted.
-  update_claims(ctx);
-}
-
 std::size_t write_limiter::allowance(context& ctx, std::size_t wanted) {
-  return account_.take(ctx, wanted, [this, &ctx] { take_turn(ctx); });
+  return ctx.is_removed() ? wanted : account_.take(ctx, wanted, [this, &ctx] { release(ctx); });
 }
 
-void write_limiter::take_turn(context& ctx) {
-  while (!is_clear() && ctx.channel().is_open()) {
-    const std::size_t allowed = allowance(ctx, unpaid_ != 0 ? unpaid_ : waiting_.size());
-    if (allowed == 0) break;
-    if (unpaid_ != 0) {
-      unpaid_ -= allowed;
-    } else {
-      uncounted_ -= std::min(uncounted_, allowed);
-      ctx.write(waiting_.take(allowed));  // Last, because it can call back into this handler.
+/// A write or a mark can call back into this handler, so each is the last step of its round.
+void write_limiter::release(context& ctx) {
+  while (!is_clear()) {
+    const std::size_t ahead_of_mark = marks_.empty() ? waiting_.size() : marks_.front().place - released_;
+    if (ahead_of_mark == 0) {
+      output_mark due = std::move(marks_.front().mark);
+      marks_.pop_front();
+      ctx.pass_mark(std::move(due));
+      continue;
     }
+    const std::size_t allowed = allowance(ctx, ahead_of_mark);
+    if (allowed == 0) break;
+    released_ += allowed;
+    uncounted_ -= std::min(uncounted_, allowed);
+    ctx.write(waiting_.take(allowed));
   }
-  update_claims(ctx);
+  report_backlog(ctx);
 }
 
-void write_limiter::update_claims(context& ctx) {
-  if (unpaid_ == 0) {
-    hold_.release();
-    pause_.release();
-  } else if (!hold_) {
-    hold_ = ctx.channel().hold_writes();
-    on_writability_changed(ctx);
-  }
-  if (is_clear()) {
-    work_.release();
-  } else if (!work_) {
-    work_ = ctx.begin_work();
-  }
-  ctx.set_held_bytes(waiting_.size() - std::min(waiting_.size(), uncounted_));
+void write_limiter::report_backlog(context& ctx) const {
+  ctx.set_held_bytes(waiting_.size() - uncounted_ + (marks_.size() * sizeof(waiting_mark)));
 }
 
 }  // namespace sluice

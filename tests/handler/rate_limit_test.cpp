@@ -75,29 +75,45 @@ TEST(a_write_limiter, keeps_the_rate_and_loses_nothing_after_the_peers_fin) {
   EXPECT_EQ(wire.sent_end(), output_end::fin);
 }
 
-TEST(a_write_limiter, loses_nothing_at_a_close_a_failure_or_its_removal) {
-  const std::vector<std::function<void(const channel&)>> endings{
-      &channel::close, &channel::shutdown_output,
-      [](const channel& any) { any.fail(error(errc::malformed, "")); },
-      [](const channel& any) { any.pipeline().remove(*any.pipeline().find_context<write_limiter>()); }};
-  const std::string data = patterned_bytes(5000);
-  for (const auto& end : endings) {
+TEST(a_write_limiter, keeps_the_rate_and_loses_nothing_at_a_close_or_a_failure) {
+  const std::vector<std::pair<std::function<void(const channel&)>, output_end>> endings{
+      {&channel::close, output_end::fin},
+      {&channel::shutdown_output, output_end::fin},
+      {[](const channel& any) { any.fail(error(errc::malformed, "")); }, output_end::reset}};
+  const std::string data = patterned_bytes(50'000);  // It takes longer than the timeout of a close.
+  for (const auto& [end, seen_by_peer] : endings) {
     embedded_channel wire(limit_writes);
     wire.channel().write(data);
     end(wire.channel());
-    EXPECT_EQ(wire.sent(), data);
+    EXPECT_TRUE(sent_after(wire, 2s) == data.substr(0, 2500));
+    EXPECT_EQ(wire.sent_end(), output_end::none);
+    EXPECT_TRUE(sent_after(wire, 48s) == data.substr(2500));
+    EXPECT_EQ(wire.sent_end(), seen_by_peer);
+  }
+}
+
+TEST(a_write_limiter, sends_the_rest_at_once_when_it_is_removed_even_during_a_close) {
+  const std::string data = patterned_bytes(5000);
+  for (const bool closes : {false, true}) {
+    embedded_channel wire(limit_writes);
+    wire.channel().write(data);
+    if (closes) wire.channel().close();
+    wire.pipeline().remove(*wire.pipeline().find_context<write_limiter>());
+    EXPECT_TRUE(wire.sent() == data);
+    EXPECT_EQ(wire.sent_end(), closes ? output_end::fin : output_end::none);
   }
 }
 
 TEST(a_write_limiter, is_not_bypassed_by_a_flush_and_a_tracked_write_tells_the_truth) {
   embedded_channel wire(limit_writes);
   const future<void> done = wire.channel().write_tracked(std::string(2500, 'x')).done();
-  std::string sent = sent_after(wire, 1990ms);
-  EXPECT_LE(sent.size(), 2490);
+  wire.channel().write(std::string(1000, 'y'));
+  wire.channel().flush();
+  EXPECT_EQ(sent_after(wire, 1990ms).size(), 2490);
   EXPECT_FALSE(done.is_done());
-  sent += sent_after(wire, 10ms);
-  EXPECT_EQ(sent.size(), 2500);
+  EXPECT_EQ(sent_after(wire, 10ms).size(), 10);
   EXPECT_TRUE(done.is_done());
+  EXPECT_EQ(sent_after(wire, 1s), std::string(1000, 'y'));
 }
 
 TEST(a_write_limiter, stops_reading_also_when_each_reply_is_flushed) {

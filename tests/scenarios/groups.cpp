@@ -110,9 +110,7 @@ struct visitor : reader<std::string>, observer<idle_event> {
   visitor(guest& played, meter& servers_output) : who(&played), output(&servers_output) {}
 
   void on_read(context& /*ctx*/, std::string line) override {
-    // A channel that fails sends the rest at once.
-    if (output->is_used && who->plan == guest::habit::stays && !output->sim.was_harmed())
-      output->count(line.size() + 1);
+    if (output->is_used) output->count(line.size() + 1);
     who->heard.push_back(std::move(line));
   }
   void on_input_closed(context& /*ctx*/) override { who->saw_fin = true; }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <utility>
 
@@ -70,38 +71,36 @@ class read_limiter final : public reader<bytes> {
   detail::rate_account account_;
 };
 
-/// Sends output at the rate. What waits counts for backpressure, and is work in progress for the peer's FIN
-/// and for a graceful shutdown.
-///
-/// After a flush or a tracked write, what waits goes in one piece when the rate has allowed all of it. A
-/// `close`, `shutdown_output` or `fail` sends it at once, and so does removing the limiter.
-class write_limiter final : public writer<chain> {
+/// Sends output at the rate. What waits counts for backpressure, and flushes, tracked writes and closes keep
+/// their places behind it. Removing the limiter sends it at once.
+class write_limiter final : public writer<chain, output_mark> {
  public:
   explicit write_limiter(rate_limit shared) noexcept : account_(std::move(shared)) {}
   explicit write_limiter(const rate_options& options) : write_limiter(rate_limit(options)) {}
+  write_limiter(write_limiter&&) = default;
 
   void on_added(context& ctx) override;
   void on_write(context& ctx, chain output) override;
-  void on_flush(context& ctx) override;
-  void on_writability_changed(context& ctx) override;
-  void on_close(context& ctx) override { let_go(ctx); }
-  void on_removed(context& ctx) override { let_go(ctx); }
+  void on_write(context& ctx, output_mark mark) override;
+  void on_removed(context& ctx) override;
 
  private:
-  bool is_clear() const noexcept { return unpaid_ == 0 && waiting_.empty(); }
+  struct waiting_mark {
+    std::uint64_t place;  ///< It is due when `released_` has come to this.
+    output_mark mark;
+  };
+
+  bool is_clear() const noexcept { return waiting_.empty() && marks_.empty(); }
   std::size_t allowance(context& ctx, std::size_t wanted);
-  void take_turn(context& ctx);
   void keep(chain output);
-  void let_go(context& ctx);
-  void update_claims(context& ctx);
+  void release(context& ctx);
+  void report_backlog(context& ctx) const;
 
   detail::rate_account account_;
   chain waiting_;
+  std::list<waiting_mark> marks_;  // An empty list allocates nothing.
+  std::uint64_t released_ = 0;
   std::size_t uncounted_ = 0;  ///< The part of the largest waiting message that is no backlog.
-  std::size_t unpaid_ = 0;     ///< What a flush put into the channel's queue ahead of the rate.
-  write_hold hold_;
-  read_pause pause_;
-  work_token work_;
 };
 
 }  // namespace sluice
