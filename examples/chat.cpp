@@ -1,7 +1,5 @@
 // Sends each line to every other client. A client that stops reading is dropped, and holds nobody up.
 
-#include <sluice/handler/channel_group.hpp>
-
 #include "command_line.hpp"
 
 struct chatter : sluice::reader<sluice::bytes> {

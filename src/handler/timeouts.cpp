@@ -92,7 +92,7 @@ void idle_monitor::on_lasted(context& ctx, condition what, duration /*period*/, 
 void read_timeout::on_lasted(context& ctx, condition /*what*/, duration period, unsigned /*count*/) {
   const error failure = timed_out("read", "the peer has sent nothing", period);
   ctx.pass_error(failure);
-  ctx.fail(failure);
+  if (ctx.channel().is_open()) ctx.fail(failure);
 }
 
 void write_timeout::on_lasted(context& ctx, condition /*what*/, duration period, unsigned /*count*/) {

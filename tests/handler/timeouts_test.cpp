@@ -117,6 +117,20 @@ TEST(a_read_timeout, fails_the_channel_after_a_handlers_last_word) {
   EXPECT_EQ(code_of(wire.channel().closed()), std::errc::timed_out);
 }
 
+TEST(a_read_timeout, lets_a_handlers_close_take_its_time) {
+  journal seen;
+  embedded_channel wire([&](pipeline& p) {
+    p.add(read_timeout(8s)).add(write_limiter({.bytes_per_second = 1}));
+    p.add(collector(seen).on("error", [](context& ctx) {
+      ctx.write("too slow");
+      ctx.close();
+    }));
+  });
+  wire.advance(20s);
+  EXPECT_EQ(wire.sent(), "too slow");
+  EXPECT_EQ(wire.sent_end(), output_end::fin);
+}
+
 TEST(a_read_timeout, does_not_cut_off_a_reply_that_comes_long_after_the_fin) {
   embedded_channel wire([](pipeline& p) { p.add(read_timeout(1s)); });
   const work_token work = wire.channel().begin_work();
