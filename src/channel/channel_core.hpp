@@ -260,6 +260,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   // channel_pacing.cpp
   void route_source(context* start, message_ref message);
   static std::size_t held_before(const context& ctx) noexcept;
+  bool takes_held_output() const noexcept;
   bool has_room_before(const context& ctx) const noexcept;
   void pace_output();
   void pace(context& ctx);

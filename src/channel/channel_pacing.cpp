@@ -24,6 +24,11 @@ void pacer::keep(context& ctx, message_ref message) {
   ctx.set_held_bytes(held_);
 }
 
+bool pacer::has_writes() const {
+  return std::ranges::any_of(
+      waiting_, [](const stored_message& each) { return each.get_if<output_mark>() == nullptr; });
+}
+
 void pacer::emit_next(context& ctx, std::size_t piece_size) {
   if (auto* streamed = waiting_.front().get_if<source>()) {
     if (bytes piece = streamed->read(piece_size); !piece.empty()) return ctx.write(std::move(piece));
@@ -66,10 +71,12 @@ std::size_t channel_core::held_before(const context& ctx) noexcept {
   return held;
 }
 
+bool channel_core::takes_held_output() const noexcept {
+  return (!refuses_writes() || awaits_handlers()) && !extras_if_any()->write_failed;
+}
+
 bool channel_core::has_room_before(const context& ctx) const noexcept {
-  const bool takes_more = !refuses_writes() || awaits_handlers();
-  return takes_more && !extras_if_any()->write_failed &&
-         queued_charge() + held_before(ctx) <= options().high_water_mark;
+  return takes_held_output() && queued_charge() + held_before(ctx) <= options().high_water_mark;
 }
 
 void channel_core::pace_output() {
@@ -78,10 +85,11 @@ void channel_core::pace_output() {
   for (std::size_t index = 0; index < pacers.size();) {
     context& ctx = *pacers[index];
     if (has_room_before(ctx)) pace(ctx);
-    if (!pacer_in(ctx).empty()) {
+    if (!pacer_in(ctx).empty() && takes_held_output()) {
       ++index;
       continue;
     }
+    if (pacer_in(ctx).has_writes() && !extras().write_failed) log_refused_write();
     std::erase(pacers, &ctx);
     remove_handler(ctx);
   }

@@ -15,6 +15,7 @@ class pacer final : public writer<any_message, source, output_mark> {
   void on_write(context& ctx, output_mark mark) override { keep(ctx, refer_to(mark)); }
 
   bool empty() const noexcept { return waiting_.empty(); }
+  bool has_writes() const;
 
   /// Sends on one piece or message. If it throws, the stream has a hole.
   void emit_next(context& ctx, std::size_t piece_size);

@@ -26,6 +26,7 @@ bool was_cut_off(const party& one) {
   // An accepted channel also reads nothing for as long as it takes to send large messages over a slow link.
   const bool may_time_out = set.pauses_for_long || set.largest_message > 10000;
   if (set.way == route::relayed && may_time_out) return true;  // The relay has timeouts of its own.
+  if (one.came_during_shutdown && ended_with(one, errc::aborted)) return true;  // Its loop had finished.
   return has_met(errc::write_limit, "write: the channel holds") ||
          (may_time_out && has_met(std::errc::timed_out, "stopped reading")) ||
          (set.shutdown_began && one.closed_at >= *set.shutdown_began + 15s);

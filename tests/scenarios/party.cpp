@@ -65,6 +65,7 @@ party::party(stage_set& set, std::string name)
 
 void party::build(pipeline& handlers) {
   connection = handlers.channel();
+  came_during_shutdown = set.shutdown_began.has_value();
   set.futures.watch("closed", connection.closed()).on_complete([this](const result<void>& how) {
     note(how ? "has closed cleanly" : "has closed: " + how.error().message());
     outcome = how;

@@ -56,6 +56,7 @@ class party {
   channel connection;
 
   // What has happened.
+  bool came_during_shutdown = false;
   bool has_ended = false;
   bool ended_first = false;  ///< Nothing else could have closed the channel by then.
   bool saw_fin = false;
