@@ -9,10 +9,16 @@ target_include_directories(sluice PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 pkg_check_modules(libcares REQUIRED IMPORTED_TARGET GLOBAL libcares>=1.18)
 target_link_libraries(sluice PUBLIC Threads::Threads PRIVATE PkgConfig::liburing PkgConfig::libcares)
 # Later versions deprecate calls for which 1.18 has no other.
-set_source_files_properties(transport/ares_session.cpp PROPERTIES COMPILE_DEFINITIONS CARES_NO_DEPRECATED
-                                                                  SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(transport/ares_session.cpp PROPERTIES COMPILE_DEFINITIONS CARES_NO_DEPRECATED)
 
-# Other builds go without, so that they notice a missing include.
-if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL "Debug")
-  target_precompile_headers(sluice PRIVATE ${heavy_standard_headers})
+# Each module is one translation unit, which takes a quarter of the time. The way of a write stays apart, because it
+# inlines all that it can see.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set_target_properties(sluice PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endif()
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME module)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${module})
+endforeach()
+set_source_files_properties(channel/channel_write.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

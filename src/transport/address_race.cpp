@@ -8,7 +8,7 @@ namespace sluice::detail {
 namespace {
 
 /// How long the other family's addresses wait for the preferred one's.
-constexpr std::chrono::milliseconds resolution_delay(50);
+constexpr auto resolution_delay = std::chrono::milliseconds(50);
 
 constexpr std::size_t most_reasons_told = 6;
 

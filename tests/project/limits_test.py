@@ -20,6 +20,15 @@ CONSTANTS = {
     "Input that your own decoder": ("include/sluice/codec/decoder.hpp", r"size_t limit = (\w+)\)"),
     "Pause after a failed accept": ("src/transport/listener_channel.cpp", r"schedule\((.*?), "),
     "Connect": ("include/sluice/bootstrap/client_bootstrap.hpp", r"duration timeout_ = (.*);"),
+    "Head start": ("include/sluice/bootstrap/client_bootstrap.hpp", r"attempt_delay_ = (.*);"),
+    "Wait for IPv6": ("src/transport/address_race.cpp", r"resolution_delay = (.*);"),
+    "What a waiting file": ("include/sluice/channel/source.hpp", r"size_hint.*return (.*);"),
+    "Bytes of a file": ("src/transport/tcp_channel.cpp", r"most_at_once = (.*);"),
+    "Read that a relay": ("src/transport/tcp_channel.hpp", r"worth_splicing = (.*);"),
+    "Bytes in one splice": ("src/transport/piped_bytes.hpp", r"capacity = (.*);"),
+    "Empty pipes": ("src/transport/piped_bytes.cpp", r" most = (.*);"),
+    "Silence of a relay": ("src/transport/join.cpp", r" silence = (.*);"),
+    "Messages on their way between": ("src/transport/in_process_connection.cpp", r" window = (.*);"),
     "Unanswered keepalive": ("src/transport/socket_options.cpp", r"probes = (.*);"),
     "Most threads": ("src/loop/group_core.cpp", r"most_threads = (.*);"),
     "Bytes of a thread's name": ("src/base/thread_name.hpp", r"longest_thread_name = (.*);"),
@@ -37,7 +46,8 @@ CONSTANTS = {
     "Text of a log line": ("src/base/log.cpp", r"longest_text = (.*);"),
 }
 
-NOT_LIMITS = {"socket_options::traffic_class",
+NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "simulation_options::time_limit",
+              "simulation_options::stuck_after", "socket_options::traffic_class",
               *(f"length_field_options::{field}" for field in ("offset", "width", "adjustment", "strip"))}
 
 
