@@ -250,7 +250,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void log_refused_write();
   bool is_over_limit(errand kind, std::size_t largest_in_inbox = 0) const noexcept;
   error over_limit() const;
-  void call_outbound(context* start, context* stop, hook what);
+  context* call_outbound(context* start, const context* end, hook what);
   void update_writability();
   void set_unwritable(bool on);
   error refusal() const;
@@ -284,6 +284,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void evict() final;
   void end_turn() final;
   void end_output(ending how);
+  void cut_output(const error& cause);
   void set_ending(ending how);
   void enter(phase next);
   void advance_close();

@@ -52,6 +52,12 @@ result<void> channel_core::open(const pipeline_builder& build) {
                                                               : shutdown_stage::draining_servers);
   try {
     start_transport();
+  } catch (...) {
+    abort(error::from_current_exception("start a channel"));
+    log_error(outcome().error());
+    return outcome();
+  }
+  try {
     if (build) build(*this);
   } catch (...) {
     const error failure = error::from_current_exception("build the pipeline");
@@ -173,6 +179,19 @@ void channel_core::end_output(ending how) {
   set_ending(how);
   if (how >= ending::close) enter(phase::closing);
   advance_close();
+}
+
+/// Fails with a hole at the front of the queue, so that only what has been sent is waited for.
+void channel_core::cut_output(const error& cause) {
+  drop_output();
+  set_failure(cause);
+  channel_extras& more = extras();
+  more.unreported = cause;
+  more.awaits_handlers = false;
+  more.awaited = awaited_writes::none;
+  handlers_finished_ = true;
+  set_ending(ending::failure);
+  if (is_live()) enter(phase::closing);
 }
 
 void channel_core::set_ending(ending how) {

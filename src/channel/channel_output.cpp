@@ -109,12 +109,9 @@ void channel_core::walk_outbound(context* start, outbound_walk walk) {
     auto& away = extras().trackers_away;
     if (const auto back = std::ranges::find(away, walk.tracker); back != away.end()) away.erase(back);
   }
-  context* stop = start;
-  while (stop != nullptr && !must_walk_through(*stop)) stop = stop->previous_;
   // A close that fails on its way must not get a clean ending from the remaining handlers.
   if (has_failed()) walk.is_clean_end = false;
-  call_outbound(start, stop != nullptr && !stop->is_bridge_ ? stop->previous_ : stop,
-                walk.is_clean_end ? hook::close : hook::flush);
+  context* const stop = call_outbound(start, nullptr, walk.is_clean_end ? hook::close : hook::flush);
   if (stop != nullptr && stop->removed_) return walk_outbound(stop->previous_, std::move(walk));
   if (stop != nullptr && (!has_failed() || awaits_handlers())) {
     if (walk.ends_output) extras().awaits_handlers = true;
@@ -151,17 +148,19 @@ void channel_core::fail_offloaded_write(const error& failure, const std::shared_
   taking_encoded_write_ = false;
 }
 
-/// Goes from `start` towards the head, up to but not including `stop`. What the handlers write counts as one
-/// write.
-void channel_core::call_outbound(context* start, context* stop, hook what) {
-  if (refuses_writes() && !awaits_handlers()) return;
+/// Goes from `start` towards the head, up to but not including `end`. It stops at a handler that a walk must
+/// go through, and returns that. What the handlers write counts as one write, and may put such a handler in.
+context* channel_core::call_outbound(context* start, const context* end, hook what) {
+  if (refuses_writes() && !awaits_handlers()) return nullptr;
   const std::size_t charge_before = queue_.charge();
   const bool nested = std::exchange(writing_, true);
   std::optional<error> failure;
+  context* stop = nullptr;
   try {
-    for (context* ctx = start; ctx != stop && ctx != nullptr; ctx = ctx->previous_) {
+    for (context* ctx = start; ctx != end && ctx != nullptr && stop == nullptr; ctx = ctx->previous_) {
       if (!ctx->removed_) invoke(*ctx, hook::flush);
       if (!ctx->removed_ && what == hook::close) invoke(*ctx, what);
+      if (must_walk_through(*ctx)) stop = ctx;
     }
   } catch (...) {
     failure = error::from_current_exception(what == hook::flush ? "flush" : "close");
@@ -170,6 +169,7 @@ void channel_core::call_outbound(context* start, context* stop, hook what) {
   writing_ = nested;
   if (failure) report_failed_write(*failure);
   if (!nested) finish_write(charge_before);
+  return stop;
 }
 
 void channel_core::set_held_bytes(context& ctx, std::size_t count) {

@@ -13,9 +13,7 @@ pacer& pacer_in(context& ctx) { return dynamic_cast<pacer&>(ctx.handler()); }
 }  // namespace
 
 void pacer::on_write(context& ctx, any_message message) {
-  if (auto* data = message.get_if<chain>(); data != nullptr && data->size() < worth_copying) {
-    *data = chain::copy_of(data->flatten().view());  // So that it pins no large block while it waits.
-  }
+  if (auto* data = message.get_if<chain>()) unpin(*data);
   keep(ctx, message.reference());
 }
 
@@ -29,15 +27,19 @@ bool pacer::has_writes() const {
       waiting_, [](const stored_message& each) { return each.get_if<output_mark>() == nullptr; });
 }
 
-void pacer::emit_next(context& ctx, std::size_t piece_size) {
-  if (auto* streamed = waiting_.front().get_if<source>()) {
+void pacer::emit_next(context& ctx, std::size_t piece_size, bool has_failed) {
+  has_flushed = false;
+  auto* const streamed = waiting_.front().get_if<source>();
+  // A channel that fails sends the replies that were complete. A file is one, but a source may never end.
+  has_hole_ |= has_failed && streamed != nullptr && streamed->as_file() == nullptr;
+  if (streamed != nullptr && !has_hole_) {
     if (bytes piece = streamed->read(piece_size); !piece.empty()) return ctx.write(std::move(piece));
   }
   const stored_message oldest = std::move(waiting_.front());
   waiting_.pop_front();
   ctx.set_held_bytes(held_ -= oldest.size_hint());
   if (auto* mark = oldest.get_if<output_mark>()) return ctx.pass_mark(std::move(*mark));
-  if (oldest.get_if<source>() == nullptr) ctx.write(any_message(oldest.reference()));
+  if (streamed == nullptr && !has_hole_) ctx.write(any_message(oldest.reference()));
 }
 
 void channel_core::route_source(context* start, message_ref message) {
@@ -61,6 +63,7 @@ void channel_core::route_source(context* start, message_ref message) {
   node->gate_ = this;
   context& added = handlers_.insert_before(handlers_.after(taker), std::move(node));
   extras().pacers.push_back(&added);
+  defer();
   handler_list::declared_write<source>(added)->deliver(added, message);
 }
 
@@ -86,6 +89,9 @@ void channel_core::pace_output() {
     context& ctx = *pacers[index];
     if (has_room_before(ctx)) pace(ctx);
     if (!pacer_in(ctx).empty() && takes_held_output()) {
+      // Handlers that wait for more before they emit would otherwise wait for ever.
+      const bool waits_for_handlers = !has_room_before(ctx) && held_before(ctx) != 0;
+      if (waits_for_handlers && !std::exchange(pacer_in(ctx).has_flushed, true)) flush(ctx.previous_);
       ++index;
       continue;
     }
@@ -104,10 +110,8 @@ void channel_core::pace(context& ctx) {
   writing_ = true;
   try {
     for (unsigned done = 0; done < most_in_a_turn && !paced.empty() && has_room_before(ctx); ++done) {
-      paced.emit_next(ctx, piece_size);
+      paced.emit_next(ctx, piece_size, has_failed());
     }
-    // Handlers that wait for more before they emit would otherwise wait for ever.
-    if (!paced.empty() && !has_room_before(ctx) && held_before(ctx) != 0) flush(ctx.previous_);
   } catch (...) {
     fail_with_hole(error::from_current_exception("write a source"));
   }

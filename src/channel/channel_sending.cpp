@@ -70,7 +70,9 @@ void channel_core::send_from_parcels() {
   const std::uint64_t gone = parcels.take_gone();
   has_parcels_ = !parcels.empty();
   note_sent(gone);
-  if (!outcome) {
+  if (!outcome && outcome.error() == errc::truncated) {
+    cut_output(outcome.error());
+  } else if (!outcome) {
     note_send_failed(outcome.error());
   } else if (gone == 0) {
     send_state_ = send_state::awaiting_room;

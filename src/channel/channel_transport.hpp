@@ -35,7 +35,8 @@ class channel_transport : public Base {
   virtual bool takes_parcel(message_ref /*message*/) const noexcept { return false; }
   virtual bool sends_files() const noexcept { return false; }
 
-  /// Sends from the front. If nothing goes, `transport_writable` says when to try again.
+  /// Sends from the front. If nothing goes, `transport_writable` says when to try again. With
+  /// `errc::truncated` the parcel is at fault, and what was sent before it can still arrive.
   virtual result<void> send_parcels(parcel_queue& /*parcels*/) { return {}; }
   virtual void send_fin() {}
 

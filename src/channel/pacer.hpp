@@ -18,15 +18,16 @@ class pacer final : public writer<any_message, source, output_mark> {
   bool has_writes() const;
 
   /// Sends on one piece or message. If it throws, the stream has a hole.
-  void emit_next(context& ctx, std::size_t piece_size);
+  void emit_next(context& ctx, std::size_t piece_size, bool has_failed);
+
+  bool has_flushed = false;  ///< The handlers before it have been, since it last emitted.
 
  private:
-  static constexpr std::size_t worth_copying = 4096;
-
   void keep(context& ctx, message_ref message);
 
   std::deque<stored_message> waiting_;
   std::size_t held_ = 0;
+  bool has_hole_ = false;
 };
 
 }  // namespace sluice::detail

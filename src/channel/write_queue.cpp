@@ -15,6 +15,14 @@ std::uint8_t size_class_for_copies(std::size_t size) {
 
 }  // namespace
 
+void unpin(chain& data) {
+  for (chain rest = std::exchange(data, {}); !rest.empty();) {
+    bytes part = rest.take_part();
+    part.shrink_to_fit();
+    data.append(std::move(part));
+  }
+}
+
 void write_queue::append(chain message) {
   while (!message.empty()) {
     bytes part = message.take_part();

@@ -8,6 +8,9 @@
 
 namespace sluice::detail {
 
+/// For bytes that will wait: swaps the parts that keep much larger blocks alive for copies.
+void unpin(chain& data);
+
 /// The bytes that wait for the socket. Small writes are copied side by side, and large ones are linked.
 /// Queued bytes stay where they are, and an empty queue holds no memory.
 class write_queue {

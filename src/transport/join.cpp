@@ -33,7 +33,6 @@ class joiner final : public reader<bytes&&, any_message> {
   }
 
   void on_read(context& ctx, bytes&& data) override {
-    spoke_last_->store(this, std::memory_order_relaxed);
     const bool is_bulk = data.size() >= tcp_channel::worth_splicing;
     other_.write(std::move(data));
     if (!is_bulk) return;
@@ -42,10 +41,10 @@ class joiner final : public reader<bytes&&, any_message> {
     if (from != nullptr && to != nullptr) from->splice_to(*to, ctx);
   }
 
-  void on_read(context& /*ctx*/, any_message message) override {
-    spoke_last_->store(this, std::memory_order_relaxed);
-    other_.write(std::move(message));
-  }
+  void on_read(context& /*ctx*/, any_message message) override { other_.write(std::move(message)); }
+
+  /// This comes after a splice too.
+  void on_read_complete(context& /*ctx*/) override { spoke_last_->store(this, std::memory_order_relaxed); }
 
   /// A channel that takes no more writes may keep the pause, because the other is about to end too.
   void on_writability_changed(context& ctx) override {
@@ -54,13 +53,14 @@ class joiner final : public reader<bytes&&, any_message> {
 
   void on_active(context& ctx) override { on_writability_changed(ctx); }
 
-  /// A relay knows no requests. If this peer has had its answer and is silent, the far one is told that no
-  /// more will come, and still has its say. Any other pair has until the shutdown's deadline.
+  /// A relay knows no requests. If all is silent and this peer has had its answer, the far one is told that
+  /// no more will come, and still has its say. Any other pair has until the shutdown's deadline.
   void on_shutdown(context& ctx) override {
-    constexpr auto silence = 250ms;
-    ctx.schedule_at_fixed_rate(silence, silence, [this, relayed = other_.sent_bytes()]() mutable {
-      const bool is_silent =
-          std::exchange(relayed, other_.sent_bytes()) == other_.sent_bytes() && other_.queued_bytes() == 0;
+    constexpr auto silence = 1s;
+    const auto relayed = [own = ctx.channel(), far = other_] { return own.sent_bytes() + far.sent_bytes(); };
+    ctx.schedule_at_fixed_rate(silence, silence, [this, &ctx, relayed, before = relayed()]() mutable {
+      const bool is_silent = std::exchange(before, relayed()) == relayed() &&
+                             ctx.channel().queued_bytes() == 0 && other_.queued_bytes() == 0;
       if (is_silent && spoke_last_->load(std::memory_order_relaxed) != this) other_.shutdown_output();
     });
   }

@@ -6,6 +6,7 @@
 
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
+#include "support/thrown_by.hpp"
 
 namespace sluice::test {
 namespace {
@@ -31,7 +32,7 @@ class scripted_driver final : public channel_driver {
     fail_if_asked("start");
     script_.link = link;
   }
-  void set_receiving(bool /*on*/) noexcept override {}
+  void set_receiving(bool /*on*/) noexcept override { EXPECT_TRUE(script_.link) << "it has not started"; }
 
   std::size_t send(const chain& data) override {
     fail_if_asked("send");
@@ -121,7 +122,7 @@ TEST_F(own_drivers, can_refuse_one_message_and_its_writer_learns_of_it) {
 
 TEST_F(own_drivers, end_their_channel_with_what_they_throw) {
   far.throws_in = "start";
-  EXPECT_THROW(adopt(), error);
+  EXPECT_THAT(thrown_by([&] { adopt(); }).message(), HasSubstr("start a channel: start has failed"));
   far.throws_in = "send";
   const channel own = adopt();
   own.write("x");

@@ -135,22 +135,48 @@ TEST(sources, that_throw_end_the_stream_with_a_reset_even_if_a_handler_takes_the
   EXPECT_THAT(channel.channel().closed().wait().error().message(), HasSubstr("on fire"));
 }
 
+struct hoarder final : writer<chain> {
+  void on_write(context& ctx, chain data) override {
+    ctx.set_held_bytes(held.append(std::move(data)).size());
+  }
+  void on_flush(context& ctx) override {
+    ctx.write(std::exchange(held, {}));
+    ctx.set_held_bytes(0);
+  }
+  chain held;
+};
+
 TEST(sources, are_not_stuck_behind_a_handler_that_waits_for_a_flush) {
-  struct hoarder final : writer<chain> {
-    void on_write(context& ctx, chain data) override {
-      ctx.set_held_bytes(held.append(std::move(data)).size());
-    }
-    void on_flush(context& ctx) override {
-      ctx.write(std::exchange(held, {}));
-      ctx.set_held_bytes(0);
-    }
-    chain held;
+  for (const std::string& head : {std::string(), std::string(70'000, 'h')}) {
+    embedded_channel channel([](pipeline& p) { p.add(hoarder()); });
+    const std::string content = patterned_bytes(1 << 20);
+    channel.channel().write(head);
+    channel.channel().write(file_holding(content));
+    channel.channel().close();
+    EXPECT_TRUE(channel.sent() == head + content);
+  }
+}
+
+TEST(sources, that_a_handler_writes_as_its_last_word_are_sent_before_the_fin) {
+  struct signer final : handler {
+    void on_close(context& ctx) override { ctx.write(pieces({" yours", " truly"})); }
   };
-  embedded_channel channel([](pipeline& p) { p.add(hoarder()); });
-  const std::string content = patterned_bytes(1 << 20);
-  channel.channel().write(file_holding(content));
+  embedded_channel channel([](pipeline& p) { p.add(signer()); });
+  channel.channel().write("letter");
   channel.channel().close();
-  EXPECT_TRUE(channel.sent() == content);
+  EXPECT_EQ(channel.sent(), "letter yours truly");
+  EXPECT_EQ(channel.sent_end(), output_end::fin);
+}
+
+TEST(sources, stop_when_the_channel_fails_though_files_go_on) {
+  embedded_channel channel([](pipeline& p) { p.add(hoarder()); });
+  channel.channel().write(file_holding("file"));
+  channel.channel().write(pieces({"never"}));
+  channel.channel().write("nor this");
+  channel.channel().fail(error(errc::malformed, "go on"));
+  channel.advance(1s);
+  EXPECT_EQ(channel.sent(), "file");
+  EXPECT_EQ(channel.sent_end(), output_end::reset);
 }
 
 TEST(sources, report_progress_when_tracked) {

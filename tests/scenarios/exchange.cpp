@@ -58,7 +58,8 @@ void judge(const party& sender, bool is_shut_down, bool peer_is_shut_down) {
   }
   // One whose own writes fail cannot wait for a pause to end.
   const bool reads_to_the_end = !meets_reset && (*receiver.outcome || receiver.written.count() == 0);
-  if (reads_to_the_end && !(sender.has_ended && sender.plan == ending::aborts)) {
+  const bool drops_output = is_rude(sender) && (sender.plan == ending::aborts || sender.has_written_source);
+  if (reads_to_the_end && !drops_output) {
     sender.written.expect_complete("the peer read to the end");
   }
 }

@@ -180,6 +180,7 @@ void party::write_tracked(author by) {
 
 /// The framer makes a message of each piece.
 void party::write_source(author by) {
+  has_written_source = true;
   std::deque<std::string> pieces;
   for (std::size_t left = set.sim.random_size(4); left != 0; --left)
     pieces.push_back(next_message(by, by == author::reply));

@@ -57,6 +57,7 @@ class party {
 
   // What has happened.
   bool came_during_shutdown = false;
+  bool has_written_source = false;
   bool has_ended = false;
   bool ended_first = false;  ///< Nothing else could have closed the channel by then.
   bool saw_fin = false;

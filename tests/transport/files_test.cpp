@@ -92,10 +92,11 @@ TEST_P(sending_files, ends_with_a_reset_if_one_has_become_shorter) {
     auto [far, near] = server.connect();
     const file shrinking = file_holding(content);
     ASSERT_EQ(ftruncate(shrinking.descriptor_number(), 1000), 0);
+    near.write(content);
     near.write(shrinking);
     near.write("tail");
     near.close();
-    EXPECT_LE(far.read_to_end().size(), 1000U);
+    EXPECT_EQ(far.read_to_end().size(), content.size() + 1000);
     EXPECT_TRUE(far.saw_reset());
     EXPECT_THAT(error_of(near.closed()).message(), ::testing::HasSubstr("bytes shorter"));
   }
