@@ -19,6 +19,9 @@ class channel_transport : public Base {
   /// For any thread.
   virtual address remote_address() const noexcept { return {}; }
 
+  /// For any thread. True for a datagram socket that is not connected.
+  virtual bool has_many_peers() const noexcept { return false; }
+
   /// The socket's descriptor, or -1.
   virtual int socket_number() const noexcept { return -1; }
 

@@ -33,6 +33,15 @@ void driver_link::resume_sending() const {
   if (!core_->is_closed_) core_->transport_writable();
 }
 
+void driver_link::finish_close(const result<void>& outcome) const {
+  detail::require(core_->is_closed_ && std::exchange(core_->closes_later_, false),
+                  "finish_close is called once, after close, by a driver that closes_later");
+  if (!outcome && !core_->extras().failure) {
+    core_->extras().failure = core_->extras().unreported = outcome.error();
+  }
+  core_->transport_closed();
+}
+
 std::size_t channel_driver::send(const chain& /*data*/) {
   throw error(std::errc::not_supported, "write", "this kind of channel takes no stream of bytes");
 }
@@ -50,7 +59,9 @@ driven_channel::driven_channel(loop_core& loop, const channel_options& options, 
                                const driver_traits& traits, std::unique_ptr<channel_driver> driver)
     : channel_core(loop, channel_settings::make(options, traits.local), role, traits.is_connection),
       driver_(std::move(driver)),
-      remote_(traits.remote) {
+      remote_(traits.remote),
+      has_many_peers_(!traits.is_connection && traits.remote == address()),
+      closes_later_(traits.closes_later) {
   may_take_bytes_as_parcels();
 }
 
@@ -76,8 +87,9 @@ result<void> driven_channel::send_parcels(parcel_queue& parcels) {
 
 void driven_channel::close_transport(bool with_reset) {
   is_closed_ = true;
+  const bool is_over_at_once = !closes_later_;
   driver_->close(with_reset);
-  transport_closed();
+  if (is_over_at_once) transport_closed();
 }
 
 }  // namespace detail

@@ -16,6 +16,7 @@ class driven_channel final : public channel_core {
                               std::unique_ptr<channel_driver> driver);
 
   address remote_address() const noexcept override { return remote_; }
+  bool has_many_peers() const noexcept override { return has_many_peers_; }
   int socket_number() const noexcept override { return is_closed_ ? -1 : driver_->socket_number(); }
 
  private:
@@ -39,6 +40,8 @@ class driven_channel final : public channel_core {
 
   std::unique_ptr<channel_driver> driver_;
   address remote_;
+  bool has_many_peers_;
+  bool closes_later_;
   bool is_closed_ = false;
   bool has_input_ended_ = false;
   bool batch_is_open_ = false;

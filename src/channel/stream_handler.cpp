@@ -7,6 +7,8 @@ namespace sluice::detail {
 void post_to_current(task_function task) { loop_core::running()->post(std::move(task)); }
 
 void stream_core::note_error(const error& failure) {
+  // One peer's mistake must not end the coroutine that serves them all.
+  if (channel_core::of(connection).has_many_peers()) return ctx->pass_error(failure);
   // Only a decoder's errors can wait for the next read. After any other, output may be missing.
   const bool is_about_input =
       failure == errc::too_long || failure == errc::truncated || failure == errc::malformed;

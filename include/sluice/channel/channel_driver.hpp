@@ -43,6 +43,9 @@ class driver_link {
   /// There is room again, after a send that took nothing.
   void resume_sending() const;
 
+  /// For a driver that `closes_later`, once: its close is over. With a cause, the channel has not ended well.
+  void finish_close(const result<void>& outcome = {}) const;
+
  private:
   void receive_any(detail::message_ref message) const;
 
@@ -74,6 +77,9 @@ struct driver_traits {
   /// False for what serves many peers, as a datagram socket does. A close then waits for no FIN, and an error
   /// that no handler takes is only logged.
   bool is_connection = true;
+
+  /// The driver lives on after `close`, and the channel is not closed, until it calls `finish_close`.
+  bool closes_later = false;
 };
 
 /// The transport of a kind of channel of your own. The channel adds the pipeline, the write queue,
