@@ -94,12 +94,15 @@ class epoll_stream final : public epoll_socket<stream> {
   }
 
   void set_announcing(bool on) override { announces_ = on; }
+  bool short_reads_may_leave_more() const noexcept override { return short_reads_may_leave_more_; }
 
  private:
   void serve(std::uint32_t events) override {
     constexpr std::uint32_t broken = EPOLLERR | EPOLLHUP;
     if ((events & (EPOLLRDHUP | EPOLLPRI | broken)) != 0) short_reads_may_leave_more_ = true;
     if ((events & (EPOLLIN | EPOLLRDHUP | broken)) != 0) readable_ = !input_ended_;
+    // Only TCP keeps quiet about room that nobody waits for. Other sockets tell of every message that leaves.
+    if (events == EPOLLOUT && !awaits_room_) watches_output_ = !listen_for(initial_events);
     if ((events & (EPOLLOUT | broken)) != 0 && std::exchange(awaits_room_, false)) owner().on_writable();
     if (receiving_ && readable_ && !awaits_revisit()) receive();
   }

@@ -88,6 +88,9 @@ class stream : public polled_socket<stream_events> {
   /// Whether the owner reads the socket itself. Input that the kernel has handed over still comes first.
   virtual void set_announcing(bool on) = 0;
 
+  /// For such an owner: whether it must read on after a read that did not fill its room.
+  virtual bool short_reads_may_leave_more() const noexcept { return false; }
+
  protected:
   using polled_socket::polled_socket;
   ~stream() = default;

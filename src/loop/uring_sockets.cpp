@@ -178,7 +178,10 @@ class uring_stream final : public uring_socket<stream> {
   void on_output(uring_operation operation, int result, unsigned flags) override {
     if (operation == uring_operation::await_room) {
       polls_for_room_ = (flags & IORING_CQE_F_MORE) != 0;
-      if (std::exchange(awaits_room_, false)) owner().on_writable();
+      if (std::exchange(awaits_room_, false)) return owner().on_writable();
+      // Only TCP keeps quiet about room that nobody waits for. Other sockets tell of every message that
+      // leaves.
+      if (polls_for_room_ && announces_) poller().cancel(this, uring_operation::await_room);
       return;
     }
     const auto sent = as_bytes_sent(result >= 0 ? system_result<ssize_t>(result) : failure_of(result));
