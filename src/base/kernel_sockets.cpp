@@ -27,8 +27,7 @@ std::size_t queue_length(int socket, unsigned long which) noexcept {
 class kernel_sockets final : public socket_calls {
  public:
   system_result<descriptor> open(address::family family) override {
-    const int domain = family == address::family::ipv4 ? AF_INET : AF_INET6;
-    const auto made = system_call(socket, domain, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    const auto made = system_call(socket, domain_of(family), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (!made) return std::unexpected(made.error());
     return descriptor(*made);
   }
@@ -62,14 +61,19 @@ class kernel_sockets final : public socket_calls {
   }
 
   address local_address(int socket) noexcept override {
-    kernel_address found(address::family::ipv6);
+    kernel_address found;
     (void)system_call(getsockname, socket, found.get(), &found.size);
     return found.to_address();
   }
 
   address remote_address(int socket, address::family family) noexcept override {
-    kernel_address found(family);  // SO_PEERNAME refuses room for more than the address.
-    (void)system_call(getsockopt, socket, SOL_SOCKET, SO_PEERNAME, found.get(), &found.size);
+    kernel_address found;
+    if (family == address::family::unix_socket) {
+      (void)system_call(getpeername, socket, found.get(), &found.size);
+    } else {
+      found = kernel_address(family);  // SO_PEERNAME refuses room for more than the address.
+      (void)system_call(getsockopt, socket, SOL_SOCKET, SO_PEERNAME, found.get(), &found.size);
+    }
     return found.to_address();
   }
 

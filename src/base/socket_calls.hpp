@@ -14,7 +14,7 @@ namespace sluice::detail {
 /// The system calls on sockets that no poller makes. The kernel answers them, or else a simulation.
 class socket_calls {
  public:
-  /// A TCP socket that is non-blocking and closed on exec.
+  /// A stream socket that is non-blocking and closed on exec.
   virtual system_result<descriptor> open(address::family family) = 0;
   virtual system_result<void> bind(int socket, const address& where) = 0;
   virtual system_result<void> listen(int socket, int backlog) = 0;

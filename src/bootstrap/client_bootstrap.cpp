@@ -69,8 +69,12 @@ future<channel> client_bootstrap::adopt(std::unique_ptr<channel_driver> driver) 
   return start(endpoint(address()), std::move(driver));
 }
 
-future<channel> client_bootstrap::start(const endpoint& remote, std::unique_ptr<channel_driver> driver) const
-    try {
+future<channel> client_bootstrap::adopt(descriptor socket) const {
+  return start(endpoint(address()), nullptr, std::move(socket));
+}
+
+future<channel> client_bootstrap::start(const endpoint& remote, std::unique_ptr<channel_driver> driver,
+                                        std::optional<descriptor> adopted) const try {
   return detail::connect_on(detail::loop_core::of(loops_->next()), {.remote = remote,
                                                                     .local = local_,
                                                                     .timeout = timeout_,
@@ -79,7 +83,8 @@ future<channel> client_bootstrap::start(const endpoint& remote, std::unique_ptr<
                                                                     .socket = socket_,
                                                                     .options = options_,
                                                                     .build = build_,
-                                                                    .driver = std::move(driver)});
+                                                                    .driver = std::move(driver),
+                                                                    .adopted = std::move(adopted)});
 } catch (...) {
   return failed_future<channel>(error::from_current_exception("connect " + remote.to_string()));
 }

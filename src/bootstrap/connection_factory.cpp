@@ -3,8 +3,8 @@
 #include <sluice/base/log.hpp>
 
 #include "channel/driven_channel.hpp"
+#include "transport/connection.hpp"
 #include "transport/sockets.hpp"
-#include "transport/tcp_channel.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -36,15 +36,19 @@ channel_core& connection_factory::make_channel(loop_core& loop, incoming& connec
   if (connection.driver)
     return driven_channel::make(loop, how_.options, channel_role::accepted, std::move(connection.driver));
   const int socket = connection.socket.get();
-  // The kernel does not promise that a connection inherits every option.
-  if (!how_.raw_options.empty()) apply_options(socket, how_.raw_options, "accept");
-
   const bool knows_address = how_.bound != address() && !how_.bound.is_any();
   const address local = knows_address ? how_.bound : sockets().local_address(socket);
+  // A unix connection inherits no option, and the kernel does not promise that a TCP one inherits every one.
+  if (local.kind() == address::family::unix_socket) {
+    apply_options(socket, local.kind(), how_.socket, "accept");
+  } else if (!how_.socket.raw.empty()) {
+    apply_options(socket, how_.socket.raw, "accept");
+  }
+
   counted<channel_settings>& settings = settings_[loop.index()];
   if (!settings || settings->local != local) settings = channel_settings::make(how_.options, local);
-  return tcp_channel::make(loop, settings, channel_role::accepted, std::move(connection.socket),
-                           connection.remote);
+  return make_connection(loop, settings, channel_role::accepted, {.socket = std::move(connection.socket)},
+                         connection.remote, how_.socket);
 }
 
 }  // namespace sluice::detail

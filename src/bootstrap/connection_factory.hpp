@@ -22,7 +22,7 @@ class connection_factory final : public reader<incoming>,
     bool stays_on_listeners_loop;
     address bound;
     channel_options options;
-    std::vector<raw_socket_option> raw_options;
+    socket_options socket;
     pipeline_builder build;
   };
 

@@ -1,84 +1,20 @@
 #include <sluice/bootstrap/server_bootstrap.hpp>
 
-#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <optional>
 
+#include "bootstrap/binding.hpp"
 #include "bootstrap/connection_factory.hpp"
-#include "channel/driven_channel.hpp"
+#include "transport/adopted.hpp"
+#include "transport/connector.hpp"
 #include "transport/in_process.hpp"
 #include "transport/listener_channel.hpp"
 #include "transport/sockets.hpp"
 
 namespace sluice {
-namespace {
 
 using detail::loop_core;
-
-/// A bind under way. It visits each listener's loop in turn, so it is never on two at once.
-struct binding {
-  static void open_next(const std::shared_ptr<binding>& self) {
-    if (self->opened.size() == self->loops.size()) return self->finish();
-    const auto step = [self] {
-      try {
-        self->open_one();
-      } catch (...) {
-        return self->fail(error::from_current_exception("bind"));
-      }
-      open_next(self);
-    };
-    if (!self->loops[self->opened.size()]->post(step)) self->fail(error(errc::stopped, "bind"));
-  }
-
-  detail::channel_core& make_next(loop_core& loop) {
-    if (driver)
-      return detail::driven_channel::make(loop, {}, detail::channel_role::listener, std::move(driver));
-    return detail::listener_channel::make(loop, std::move(sockets[opened.size()]));
-  }
-
-  void open_one() {
-    detail::channel_core& listener = make_next(*loop_core::running());
-    opened.emplace_back(listener);
-    const result<void> built = listener.open([&](pipeline& handlers) {
-      if (build) build(handlers);
-      handlers.add("acceptor", factory);
-    });
-    if (!built) throw built.error();
-  }
-
-  void finish() {
-    const server running(opened);
-    // The accepting group may go on, but has nowhere to send connections.
-    if (workers_stopping) {
-      subscription stops =
-          workers_stopping->subscribe([running](const result<void>& /*begun*/) { (void)running.close(); });
-      opened.front().closed().on_complete([stops = std::move(stops)](const result<void>& /*outcome*/) {});
-    }
-    if (!done.set_value(running)) (void)running.close();
-  }
-
-  /// Reports only when the port is free, so that the caller can try again at once.
-  void fail(const error& failure) {
-    sockets.clear();
-    driver.reset();
-    if (opened.empty()) return (void)done.set_error(failure);
-    const auto pending = std::make_shared<promise<server>>(std::move(done));
-    server(opened).close().on_complete(
-        [pending, failure](const result<void>& /*closed*/) { pending->set_error(failure); });
-  }
-
-  std::vector<detail::counted<loop_core>> loops;
-  std::vector<descriptor> sockets;
-  std::unique_ptr<channel_driver> driver;  // In place of the sockets.
-  pipeline_builder build;
-  std::shared_ptr<detail::connection_factory> factory;
-  std::optional<future<void>> workers_stopping;
-  promise<server> done;
-  std::vector<channel> opened = {};
-};
-
-}  // namespace
 
 future<void> server::close() const {
   struct progress {
@@ -146,34 +82,73 @@ future<server> server_bootstrap::adopt(std::unique_ptr<channel_driver> listener)
   return failed_future<server>(error::from_current_exception("adopt a listener"));
 }
 
-future<server> server_bootstrap::start(std::vector<descriptor> sockets,
+future<server> server_bootstrap::adopt(descriptor listener) const try {
+  const std::string doing = detail::adopting(listener);
+  check(doing);
+  const address::family family = detail::adopt_socket(listener, detail::socket_use::listener);
+  detail::apply_options(listener.get(), family, socket_, doing);
+  detail::apply_options(listener.get(), listener_.raw, doing);
+  std::vector<detail::bound_socket> one;
+  one.push_back({.socket = std::move(listener)});
+  return start(std::move(one), nullptr);
+} catch (...) {
+  return failed_future<server>(error::from_current_exception("adopt a listener"));
+}
+
+future<channel> server_bootstrap::adopt_connection(descriptor socket) const {
+  return serve_one(std::move(socket), nullptr);
+}
+
+future<channel> server_bootstrap::adopt_connection(std::unique_ptr<channel_driver> driver) const {
+  return serve_one({}, std::move(driver));
+}
+
+future<channel> server_bootstrap::serve_one(descriptor socket, std::unique_ptr<channel_driver> driver) const
+    try {
+  check("adopt a connection");
+  return detail::connect_on(loop_core::of(working_->next()), {.remote = endpoint(address()),
+                                                              .socket = socket_,
+                                                              .options = options_,
+                                                              .build = build_,
+                                                              .driver = std::move(driver),
+                                                              .adopted = std::move(socket),
+                                                              .role = detail::channel_role::accepted});
+} catch (...) {
+  return failed_future<channel>(error::from_current_exception("adopt a connection"));
+}
+
+future<server> server_bootstrap::start(std::vector<detail::bound_socket> sockets,
                                        std::unique_ptr<channel_driver> driver) const {
   const bool has_one_for_each_loop = listener_.listener_per_loop && sockets.size() == working_->size();
-  std::vector<detail::counted<loop_core>> loops;
-  if (has_one_for_each_loop) {
-    for (event_loop& loop : *working_) loops.emplace_back(loop_core::of(loop));
-  } else {
-    loops.emplace_back(loop_core::of(accepting_->next()));
-  }
   auto factory = std::make_shared<detail::connection_factory>(detail::connection_factory::recipe{
       .workers = detail::group_core::of(*working_),
       .stays_on_listeners_loop = has_one_for_each_loop,
-      .bound = driver ? address() : detail::sockets().local_address(sockets.front().get()),
+      .bound = driver ? address() : detail::sockets().local_address(sockets.front().socket.get()),
       .options = options_,
-      .raw_options = socket_.raw,
+      .socket = socket_,
       .build = build_});
-  // The caller's loop, if it is one of these, must not wait for the future.
-  const auto callers = std::ranges::find_if(loops, [](const auto& loop) { return loop->is_current(); });
-  executor* const home = (callers != loops.end() ? *callers : loops.front()).get();
+
+  std::vector<detail::planned_channel> plan;
+  const auto next_loop = [&]() -> loop_core& {
+    return loop_core::of(has_one_for_each_loop ? (*working_)[plan.size()] : accepting_->next());
+  };
+  if (driver)
+    plan.push_back(
+        detail::planned_channel::of(next_loop(), std::move(driver), {}, detail::channel_role::listener));
+  for (detail::bound_socket& each : sockets) {
+    plan.push_back({.loop = detail::counted(next_loop()),
+                    .make = [bound = std::move(each)](loop_core& on) mutable -> detail::channel_core& {
+                      return detail::listener_channel::make(on, std::move(bound));
+                    }});
+  }
   // A group closes its own listeners. To wait for it anyway would keep every closed server until it ends.
   std::optional<future<void>> workers_stopping;
-  if (loops.front()->parent() != working_) workers_stopping = working_->shutting_down();
-  const auto under_way =
-      std::make_shared<binding>(std::move(loops), std::move(sockets), std::move(driver), build_listener_,
-                                std::move(factory), std::move(workers_stopping), promise<server>(home));
-  future<server> outcome = under_way->done.get_future();
-  binding::open_next(under_way);
-  return outcome;
+  if (plan.front().loop->parent() != working_) workers_stopping = working_->shutting_down();
+  const auto build = [first = build_listener_, factory](sluice::pipeline& handlers) {
+    if (first) first(handlers);
+    handlers.add("acceptor", factory);
+  };
+  return detail::open_server(std::move(plan), build, std::move(workers_stopping));
 }
 
 future<server> server_bootstrap::bind(std::string_view host_and_port) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include <sluice/channel/channel_driver.hpp>
 #include <sluice/channel/channel_options.hpp>
@@ -8,20 +9,27 @@
 #include <sluice/transport/resolver.hpp>
 #include <sluice/transport/socket_options.hpp>
 
+#include "channel/channel_terms.hpp"
 #include "loop/loop_core.hpp"
+#include "transport/socket_file.hpp"
 
 namespace sluice::detail {
 
 struct connect_request {
   endpoint remote;
-  address local;
-  duration timeout;
-  duration attempt_delay;
-  std::shared_ptr<resolver> names;  ///< Null for the system's.
-  socket_options socket;
+  address local = {};
+  duration timeout = {};
+  duration attempt_delay = {};
+  std::shared_ptr<resolver> names = nullptr;  ///< Null for the system's.
+  socket_options socket = socket_options();
   channel_options options;
   pipeline_builder build;
-  std::unique_ptr<channel_driver> driver = nullptr;  ///< A connection that stands already.
+
+  // Either is a connection that stands already.
+  std::unique_ptr<channel_driver> driver = nullptr;
+  std::optional<descriptor> adopted = {};
+
+  channel_role role = channel_role::client;
 };
 
 /// The one place where an address becomes a connection. It is for the loop's thread, and dropping it gives
@@ -50,13 +58,15 @@ class connect_attempt {
   channel_core& make_channel();
 
  private:
+  void begin(listener& told, duration next_pause);
   void finish(listener& told);
 
   loop_core& loop_;
   const connect_request& request_;
   address remote_;
-  descriptor socket_;
+  bound_socket own_;
   descriptor_watch watch_;
+  timer retry_;
 };
 
 }  // namespace sluice::detail

@@ -5,6 +5,7 @@
 
 #include "channel/driven_channel.hpp"
 #include "transport/address_race.hpp"
+#include "transport/connection.hpp"
 #include "transport/host_name.hpp"
 #include "transport/in_process.hpp"
 
@@ -59,8 +60,10 @@ class connector final : public resident, public connect_attempt::listener {
     if (request_.remote.literal().kind() == address::family::in_process)
       request_.driver = connect_in_process(request_.remote.literal());
     if (request_.driver)
-      return open(
-          driven_channel::make(loop_, request_.options, channel_role::client, std::move(request_.driver)));
+      return open(driven_channel::make(loop_, request_.options, request_.role, std::move(request_.driver)));
+    if (request_.adopted)
+      return open(adopt_connection(loop_, request_.options, request_.role, std::move(*request_.adopted),
+                                   request_.socket));
     timeout_ = loop_.schedule(request_.timeout, [this] { time_out(); });
     if (request_.remote.has_name()) {
       race_ = std::make_unique<address_race>(loop_, request_, *this);

@@ -6,14 +6,15 @@
 
 namespace sluice::detail {
 
-listener_channel& listener_channel::make(loop_core& loop, descriptor socket) {
-  auto* const made = new listener_channel(loop, sockets().local_address(socket.get()));
-  const system_result<acceptor*> opened = loop.io()->open_acceptor(std::move(socket), *made);
+listener_channel& listener_channel::make(loop_core& loop, bound_socket bound) {
+  auto* const made = new listener_channel(loop, sockets().local_address(bound.socket.get()));
+  const system_result<acceptor*> opened = loop.io()->open_acceptor(std::move(bound.socket), *made);
   if (!opened) {
     delete made;
     throw error(opened.error(), "poll a listener");
   }
   made->acceptor_ = *opened;
+  made->file_ = std::move(bound.file);
   return *made;
 }
 

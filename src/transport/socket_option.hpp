@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -25,6 +26,10 @@ struct option_setter {
   void turn(std::string_view label, int level, int name, bool on) const {
     (*this)(label, level, name, on ? 1 : 0);
   }
+
+  void buffers(std::optional<int> send, std::optional<int> receive) const;
+  void traffic_class(int value) const;
+  void check_max_descriptors(unsigned most) const;
 
   int socket;
   const std::string& doing;

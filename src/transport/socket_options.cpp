@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include <sluice/base/require.hpp>
+#include <sluice/transport/unix_socket.hpp>
 
 #include "channel/channel_core.hpp"
 #include "transport/socket_option.hpp"
@@ -39,17 +40,6 @@ void set_buffer(const option_setter& set, std::string_view label, int name, int 
   }
 }
 
-void set_traffic_class(const option_setter& set, int value) {
-  // TCP keeps the two lowest bits for congestion notification, and would silently drop ours.
-  if (value < 0 || value > 255 || value % 4 != 0) {
-    set.refuse("traffic_class", std::errc::invalid_argument, "it must be a multiple of 4 from 0 to 252");
-  }
-  set("traffic_class", IPPROTO_IP, IP_TOS, value);  // An IPv6 socket uses this one for IPv4 peers.
-  if (detail::sockets().get_option(set.socket, SOL_SOCKET, SO_DOMAIN) == AF_INET6) {
-    set("traffic_class", IPPROTO_IPV6, IPV6_TCLASS, value);
-  }
-}
-
 void set_congestion_control(const option_setter& set, const std::string& name) {
   const auto done =
       detail::sockets().set_option(set.socket, IPPROTO_TCP, TCP_CONGESTION, std::as_bytes(std::span(name)));
@@ -58,7 +48,31 @@ void set_congestion_control(const option_setter& set, const std::string& name) {
   set.refuse("congestion_control", done.error(), unknown ? "the kernel has no '" + name + "'" : "");
 }
 
-result<int> socket_of(const channel& any) {
+}  // namespace
+
+void option_setter::buffers(std::optional<int> send, std::optional<int> receive) const {
+  if (send) set_buffer(*this, "send_buffer", SO_SNDBUF, *send);
+  if (receive) set_buffer(*this, "receive_buffer", SO_RCVBUF, *receive);
+}
+
+void option_setter::traffic_class(int value) const {
+  // The two lowest bits are for congestion notification, and TCP would silently drop ours.
+  if (value < 0 || value > 255 || value % 4 != 0) {
+    refuse("traffic_class", std::errc::invalid_argument, "it must be a multiple of 4 from 0 to 252");
+  }
+  (*this)("traffic_class", IPPROTO_IP, IP_TOS, value);  // An IPv6 socket uses this one for IPv4 peers.
+  if (detail::sockets().get_option(socket, SOL_SOCKET, SO_DOMAIN) == AF_INET6) {
+    (*this)("traffic_class", IPPROTO_IPV6, IPV6_TCLASS, value);
+  }
+}
+
+void option_setter::check_max_descriptors(unsigned most) const {
+  if (most <= descriptors::most) return;
+  refuse("max_descriptors", std::errc::invalid_argument,
+         "the system allows at most " + std::to_string(descriptors::most));
+}
+
+result<int> detail::socket_of(const channel& any) {
   detail::require(any.loop().in_loop(),
                   "socket options are only for the channel's loop: use loop().execute()");
   const int socket = detail::channel_core::of(any).socket_number();
@@ -66,16 +80,17 @@ result<int> socket_of(const channel& any) {
   return socket;
 }
 
-}  // namespace
-
-void detail::apply_options(int socket, const socket_options& options, const std::string& doing) {
+void detail::apply_options(int socket, address::family family, const socket_options& options,
+                           const std::string& doing) {
   const option_setter set{.socket = socket, .doing = doing};
-  set.turn("no_delay", IPPROTO_TCP, TCP_NODELAY, options.no_delay);
-  set_keep_alive(set, options.keep_alive);
-  if (options.send_buffer) set_buffer(set, "send_buffer", SO_SNDBUF, *options.send_buffer);
-  if (options.receive_buffer) set_buffer(set, "receive_buffer", SO_RCVBUF, *options.receive_buffer);
+  if (family != address::family::unix_socket) {
+    set.turn("no_delay", IPPROTO_TCP, TCP_NODELAY, options.no_delay);
+    set_keep_alive(set, options.keep_alive);
+  }
+  set.buffers(options.send_buffer, options.receive_buffer);
+  set.check_max_descriptors(options.max_descriptors);
   if (options.user_timeout) set("user_timeout", IPPROTO_TCP, TCP_USER_TIMEOUT, options.user_timeout->count());
-  if (options.traffic_class) set_traffic_class(set, *options.traffic_class);
+  if (options.traffic_class) set.traffic_class(*options.traffic_class);
   if (options.congestion_control) set_congestion_control(set, *options.congestion_control);
   apply_options(socket, options.raw, doing);
 }
@@ -89,10 +104,10 @@ void detail::apply_options(int socket, const std::vector<raw_socket_option>& opt
 }
 
 result<void> set_socket_options(const channel& connection, const socket_options& options) {
-  const result<int> socket = socket_of(connection);
+  const result<int> socket = detail::socket_of(connection);
   if (!socket) return std::unexpected(socket.error());
   try {
-    detail::apply_options(*socket, options, connection.to_string());
+    detail::apply_options(*socket, connection.local_address().kind(), options, connection.to_string());
     return {};
   } catch (const error& refused) {
     return std::unexpected(refused);
@@ -100,7 +115,7 @@ result<void> set_socket_options(const channel& connection, const socket_options&
 }
 
 result<int> get_socket_option(const channel& socket, int level, int name) {
-  result<int> number = socket_of(socket);
+  result<int> number = detail::socket_of(socket);
   if (!number) return number;
   const auto value = detail::sockets().get_option(*number, level, name);
   if (!value) return std::unexpected(error(value.error(), "get option " + std::to_string(name)));

@@ -48,6 +48,9 @@ class address {
   std::uint32_t scope() const noexcept { return scope_; }
   bool is_any() const noexcept { return is_ip() && ip_ == decltype(ip_){}; }
   bool is_ip() const noexcept { return family_ == family::ipv4 || family_ == family::ipv6; }
+  bool is_multicast() const noexcept {
+    return family_ == family::ipv4 ? (ip_[0] >> 4) == 0xe : family_ == family::ipv6 && ip_[0] == 0xff;
+  }
 
   /// Empty for an IP address.
   std::string_view name() const noexcept;

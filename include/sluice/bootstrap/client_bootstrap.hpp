@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -61,7 +62,8 @@ class client_bootstrap {
   [[nodiscard]] future<channel> connect(std::string_view host_and_port) const;
   [[nodiscard]] future<channel> connect(std::string_view host, int port) const;
 
-  /// Makes a channel of a connection that stands already.
+  /// Makes a channel of a connection that stands already: a TCP or unix socket, or a driver's.
+  [[nodiscard]] future<channel> adopt(descriptor socket) const;
   [[nodiscard]] future<channel> adopt(std::unique_ptr<channel_driver> driver) const;
 
   /// For a coroutine: connects on its own loop, and gives the messages that pass the pipeline as a stream.
@@ -71,7 +73,8 @@ class client_bootstrap {
   }
 
  private:
-  future<channel> start(const endpoint& remote, std::unique_ptr<channel_driver> driver) const;
+  future<channel> start(const endpoint& remote, std::unique_ptr<channel_driver> driver,
+                        std::optional<descriptor> adopted = {}) const;
 
   template <class Message>
   static task<message_stream<Message>> open_stream(client_bootstrap own, std::string host_and_port) {

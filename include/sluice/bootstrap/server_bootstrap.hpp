@@ -16,6 +16,10 @@
 
 namespace sluice {
 
+namespace detail {
+struct bound_socket;
+}
+
 /// A handle to what one `bind` made, for any thread. The server runs until it is closed or its loops shut
 /// down, whether or not a handle is kept.
 class server {
@@ -62,9 +66,18 @@ class server_bootstrap {
   /// Serves the connections that a listener of your own receives, each as an `incoming`.
   [[nodiscard]] future<server> adopt(std::unique_ptr<channel_driver> listener) const;
 
+  /// Serves on a TCP or unix socket that listens already, such as one of `activated_sockets()`.
+  [[nodiscard]] future<server> adopt(descriptor listener) const;
+
+  /// Serves one connection that stands already, as if it had been accepted.
+  [[nodiscard]] future<channel> adopt_connection(descriptor socket) const;
+  [[nodiscard]] future<channel> adopt_connection(std::unique_ptr<channel_driver> driver) const;
+
  private:
   void check(const std::string& doing) const;
-  future<server> start(std::vector<descriptor> sockets, std::unique_ptr<channel_driver> driver) const;
+  future<channel> serve_one(descriptor socket, std::unique_ptr<channel_driver> driver) const;
+  future<server> start(std::vector<detail::bound_socket> sockets,
+                       std::unique_ptr<channel_driver> driver) const;
 
   loop_group* accepting_;
   loop_group* working_;

@@ -17,10 +17,20 @@ struct raw_socket_option {
   int value;
 };
 
-/// Options of a TCP connection. What is unset stays as the system has it. One that the kernel refuses, or
-/// would silently change, makes `bind` or `connect` fail with the option's name.
+/// The file that a unix socket has if it is bound to a path.
+struct socket_file_options {
+  /// Such as 0660. To connect or send, a peer needs the right to write. Unset, the umask decides.
+  std::optional<unsigned> mode = {};
+
+  /// Leaves the file at the end, as a server must that hands its socket on to a successor.
+  bool keep = false;
+};
+
+/// Options of a TCP or unix connection. What is unset stays as the system has it. One that the kernel
+/// refuses, or would silently change, makes `bind` or `connect` fail with the option's name.
 struct socket_options {
-  /// On, because the loop batches writes already, and Nagle's algorithm would only add delay.
+  /// On, because the loop batches writes already, and Nagle's algorithm would only add delay. A unix socket
+  /// needs neither this nor the next, and ignores them.
   bool no_delay = true;
 
   /// The silence after which the kernel starts to probe for a vanished peer. Zero turns probing off.
@@ -39,6 +49,9 @@ struct socket_options {
   /// Such as "cubic" or "bbr".
   std::optional<std::string> congestion_control = {};
 
+  /// How many `descriptors` the peer of a unix socket may pass at once, up to 253. More fail the channel.
+  unsigned max_descriptors = 0;
+
   std::vector<raw_socket_option> raw = {};
 };
 
@@ -53,15 +66,18 @@ struct listener_options {
   bool reuse_port = false;
 
   /// Gives each working loop a listener of its own, with SO_REUSEPORT, so that no connection changes threads.
+  /// A unix socket has only one listener.
   bool listener_per_loop = false;
 
   /// Keeps IPv4 clients off a listener on `[::]`.
   bool ipv6_only = false;
 
+  socket_file_options file = {};
+
   std::vector<raw_socket_option> raw = {};
 };
 
-/// Applies all of `options` to an open connection. Only for the channel's loop.
+/// Applies all of `options` but `max_descriptors` to an open connection. Only for the channel's loop.
 result<void> set_socket_options(const channel& connection, const socket_options& options);
 
 /// Reads an integer option of a connection or a listener. Only for the channel's loop.

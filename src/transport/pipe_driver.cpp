@@ -1,0 +1,108 @@
+// Two descriptors, one for each direction, as a connection.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <sluice/transport/adoption.hpp>
+
+#include "base/sigpipe.hpp"
+#include "base/socket_calls.hpp"
+#include "loop/gathered_send.hpp"
+#include "transport/adopted.hpp"
+#include "transport/polled_driver.hpp"
+
+namespace sluice {
+namespace detail {
+namespace {
+
+/// Returns whether it was non-blocking already.
+bool check_pipe(const descriptor& end, int wrong_access) {
+  const std::string doing = adopting(end);
+  refuse_in_simulation(doing, "real descriptors");
+  struct stat status{};
+  value_or_throw(system_call(fstat, end.get(), &status), doing);
+  const bool is_stream = sockets().get_option(end.get(), SOL_SOCKET, SO_TYPE) == SOCK_STREAM;
+  if (!S_ISFIFO(status.st_mode) && !is_stream && isatty(end.get()) == 0)
+    throw error(std::errc::invalid_argument, doing, "it is no pipe, stream socket or terminal");
+  const int flags = value_or_throw(system_call(fcntl, end.get(), F_GETFL), doing);
+  if ((flags & O_ACCMODE) == wrong_access)
+    throw error(std::errc::invalid_argument, doing, "it is open only for the other direction");
+  return (flags & O_NONBLOCK) != 0;
+}
+
+class two_pipes final : public polled_driver {
+ public:
+  two_pipes(descriptor input, descriptor output, bool input_blocked, bool output_blocked)
+      : polled_driver({}, std::move(input), std::move(output)),
+        input_blocked_(input_blocked),
+        output_blocked_(output_blocked) {}
+
+  std::size_t send(const chain& data) override {
+    gathered_send parts;
+    const msghdr& described = *parts.describe(data);
+    return settle_send(send_without_sigpipe([&] {
+      return system_call(writev, output_number(), described.msg_iov, static_cast<int>(described.msg_iovlen));
+    }));
+  }
+
+  void send_fin() noexcept override {
+    sockets().send_fin(output_number());  // If it is a socket, the input may be the same one.
+    restore_output();
+    close_output();
+    // The two may share their flags, as on a terminal.
+    (void)set_blocking(input_number(), false);
+  }
+
+  // The output may be a TCP socket, as under inetd. These calls do nothing on a pipe.
+
+  std::size_t unacknowledged() const noexcept override {
+    return sockets().local_address(output_number()).is_ip() ? sockets().unacknowledged(output_number()) : 0;
+  }
+
+  void close(bool with_reset) noexcept override {
+    if (with_reset) sockets().reset_on_close(output_number());
+    restore_output();
+    if (input_blocked_) (void)set_blocking(input_number(), true);
+    polled_driver::close(with_reset);
+  }
+
+  int socket_number() const noexcept override { return -1; }
+
+ private:
+  /// A shell, or the next program, does not expect its standard streams to be non-blocking.
+  void restore_output() const noexcept {
+    if (output_blocked_) (void)set_blocking(output_number(), true);
+  }
+
+  /// A terminal gives a line at a time, so a short read proves nothing.
+  bool on_readable() override {
+    buffer room(read_size);
+    const auto count = system_call(read, input_number(), room.prepare(0).data(), read_size);
+    if (!count) return deliver({}, std::unexpected(count.error()));
+    deliver(std::move(room), static_cast<std::size_t>(*count));
+    return *count != 0;
+  }
+
+  bool input_blocked_;
+  bool output_blocked_;
+};
+
+}  // namespace
+}  // namespace detail
+
+std::unique_ptr<channel_driver> pipe_driver(descriptor input, descriptor output) {
+  if (input && input.get() == output.get()) {
+    (void)output.release();
+    throw error(std::errc::invalid_argument, detail::adopting(input), "it was given twice; duplicate it");
+  }
+  const bool input_blocked = !detail::check_pipe(input, O_WRONLY);
+  const bool output_blocked = !detail::check_pipe(output, O_RDONLY);
+  detail::make_ours(input);
+  detail::make_ours(output);
+  return std::make_unique<detail::two_pipes>(std::move(input), std::move(output), input_blocked,
+                                             output_blocked);
+}
+
+}  // namespace sluice
