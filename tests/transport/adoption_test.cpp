@@ -1,0 +1,180 @@
+// Descriptors that were opened elsewhere.
+
+#include <sluice/transport/adoption.hpp>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <sluice/bootstrap/client_bootstrap.hpp>
+
+#include "support/thrown_by.hpp"
+#include "transport/plain_sockets.hpp"
+
+namespace sluice::test {
+namespace {
+
+bool is_blocking(int number) { return (fcntl(number, F_GETFL) & O_NONBLOCK) == 0; }
+bool is_ours(int number) { return !is_blocking(number) && fcntl(number, F_GETFD) == FD_CLOEXEC; }
+
+class adoption : public with_datagrams {
+ protected:
+  server_bootstrap servers() { return server_bootstrap(loops()).pipeline(echo_bytes); }
+  client_bootstrap clients() { return client_bootstrap(loops()).pipeline(echo_bytes); }
+
+  static descriptor listening(const address& where) {
+    descriptor made = plain_socket::bound(where, SOCK_STREAM).release();
+    listen(made.get(), 8);
+    return made;
+  }
+
+  scratch_directory directory;
+};
+ON_BOTH_POLLERS(adoption);
+
+TEST_P(adoption, a_listener_serves_and_its_file_is_left_to_its_maker) {
+  for (const address& where : {at("127.0.0.1:0"), directory.socket()}) {
+    descriptor listener = listening(where);
+    const int number = listener.get();
+    const server running = value_of(servers().adopt(std::move(listener)));
+    EXPECT_TRUE(is_ours(number));
+    EXPECT_EQ(peer(plain_socket::connected(running.local_address(), SOCK_STREAM).release()).exchange("hi"),
+              "hi");
+    value_of(running.close());
+  }
+  EXPECT_TRUE(std::filesystem::exists(directory.socket().name()));
+}
+
+TEST_P(adoption, a_tcp_connection_gets_the_options_and_knows_its_addresses) {
+  peer_listener listener;
+  listener.listen();
+  for (const bool as_server : {true, false}) {
+    descriptor own = plain_socket::connected(listener.local_address(), SOCK_STREAM).release();
+    const int number = own.get();
+    const channel near =
+        value_of(as_server ? servers().adopt_connection(std::move(own)) : clients().adopt(std::move(own)));
+    EXPECT_TRUE(is_ours(number));
+    EXPECT_EQ(listener.accept().exchange("hi"), "hi");
+    EXPECT_EQ(near.remote_address(), listener.local_address());
+    EXPECT_TRUE(outcome_of(near.closed()));
+  }
+  descriptor own = plain_socket::connected(listener.local_address(), SOCK_STREAM).release();
+  const channel near = value_of(clients().adopt(std::move(own)));
+  EXPECT_EQ(value_of(near.loop().submit([&] { return get_socket_option(near, SOL_SOCKET, SO_KEEPALIVE); })),
+            1);
+}
+
+TEST_P(adoption, a_datagram_socket_serves_whether_or_not_it_is_connected) {
+  const channel bound =
+      value_of(bootstrap({}, echo_datagrams).adopt(plain_socket::bound(at("127.0.0.1:0")).release()));
+  value_of(bootstrap().adopt(plain_socket::connected(bound.local_address()).release())).write("udp");
+  EXPECT_EQ(received.take().data.view(), "udp");
+
+  auto [one, other] = socket_pair(SOCK_DGRAM);
+  value_of(bootstrap({}, echo_datagrams).adopt(std::move(one)));
+  value_of(bootstrap().adopt(std::move(other))).write("pair");
+  EXPECT_EQ(received.take().data.view(), "pair");
+}
+
+TEST_P(adoption, the_wrong_kind_of_descriptor_is_a_clear_error) {
+  const auto pair_end = [](int type) { return std::move(socket_pair(type)[0]); };
+  EXPECT_THAT(error_of(servers().adopt_connection(listening(unused_abstract_name()))),
+              says("a listener, not a connection"));
+  EXPECT_THAT(error_of(servers().adopt(pair_end(SOCK_STREAM))), says("a connection, not a listener"));
+  EXPECT_THAT(error_of(bootstrap().adopt(pair_end(SOCK_STREAM))), says("not a datagram socket"));
+  EXPECT_EQ(error_of(clients().adopt(pair_end(SOCK_SEQPACKET))), std::errc::not_supported);
+  EXPECT_EQ(error_of(clients().adopt(plain_socket(address::family::ipv4, SOCK_STREAM).release())),
+            std::errc::not_connected);
+  EXPECT_THAT(error_of(clients().adopt(pipe_holding(""))), says("pipe_driver"));
+  EXPECT_EQ(error_of(clients().adopt(descriptor())), std::errc::bad_file_descriptor);
+  EXPECT_THAT(thrown_by([] { (void)pipe_driver(descriptor(open("/dev/null", O_RDWR)), pipe_holding("")); }),
+              says("no pipe"));
+  EXPECT_THAT(thrown_by([] { (void)pipe_driver(pipe_holding(""), pipe_holding("")); }),
+              says("other direction"));
+}
+
+TEST_P(adoption, two_pipes_carry_more_than_they_hold_and_block_again_afterwards) {
+  auto [input, to_channel] = make_pipe();
+  auto [from_channel, output] = make_pipe();
+  const descriptor shared(dup(input.get()));
+  const channel near = value_of(servers().adopt_connection(pipe_driver(std::move(input), std::move(output))));
+  EXPECT_FALSE(is_blocking(shared.get()));
+  const std::string sent = patterned_bytes(more_than_a_socket_holds);
+  auto sending = std::async(std::launch::async, [&] {
+    const descriptor end = std::move(to_channel);
+    for (std::string_view rest = sent; !rest.empty();)
+      rest.remove_prefix(
+          static_cast<std::size_t>(std::max<ssize_t>(write(end.get(), rest.data(), rest.size()), 0)));
+  });
+  EXPECT_TRUE(eventually([&] { return !near.is_writable(); }));
+  EXPECT_TRUE(read_pipe(from_channel) == sent);
+  sending.get();
+  EXPECT_TRUE(outcome_of(near.closed()));
+  EXPECT_TRUE(is_blocking(shared.get()));
+}
+
+TEST_P(adoption, a_pipe_ends_at_a_half_close_and_one_without_a_reader_is_an_error_and_no_signal) {
+  for (const bool has_reader : {true, false}) {
+    auto [input, to_channel] = make_pipe();
+    auto [from_channel, output] = make_pipe();
+    if (!has_reader) from_channel = {};
+    const channel near = value_of(clients().adopt(pipe_driver(std::move(input), std::move(output))));
+    near.write("last");
+    near.shutdown_output();
+    if (has_reader) {
+      EXPECT_EQ(read_pipe(from_channel), "last");
+      EXPECT_TRUE(near.is_open());
+    } else {
+      to_channel = {};
+      EXPECT_EQ(error_of(near.closed()), std::errc::broken_pipe);
+    }
+  }
+}
+
+TEST_P(adoption, a_failure_resets_a_tcp_socket_that_is_both_input_and_output) {
+  peer_listener listener;
+  listener.listen();
+  descriptor input = plain_socket::connected(listener.local_address(), SOCK_STREAM).release();
+  descriptor output(dup(input.get()));
+  const channel near = value_of(servers().adopt_connection(pipe_driver(std::move(input), std::move(output))));
+  peer far = listener.accept();
+  near.write("reply");
+  near.fail(error(errc::malformed, "test"));
+  EXPECT_EQ(far.read_to_end(), "reply");
+  EXPECT_TRUE(far.saw_reset());
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe): no loop runs.
+TEST(activation, takes_nothing_that_is_meant_for_another_process_and_reports_wrong_variables) {
+  const auto take = [](pid_t process, const char* count, const char* names) {
+    setenv("LISTEN_PID", std::to_string(process).c_str(), 1);
+    setenv("LISTEN_FDS", count, 1);
+    setenv("LISTEN_FDNAMES", names, 1);
+    return activated_sockets();
+  };
+  EXPECT_TRUE(take(getpid() + 1, "1", "a").empty());
+  EXPECT_EQ(std::getenv("LISTEN_FDS"), nullptr);
+  EXPECT_THAT(thrown_by([&] { take(getpid(), "-1", "a"); }), says("LISTEN_FDS is '-1'"));
+  EXPECT_THAT(thrown_by([&] { take(getpid(), "2", "a"); }), says("LISTEN_FDNAMES"));
+  EXPECT_TRUE(activated_sockets().empty());
+}
+
+TEST(activation, gives_each_socket_its_name) {
+  const auto as_activated = [] {
+    const auto ends = socket_pair(SOCK_STREAM);
+    const descriptor high(fcntl(ends[0].get(), F_DUPFD, 10));
+    dup2(high.get(), 3);
+    dup2(high.get(), 4);
+    setenv("LISTEN_PID", std::to_string(getpid()).c_str(), 1);
+    setenv("LISTEN_FDS", "2", 1);
+    setenv("LISTEN_FDNAMES", "web:admin", 1);
+    for (const auto& [name, socket] : activated_sockets())
+      std::cerr << name << socket.get() << (fcntl(socket.get(), F_GETFD) == FD_CLOEXEC ? "," : "!");
+    _exit(0);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(as_activated(), ::testing::ExitedWithCode(0), "web3,admin4,");
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+}  // namespace
+}  // namespace sluice::test
