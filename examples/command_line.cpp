@@ -7,6 +7,16 @@
 #include <iostream>
 
 namespace example {
+namespace {
+
+void announce_and_run(const sluice::address& where, sluice::loop_group& loops) {
+  const sluice::signal_trap trap;  // Whoever reads the line below may signal at once.
+  std::cout << "listening on " << where.to_string() << " (" << to_string(loops.transport()) << ")\n"
+            << std::flush;
+  loops.run_until_signal();
+}
+
+}  // namespace
 
 int run(int argc, char** argv, const std::string& description,
         const std::function<void(const flags&)>& program, bool needs_to) {
@@ -32,6 +42,8 @@ int run(int argc, char** argv, const std::string& description,
     for (const auto kind : {sluice::transport::epoll, sluice::transport::io_uring}) {
       if (transport == to_string(kind)) given.loops.transport = kind;
     }
+    if (auto passed = sluice::activated_sockets(); !passed.empty())
+      given.activated = std::move(passed.front().socket);
     program(given);
     return EXIT_SUCCESS;
   } catch (const std::exception& failure) {
@@ -46,12 +58,20 @@ void serve(const flags& given, const sluice::pipeline_builder& build) {
 }
 
 void serve(const flags& given, sluice::loop_group& loops, const sluice::server_bootstrap& bootstrap) {
-  const sluice::signal_trap trap;  // Whoever reads the line below may signal at once.
-  const auto server = bootstrap.bind(given.host, given.port).get();
-  std::cout << "listening on " << server.local_address().to_string() << " (" << to_string(loops.transport())
-            << ")\n"
-            << std::flush;
-  loops.run_until_signal();
+  const auto server =
+      given.activated ? bootstrap.adopt(std::move(given.activated)) : bootstrap.bind(given.host, given.port);
+  announce_and_run(server.get().local_address(), loops);
+}
+
+int serve_datagrams(int argc, char** argv, const std::string& description,
+                    const sluice::pipeline_builder& build) {
+  return run(argc, argv, description, [&](const flags& given) {
+    sluice::loop_group loops(given.loops);
+    const auto bootstrap = sluice::datagram_bootstrap(loops).pipeline(build);
+    announce_and_run(given.activated ? bootstrap.adopt(std::move(given.activated)).get().local_address()
+                                     : bootstrap.bind_per_loop(given.host, given.port).get().local_address(),
+                     loops);
+  });
 }
 
 }  // namespace example

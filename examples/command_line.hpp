@@ -5,7 +5,9 @@
 #include <functional>
 #include <string>
 
+#include <sluice/bootstrap/datagram_bootstrap.hpp>
 #include <sluice/sluice.hpp>
+#include <sluice/transport/adoption.hpp>
 
 namespace example {
 
@@ -14,6 +16,9 @@ struct flags {
   int port = 7878;
   sluice::loop_options loops = {};
   std::string to = {};
+
+  /// The socket that systemd has passed, if it has. The server that takes it ignores `host` and `port`.
+  mutable sluice::descriptor activated = {};
 };
 
 /// Reads the flags, with `--to` if it is needed, and calls `program`. A bad flag or an exception gives one
@@ -31,5 +36,9 @@ inline int serve(int argc, char** argv, const std::string& description,
                  const sluice::pipeline_builder& build) {
   return run(argc, argv, description, [&](const flags& given) { serve(given, build); });
 }
+
+/// The same with a datagram socket on each loop.
+int serve_datagrams(int argc, char** argv, const std::string& description,
+                    const sluice::pipeline_builder& build);
 
 }  // namespace example
