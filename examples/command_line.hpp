@@ -5,9 +5,7 @@
 #include <functional>
 #include <string>
 
-#include <sluice/bootstrap/datagram_bootstrap.hpp>
 #include <sluice/sluice.hpp>
-#include <sluice/transport/adoption.hpp>
 
 namespace example {
 

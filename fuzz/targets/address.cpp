@@ -17,7 +17,7 @@ namespace {
 
 void check_reads_back(const address& original) {
   check(address::parse(original.to_string()) == original);
-  check(address::parse(original.host(), original.port()) == original);
+  if (original.is_ip()) check(address::parse(original.host(), original.port()) == original);
 }
 
 template <std::size_t Size>

@@ -5,6 +5,7 @@
 // IWYU pragma: begin_exports
 #include <sluice/base/log.hpp>
 #include <sluice/bootstrap/client_bootstrap.hpp>
+#include <sluice/bootstrap/datagram_bootstrap.hpp>
 #include <sluice/bootstrap/pool.hpp>
 #include <sluice/bootstrap/reconnector.hpp>
 #include <sluice/bootstrap/server_bootstrap.hpp>
@@ -27,5 +28,6 @@
 #include <sluice/loop/combinators.hpp>
 #include <sluice/loop/loop_local.hpp>
 #include <sluice/loop/signal_trap.hpp>
+#include <sluice/transport/adoption.hpp>
 #include <sluice/transport/dns_resolver.hpp>
 // IWYU pragma: end_exports

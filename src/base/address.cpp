@@ -36,7 +36,7 @@ std::optional<result<address>> parse_name(std::string_view text) {
     if (name.empty()) return bad_address(text, "a name must follow, as in unix:/run/app.sock");
     if (name.contains('\0')) return bad_address(text, "it holds a NUL character");
     if (prefix == in_process_prefix) return address::in_process(name);
-    if (name.starts_with("///")) name.remove_prefix(2);  // It was written as a URL.
+    while (name.starts_with("///")) name.remove_prefix(2);  // It was written as a URL.
     return address::unix_socket(name);
   }
   return std::nullopt;

@@ -2,7 +2,8 @@
 
 namespace sluice {
 
-channel driver_link::channel() const noexcept { return sluice::channel(*core_); }
+driver_link::driver_link(detail::driven_channel& core) noexcept : core_(&core), keeps_alive_(core) {}
+
 event_loop& driver_link::loop() const noexcept { return core_->loop(); }
 
 void driver_link::receive_any(detail::message_ref message) const {

@@ -81,7 +81,7 @@ class in_process_end final : public channel_driver {
   }
 
   /// As on a socket, what came before a reset is delivered first, and a FIN hides a later reset.
-  void deliver(driver_link link) {
+  void deliver(const driver_link& link) {
     if (!receiving_) return;
     std::unique_lock lock(in_->mutex);
     const bool takes_more = taken_.empty();

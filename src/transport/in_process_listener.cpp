@@ -70,7 +70,7 @@ class in_process_listener final : public channel_driver {
   }
 
  private:
-  void accept(driver_link link) {
+  void accept(const driver_link& link) {
     constexpr unsigned most_in_a_turn = 64;
     for (unsigned accepted = 0; accepting_; ++accepted) {
       std::unique_lock lock(directory::get().mutex);

@@ -27,8 +27,8 @@ class tcp_channel final : public channel_core, private stream_events {
   int socket_number() const noexcept override { return stream_ != nullptr ? stream_->number() : -1; }
 
  private:
-  tcp_channel(loop_core& loop, counted<channel_settings> settings, channel_role role, const address& remote)
-      : channel_core(loop, std::move(settings), role), remote_(remote) {}
+  tcp_channel(loop_core& loop, counted<channel_settings> settings, channel_role role, address remote)
+      : channel_core(loop, std::move(settings), role), remote_(std::move(remote)) {}
   ~tcp_channel() override = default;
 
   void set_receiving(bool on) override { stream_->set_receiving(on); }

@@ -29,6 +29,10 @@ CONSTANTS = {
     "Empty pipes": ("src/transport/piped_bytes.cpp", r" most = (.*);"),
     "Silence of a relay": ("src/transport/join.cpp", r" silence = (.*);"),
     "Messages on their way between": ("src/transport/in_process_connection.cpp", r" window = (.*);"),
+    "Packets in one receive": ("src/transport/udp_batches.hpp", r"most_packets = (.*);"),
+    "Datagrams that the kernel": ("src/transport/udp_batches.cpp", r"longest_run = (.*);"),
+    "Pause between tries": ("src/transport/connect_attempt.cpp", r"longest_pause = (.*);"),
+    "Wait for the lock": ("src/transport/socket_file.cpp", r"now\(\) \+ (.*);"),
     "Unanswered keepalive": ("src/transport/socket_options.cpp", r"probes = (.*);"),
     "Most threads": ("src/loop/group_core.cpp", r"most_threads = (.*);"),
     "Bytes of a thread's name": ("src/base/thread_name.hpp", r"longest_thread_name = (.*);"),
@@ -48,6 +52,7 @@ CONSTANTS = {
 
 NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "simulation_options::time_limit",
               "simulation_options::stuck_after", "socket_options::traffic_class",
+              "datagram_options::traffic_class", "socket_file_options::mode",
               *(f"length_field_options::{field}" for field in ("offset", "width", "adjustment", "strip"))}
 
 

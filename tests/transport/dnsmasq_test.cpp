@@ -58,8 +58,8 @@ TEST_P(with_dnsmasq, a_client_connects_by_a_short_name) {
                                     .resolver(std::make_shared<dns_resolver>(options))
                                     .pipeline(echo_bytes)
                                     .connect(" Echo", listener.local_address().port()));
-  EXPECT_EQ(listener.accept().exchange("hello"), "hello");
   EXPECT_EQ(near.get(remote_name), "echo");
+  EXPECT_EQ(listener.accept().exchange("hello"), "hello");
 }
 
 }  // namespace

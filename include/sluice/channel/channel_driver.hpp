@@ -13,13 +13,13 @@ class driven_channel;
 class parcel_queue;
 }  // namespace detail
 
-/// How a driver tells its channel what has happened. It is for the channel's loop, from `start` until
-/// `close`.
+/// How a driver tells its channel what has happened. It is for the channel's loop. A task may keep a copy,
+/// which does nothing once the channel has closed.
 class driver_link {
  public:
-  explicit driver_link(detail::driven_channel& core) noexcept : core_(&core) {}
+  explicit driver_link(detail::driven_channel& core) noexcept;
 
-  sluice::channel channel() const noexcept;
+  sluice::channel channel() const noexcept { return keeps_alive_; }
   event_loop& loop() const noexcept;
 
   /// These two call handlers, so use them from a task or a watch, and not from inside one of the driver's own
@@ -50,6 +50,7 @@ class driver_link {
   void receive_any(detail::message_ref message) const;
 
   detail::driven_channel* core_;
+  sluice::channel keeps_alive_;
 };
 
 /// The messages that wait for a driver, oldest first.
