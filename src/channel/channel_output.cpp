@@ -224,7 +224,9 @@ void channel_core::update_writability() {
                        refuses_writes() || ending_after_write_ != ending::none ||
                        send_state_ == send_state::awaiting_room;
   if (const channel_extras* more = extras_if_any()) {
-    if (std::ranges::any_of(more->pacers, [this](const context* each) { return has_room_before(*each); }))
+    if (std::ranges::any_of(more->pacers, [this](const context* each) {
+          return each->held_bytes_ != 0 && has_room_before(*each);
+        }))
       defer();
   }
 }

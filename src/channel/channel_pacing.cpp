@@ -88,9 +88,10 @@ void channel_core::pace_output() {
   for (std::size_t index = 0; index < pacers.size();) {
     context& ctx = *pacers[index];
     if (has_room_before(ctx)) pace(ctx);
-    if (!pacer_in(ctx).empty() && takes_held_output()) {
+    if (pacer_in(ctx).is_needed() && takes_held_output()) {
       // Handlers that wait for more before they emit would otherwise wait for ever.
-      const bool waits_for_handlers = !has_room_before(ctx) && held_before(ctx) != 0;
+      const bool waits_for_handlers =
+          !pacer_in(ctx).empty() && !has_room_before(ctx) && held_before(ctx) != 0;
       if (waits_for_handlers && !std::exchange(pacer_in(ctx).has_flushed, true)) flush(ctx.previous_);
       ++index;
       continue;

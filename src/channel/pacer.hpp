@@ -17,6 +17,9 @@ class pacer final : public writer<any_message, source, output_mark> {
   bool empty() const noexcept { return waiting_.empty(); }
   bool has_writes() const;
 
+  /// After a hole it stays, so that nothing follows.
+  bool is_needed() const noexcept { return !empty() || has_hole_; }
+
   /// Sends on one piece or message. If it throws, the stream has a hole.
   void emit_next(context& ctx, std::size_t piece_size, bool has_failed);
 

@@ -76,10 +76,9 @@ class udp_driver final : public datagram_driver {
                (first_error == std::errc::invalid_argument || first_error == std::errc::message_size)) {
       largest_in_run_ = first.data.size() - 1;  // It needs fragments, which a run cannot have.
     } else if (is_connected()) {
-      loop_core::of(link().loop())
-          .post([link = link(), alive = link().channel(), failure = receive_error(first_error)] {
-            link.report(failure);
-          });
+      loop_core::of(link().loop()).post([link = link(), failure = receive_error(first_error)] {
+        link.report(failure);
+      });
     }
     sent ? waiting.pop() : await_room();
   }

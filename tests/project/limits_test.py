@@ -60,7 +60,7 @@ def in_code(row):
     """A C++ expression for the row's default."""
     if option := re.fullmatch(r"`(\w+)::(\w+)`", row["Option"]):
         arguments = "<int, int>" if option[1] == "call_options" else ""
-        return f"{option[1]}{arguments}().{option[2]}"
+        return f"(new {option[1]}{arguments})->{option[2]}"  # Destroying some would need the library.
     for start, (file, pattern) in CONSTANTS.items():
         if row["Limit"].startswith(start):
             if found := re.search(pattern, (ROOT / file).read_text(encoding="utf-8")):
@@ -95,8 +95,8 @@ class Limits(unittest.TestCase):
                   f"int main() {{\n{''.join(map(check_of, [*ROWS, control]))}}}\n")
         with tempfile.TemporaryDirectory() as folder:
             program = Path(folder, "defaults")
-            # Without the headers' unused functions, it needs no library.
-            built = compile_program(source, "-ffunction-sections", "-Wl,--gc-sections", "-o", program)
+            # It calls nothing of the library.
+            built = compile_program(source, "-Wl,--unresolved-symbols=ignore-all", "-o", program)
             self.assertEqual(built.returncode, 0, built.stdout)
             self.assertEqual(run(program).stdout.splitlines(), [control["Limit"]])
 
