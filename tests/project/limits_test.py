@@ -96,7 +96,7 @@ class Limits(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             program = Path(folder, "defaults")
             # It calls nothing of the library.
-            built = compile_program(source, "-Wl,--unresolved-symbols=ignore-all", "-o", program)
+            built = compile_program(source, "-static", "-Wl,--unresolved-symbols=ignore-all", "-o", program)
             self.assertEqual(built.returncode, 0, built.stdout)
             self.assertEqual(run(program).stdout.splitlines(), [control["Limit"]])
 
