@@ -2,7 +2,7 @@
 
 #include "command_line.hpp"
 
-void relay(const example::flags& given) {
+static void relay(const example::flags& given) {
   const sluice::result<sluice::endpoint> to = sluice::endpoint::parse(given.to);
   if (!to) throw to.error();
   example::serve(given, [&](sluice::pipeline& p) {

@@ -31,9 +31,9 @@ def tidy(build: str, batch: Batch, *flags: str) -> subprocess.CompletedProcess[s
 
 
 def by_folder(files: list[str]) -> list[Batch]:
-    """Public headers make one batch, since they must go together anyway. Large batches start first."""
+    """Public headers make one batch, and end with the one that none includes. Large ones start first."""
     batches: defaultdict[Path, Batch] = defaultdict(list)
-    for file in sorted(map(Path, files), key=lambda file: (file.suffix == ".cpp", file)):
+    for file in sorted(map(Path, files), key=lambda it: (it.suffix == ".cpp", it.name == "sluice.hpp", it)):
         batches[Path("include") if file.is_relative_to("include") else file.parent].append(file.resolve())
     return sorted(batches.values(), key=len, reverse=True)
 

@@ -31,7 +31,8 @@ constexpr std::string_view in_process_prefix = "in-process:";
 /// Nothing unless the text starts with one of those, in any letter case.
 std::optional<result<address>> parse_name(std::string_view text) {
   for (const std::string_view prefix : {unix_prefix, in_process_prefix}) {
-    if (text.size() < prefix.size() || strncasecmp(text.data(), prefix.data(), prefix.size()) != 0) continue;
+    const std::string start(text.substr(0, prefix.size()));
+    if (strcasecmp(start.c_str(), std::string(prefix).c_str()) != 0) continue;
     std::string_view name = detail::trimmed(text.substr(prefix.size()));
     if (name.empty()) return bad_address(text, "a name must follow, as in unix:/run/app.sock");
     if (name.contains('\0')) return bad_address(text, "it holds a NUL character");

@@ -129,7 +129,7 @@ void channel_core::write(context* start, message_ref message) {
 
 [[gnu::noinline]] void channel_core::queue_unusual(message_ref message) {
   if (message.type == &message_type_of<source>) return route_source(nullptr, message);
-  chain* const data = any_message(message).get_if<chain>();
+  auto* const data = any_message(message).get_if<chain>();
   if (takes_parcel(message)) {
     if (data != nullptr) unpin(*data);
     return queue_parcel(message, message.type->size_hint(message.address));

@@ -120,6 +120,8 @@ class loop_core final : public event_loop {
   duration time_to_wait(time_point from) const;
   bool run_timers(time_point at);
   bool run_tasks(time_point io_start, time_point io_end);
+  std::size_t run_all_tasks(std::size_t queued);
+  std::size_t run_share_of_tasks(std::size_t queued, std::chrono::nanoseconds io_time);
   bool run_deferred();
   void guard_against_spinning(bool woke_early);
   void keep_pool_trimmed();

@@ -77,33 +77,41 @@ bool loop_core::run_tasks(time_point io_start, time_point io_end) {
   const std::size_t queued = tasks_.size();
   if (queued == 0) return expects_tasks_ = false;
 
-  const int io_ratio = options().io_ratio;
-  std::size_t ran = 0;
   own_tasks_ = 0;
   const bool clock_stands_still = parts_.clock && parts_.simulator == nullptr;
-  if (io_ratio == 100 || parts_.is_worker || clock_stands_still) {
-    for (; ran < queued && tasks_.run_one(); ++ran) {
-      if (watchdog_ && parts_.is_worker) watchdog_->begin_turn();  // A backlog is not a block.
-      if (parts_.simulator != nullptr) parts_.simulator->yield();
-    }
-  } else {
-    // Even a turn with no I/O pays for a poll, so the tasks get a share of that much at least.
-    const auto io_time = std::max<std::chrono::nanoseconds>(io_end - io_start, 100us);
-    const time_point until = now() + io_time * (100 - io_ratio) / io_ratio;
-    // The clock costs as much as a small task. It is read often at first, in case the tasks are slow.
-    constexpr std::size_t most_between_checks = 64;
-    // What other threads add meanwhile waits a turn. Following close behind them would fight for their cache
-    // lines.
-    for (std::size_t next_check = 1; ran < queued + own_tasks_ && tasks_.run_one();) {
-      if (++ran < next_check) continue;
-      if (parts_.simulator != nullptr) parts_.simulator->yield();
-      if (now() >= until) break;
-      next_check += std::min(ran, most_between_checks);
-    }
-  }
+  const bool runs_all = options().io_ratio == 100 || parts_.is_worker || clock_stands_still;
+  const std::size_t ran = runs_all ? run_all_tasks(queued) : run_share_of_tasks(queued, io_end - io_start);
   expects_tasks_ = ran >= stream_of_tasks;
   if (ran == 0) std::this_thread::yield();  // A producer was preempted while it filled its slot.
   return true;
+}
+
+std::size_t loop_core::run_all_tasks(std::size_t queued) {
+  std::size_t ran = 0;
+  for (; ran < queued && tasks_.run_one(); ++ran) {
+    if (watchdog_ && parts_.is_worker) watchdog_->begin_turn();  // A backlog is not a block.
+    if (parts_.simulator != nullptr) parts_.simulator->yield();
+  }
+  return ran;
+}
+
+std::size_t loop_core::run_share_of_tasks(std::size_t queued, std::chrono::nanoseconds io_time) {
+  // Even a turn with no I/O pays for a poll, so the tasks get a share of that much at least.
+  const int io_ratio = options().io_ratio;
+  const time_point until =
+      now() + std::max<std::chrono::nanoseconds>(io_time, 100us) * (100 - io_ratio) / io_ratio;
+  // The clock costs as much as a small task. It is read often at first, in case the tasks are slow.
+  constexpr std::size_t most_between_checks = 64;
+  std::size_t ran = 0;
+  // What other threads add meanwhile waits a turn. Following close behind them would fight for their cache
+  // lines.
+  for (std::size_t next_check = 1; ran < queued + own_tasks_ && tasks_.run_one();) {
+    if (++ran < next_check) continue;
+    if (parts_.simulator != nullptr) parts_.simulator->yield();
+    if (now() >= until) break;
+    next_check += std::min(ran, most_between_checks);
+  }
+  return ran;
 }
 
 bool loop_core::run_deferred() {

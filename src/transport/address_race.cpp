@@ -64,7 +64,7 @@ std::optional<address> address_race::take_next() {
   std::deque<address>& untried = queues_[turn_].untried;
   turn_ = 1 - turn_;
   if (untried.empty()) return std::nullopt;
-  const address next = untried.front();
+  address next = std::move(untried.front());
   untried.pop_front();
   return next;
 }

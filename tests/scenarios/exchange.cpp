@@ -77,12 +77,12 @@ channel_options random_options(stage_set& set) {
 
 /// Returns where its client must connect.
 address serve(party& one, loop_group& loops, loop_group& relay_loops) {
-  const address direct = server_bootstrap(loops)
-                             .options(random_options(one.set))
-                             .pipeline([&one](pipeline& handlers) { one.build(handlers); })
-                             .bind(one.set.way == route::in_process ? "in-process:" + one.name : "10.0.0.1:0")
-                             .get()
-                             .local_address();
+  address direct = server_bootstrap(loops)
+                       .options(random_options(one.set))
+                       .pipeline([&one](pipeline& handlers) { one.build(handlers); })
+                       .bind(one.set.way == route::in_process ? "in-process:" + one.name : "10.0.0.1:0")
+                       .get()
+                       .local_address();
   if (one.set.way != route::relayed) return direct;
   const client_bootstrap onwards(relay_loops);
   return server_bootstrap(relay_loops)
@@ -113,6 +113,16 @@ void drive(party& one) {
     }
   }
   one.end();
+}
+
+void await_end(party& one) {
+  simulation& sim = one.set.sim;
+  const auto is_over = [&] { return !one.connection || one.outcome; };
+  while (!sim.run_until(is_over, 20s) && sim.check(sim.elapsed() < 2h, one.name + " closes")) {
+    if (!one.peer->connection || one.set.was_harmed(one.connection)) one.connection.abort();
+    one.end();
+    one.peer->end();
+  }
 }
 
 void exchange(simulation& sim) {
@@ -159,17 +169,8 @@ void exchange(simulation& sim) {
 
     // With the network calm again, every channel must come to its end.
     sim.set_faults(testing::faults::harmless());
-    const auto is_over = [](const party& one) { return !one.connection || one.outcome; };
-    for (std::deque<party>* side : {&clients, &servers}) {
-      for (party& one : *side) {
-        while (!sim.run_until([&] { return is_over(one); }, 20s) &&
-               sim.check(sim.elapsed() < 2h, one.name + " closes")) {
-          if (!one.peer->connection || set.was_harmed(one.connection)) one.connection.abort();
-          one.end();
-          one.peer->end();
-        }
-      }
-    }
+    std::ranges::for_each(clients, await_end);
+    std::ranges::for_each(servers, await_end);
     set.shutdown_began = set.shutdown_began.value_or(sim.elapsed());
   }
   for (const party& client : clients) {

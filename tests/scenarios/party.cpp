@@ -93,8 +93,9 @@ void party::add_framer(pipeline& handlers, bool replaces) {
 
 void party::act(author by, context* ctx) {
   if (!connection || acts_left_ == 0) return;
+  --acts_left_;
   // Now and then a few more come after the end, which must be refused in the open.
-  if (--acts_left_ == 0 || (acts_left_ < 4 && set.sim.chance(0.1)))
+  if (acts_left_ == 0 || (acts_left_ < 4 && set.sim.chance(0.1)))
     return end(by == author::reply ? ctx : nullptr);
   switch (deeds_[set.sim.random(0, deeds_.size() - 1)]) {
     case deed::write: return write(by, ctx, by == author::reply);
@@ -247,7 +248,7 @@ void party::add_middle_handler() {
   const auto place = [&]<class Handler>(std::type_identity<Handler> /*type*/, const std::string& kind) {
     // An edit from another thread takes effect later, and only then may the loop undo it.
     struct announced : Handler {
-      announced(party& owner) : Handler(owner.set.sim), owner(&owner) {}
+      explicit announced(party& owner) : Handler(owner.set.sim), owner(&owner) {}
       void on_added(context& ctx) override {
         Handler::on_added(ctx);
         owner->removable_.emplace_back(ctx.name());

@@ -7,8 +7,8 @@ namespace sluice::soak {
 
 using std::chrono::steady_clock;
 
-load::load(const server_addresses& servers, std::size_t connections, std::uint64_t seed)
-    : servers_(servers), writer_(seed), random_(seed), clients_(connections) {
+load::load(server_addresses servers, std::size_t connections, std::uint64_t seed)
+    : servers_(std::move(servers)), writer_(seed), random_(seed), clients_(connections) {
   for (std::size_t index = 0; index < connections; ++index) connect(index);
 }
 

@@ -17,7 +17,7 @@ namespace sluice::soak {
 /// All the clients, on the calling thread. One whose connection ends is replaced at once.
 class load {
  public:
-  load(const server_addresses& servers, std::size_t connections, std::uint64_t seed);
+  load(server_addresses servers, std::size_t connections, std::uint64_t seed);
 
   /// Starts `rate` everyday scripts a second, each on any idle client.
   void run_until(time_point end, unsigned rate);

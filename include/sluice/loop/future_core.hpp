@@ -108,7 +108,7 @@ template <class T>
 inline constexpr bool can_be_copied = std::copy_constructible<T>;
 template <class T>
 inline constexpr bool can_be_copied<std::vector<T>> = can_be_copied<T>;
-template <class... T>
+template <class... T>  // NOLINTNEXTLINE(misc-redundant-expression): two of the types may be the same.
 inline constexpr bool can_be_copied<std::tuple<T...>> = (can_be_copied<T> && ...);
 
 /// How the library's own code reaches the state behind a future or a promise.
