@@ -113,6 +113,31 @@ void flood_of_pushes(simulation& sim) {
   sim.check(!client->connection.closed().wait(), "the client sees that the stream was cut");
 }
 
+/// The server has paused and closed, and the client reads only when it has sent all. So the server must
+/// discard.
+void flood_during_a_close(simulation& sim) {
+  sim.set_faults(testing::faults::harmless());
+  std::optional<deaf_client> client;
+  promise<read_pause> accepted;
+  loop_group loops;
+  server_bootstrap(loops)
+      .socket(small_socket)
+      .pipeline(
+          [&](pipeline& p) { accepted.set_value(p.add(length_field_codec()).channel().pause_reading()); })
+      .bind("10.0.0.1:80")
+      .get();
+  const channel& connection = client.emplace(sim, loops).connection;
+  const read_pause pause = accepted.get_future().get();
+  pause.channel().write(client->expected.add(8 * unit, true));
+  pause.channel().close();
+
+  connection.write_tracked(std::string(8 * unit, 'x')).done().get();
+  client->pause.release();
+  connection.closed().get();
+  client->expected.expect_complete("it was the last reply before a close");
+}
+
+const scenario closes("flood_during_a_close", 1, flood_during_a_close);
 const scenario requests("flood_of_requests", 1, flood_of_requests);
 const scenario pushes("flood_of_pushes", 1, flood_of_pushes);
 
