@@ -25,6 +25,7 @@ Batch = list[Path]
 def tidy(build: str, batch: Batch, *flags: str) -> subprocess.CompletedProcess[str]:
     """The last file gives the compile command and the configuration, and the others come before it."""
     includes = [f"--extra-arg=-include{file}" for file in batch[:-1]]
+    includes.append(f"--extra-arg=-I{Path('include').resolve()}")  # A header's command is only a guess.
     return subprocess.run(["clang-tidy-19", "-p", build, *_QUIET, "--extra-arg=-ferror-limit=0", *flags,
                            *includes, batch[-1]],
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)

@@ -145,6 +145,14 @@ void channel_core::check_work() {
 
 void channel_core::fail(const error& cause) {
   take_inbox(inbox_reach::before_call);
+  if (is_live() && reading_from_inbox_ && !writing_ && !reporting_failed_write_ &&
+      extras().inbox.has_plain_write()) {
+    // Complete replies wait in the inbox, and the failure goes behind them. No new one may be made meanwhile.
+    ++extras().pauses;
+    extras().awaited = std::max(extras().awaited, awaited_writes::encoded);
+    update_input();
+    return run_in_order([cause](channel_core& self) { self.fail(cause); });
+  }
   const bool is_still_flushing = awaits_handlers() && current_phase() == phase::closing;
   if (!is_live() && !is_still_flushing) return;
   set_failure(cause);

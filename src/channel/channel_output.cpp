@@ -15,7 +15,8 @@ void channel_core::on_unhandled_write(message_ref message) {
 
 bool channel_core::admit_write(errand kind) {
   const ending ended = ending_.load(std::memory_order_relaxed);
-  if (ended == ending::none) return true;
+  if (ended == ending::none)
+    return kind != errand::offloaded_write || extras().awaited == awaited_writes::all;
   if (awaits_handlers() && (kind == errand::encoded_write ||
                             (kind == errand::offloaded_write && extras().awaited == awaited_writes::all))) {
     return true;

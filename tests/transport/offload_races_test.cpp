@@ -42,6 +42,24 @@ TEST(offload_races, a_reply_does_not_overtake_its_handlers_tracked_write) {
   });
 }
 
+TEST(offload_races, a_failure_does_not_overtake_its_handlers_tracked_write) {
+  simulate(calm, [](simulation& sim) {
+    worker_group workers(1);
+    loop_group loops(1);
+    serve_lines(loops, "10.0.0.1:7", [&](pipeline& p) {
+      p.add(offload(workers, read_tap(sim))).add([](context& ctx, std::string /*line*/) {
+        ctx.channel().write_tracked("complete");
+        throw error(errc::malformed, "go on");
+      });
+    });
+    const line_client client(loops, "10.0.0.1:7");
+    client.connection.write("one");
+    client.connection.write("two");
+    EXPECT_FALSE(client.connection.closed().wait());
+    EXPECT_THAT(*client.lines, ElementsAre("complete"));
+  });
+}
+
 TEST(offload_races, frames_under_way_do_not_reach_the_decoder_that_replaces_theirs) {
   simulate(calm, [](simulation& /*sim*/) {
     const auto build = [](pipeline& p, scheduler& workers) {
