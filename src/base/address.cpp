@@ -126,6 +126,14 @@ result<address> address::parse(std::string_view host, int port_number) {
   return address(ip, port, scope);
 }
 
+result<address> address::parse_ip(std::string_view host) {
+  result<address> parsed = parse(host, 0);
+  if (detail::trimmed(host).empty() || (parsed && !parsed->is_ip())) {
+    return bad_address(host, "it must be an IP address");
+  }
+  return parsed;
+}
+
 std::span<const std::uint8_t> address::ip() const noexcept {
   if (!is_ip()) return {};
   return {ip_.data(), family_ == family::ipv4 ? sizeof(ipv4_bytes) : sizeof(ipv6_bytes)};

@@ -22,7 +22,7 @@ std::array<std::uint8_t, 16> first_bits(const address& any, unsigned count) {
 
 /// Of a mask such as "255.255.0.0".
 std::optional<unsigned> length_of_mask(std::string_view text) {
-  const result<address> mask = address::parse(text, 0);
+  const result<address> mask = address::parse_ip(text);
   if (!mask || mask->kind() != address::family::ipv4) return std::nullopt;
   std::uint32_t bits = 0;
   for (const std::uint8_t byte : mask->ip()) bits = (bits << 8) | byte;
@@ -39,8 +39,8 @@ result<subnet> subnet::parse(std::string_view text) {
   const std::size_t slash = text.find('/');
   const std::string_view host = detail::trimmed(text.substr(0, slash));
   if (host.contains('%')) return bad("leave out the zone");
-  const result<address> first = address::parse(host, 0);
-  if (host.empty() || !first) {
+  const result<address> first = address::parse_ip(host);
+  if (!first) {
     return bad("it must start with a whole IP address and no port, as in 10.0.0.0/8 or 2001:db8::/32");
   }
   if (slash == std::string_view::npos) return subnet(*first, bits_in(*first));

@@ -6,7 +6,7 @@ namespace sluice::testing {
 namespace {
 
 address host_named(std::string_view host) {
-  const result<address> parsed = address::parse(host, 0);
+  const result<address> parsed = address::parse_ip(host);
   if (!parsed) throw parsed.error();
   return *parsed;
 }

@@ -25,7 +25,7 @@ unsigned index_of(const std::string& interface, const std::string& doing) {
 }
 
 address parse_ip(const std::string& text, const std::string& doing) {
-  const result<address> parsed = address::parse(text, 0);
+  const result<address> parsed = address::parse_ip(text);
   if (!parsed) throw error(parsed.error().code(), doing, parsed.error().message());
   return *parsed;
 }

@@ -75,7 +75,7 @@ void hosts_file::refresh() {
   if (now == read_at_) return;
   table_.clear();
   for_each_line(path_, [this](const std::string& host, std::span<const std::string> names) {
-    const result<address> parsed = address::parse(host, 0);
+    const result<address> parsed = address::parse_ip(host);
     if (!parsed) return;
     for (const std::string& name : names) table_[table_key(name)].push_back(*parsed);
   });

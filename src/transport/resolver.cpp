@@ -84,7 +84,7 @@ future<addresses> resolve(std::string_view host_and_port, event_loop& loop, std:
 fixed_resolver::fixed_resolver(const std::vector<entry>& table) {
   for (const auto& [name, hosts] : table) {
     for (const std::string& host : hosts) {
-      const result<address> parsed = address::parse(host, 0);
+      const result<address> parsed = address::parse_ip(host);
       if (!parsed) throw parsed.error();
       table_[detail::table_key(name)].push_back(*parsed);
     }

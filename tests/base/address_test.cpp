@@ -69,6 +69,13 @@ TEST(addresses, that_are_urls_without_a_port_say_to_leave_out_the_scheme) {
   EXPECT_THAT(understood("http://localhost"), HasSubstr("scheme"));
 }
 
+TEST(addresses, that_must_be_ip_are_no_names_and_not_empty) {
+  EXPECT_EQ(address::parse_ip(" [::1] ")->to_string(), "[::1]:0");
+  for (const char* other : {"", " ", "unix:app", "in-process:app", "10.0.0.1:80"}) {
+    EXPECT_FALSE(address::parse_ip(other)) << other;
+  }
+}
+
 TEST(addresses, can_be_absent) {
   const address none;
   EXPECT_EQ(none.to_string(), "(no address)");

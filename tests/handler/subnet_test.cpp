@@ -40,6 +40,8 @@ TEST(subnets, say_what_is_wrong_with_their_text) {
       {"010.0.0.0/8", "IP address"},
       {"10.0.0.1:80", "no port"},
       {"example.com", "IP address"},
+      {"unix:/run/app.sock", "IP address"},
+      {"in-process:app", "IP address"},
       {"fe80::%1/10", "zone"},
       {"10.0.0.0/", "from 0 to 32"},
       {"10.0.0.0/33", "from 0 to 32"},

@@ -43,6 +43,9 @@ class address {
   static result<address> parse(std::string_view text);
   static result<address> parse(std::string_view host, int port_number);
 
+  /// Only an IP address or "localhost". The port is 0.
+  static result<address> parse_ip(std::string_view host);
+
   family kind() const noexcept { return family_; }
   std::uint16_t port() const noexcept { return port_; }
   std::uint32_t scope() const noexcept { return scope_; }
