@@ -54,8 +54,10 @@ def flags_for(name: str, arguments: argparse.Namespace) -> list[str]:
     if (dictionary := SOURCES / f"{name}.dict").exists():
         flags.append(f"-dict={dictionary}")
     if arguments.runs:
-        # Weighing inputs by their entropy costs more than it gains in a short run.
-        return [*flags, f"-runs={arguments.runs}", "-seed=1", "-max_len=64", "-entropic=0"]
+        # Weighing inputs by their entropy costs more than it gains in a short run. Mutations that are
+        # drawn from comparisons depend on addresses, and so would differ from run to run.
+        return [*flags, f"-runs={arguments.runs}", "-seed=1", "-max_len=64", "-entropic=0", "-use_cmp=0",
+                "-use_memmem=0"]
     corpus = arguments.build / "corpus" / name
     corpus.mkdir(parents=True, exist_ok=True)
     return [*flags, f"-max_total_time={arguments.seconds}", "-max_len=600", str(corpus)]
