@@ -8,6 +8,15 @@ option(SLUICE_BUILD_BENCH "Build the benchmarks and their C++ peers" OFF)
 option(SLUICE_BUILD_FUZZ "Build the fuzz targets, which need Clang and AddressSanitizer" OFF)
 option(SLUICE_INSTALL "Add the library to what `cmake --install` installs" ${PROJECT_IS_TOP_LEVEL})
 
+# Each comes after those that it uses. The examples, tests and benchmarks need them all.
+foreach(module IN ITEMS compression tls http websocket)
+  string(TOUPPER ${module} upper_name)
+  option(SLUICE_WITH_${upper_name} "Build sluice::${module}" ON)
+  if(SLUICE_WITH_${upper_name} AND EXISTS ${PROJECT_SOURCE_DIR}/src/${module}/CMakeLists.txt)
+    list(APPEND optional_modules ${module})
+  endif()
+endforeach()
+
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -29,6 +38,7 @@ pkg_check_modules(liburing REQUIRED IMPORTED_TARGET liburing>=${oldest_liburing}
 set(heavy_standard_headers <algorithm> <atomic> <chrono> <condition_variable> <expected> <functional> <memory>
     <mutex> <optional> <ranges> <span> <string> <thread> <vector>)
 
+include(cmake/modules.cmake)
 add_subdirectory(src)
 
 if(SLUICE_INSTALL)

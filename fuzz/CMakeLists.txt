@@ -1,11 +1,14 @@
 # Cheap enough for a library that the tests link too, and all that a fuzzer needs to find its way in it.
-target_compile_options(sluice PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
+list(TRANSFORM optional_modules PREPEND sluice_ OUTPUT_VARIABLE optional_libraries)
+foreach(library IN ITEMS sluice ${optional_libraries})
+  target_compile_options(${library} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
+endforeach()
 
 add_library(fuzz_harness OBJECT harness.cpp)
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/examples)
 target_compile_options(fuzz_harness PUBLIC -fsanitize=fuzzer)
 target_link_options(fuzz_harness PUBLIC -fsanitize=fuzzer)
-target_link_libraries(fuzz_harness PUBLIC sluice::sluice)
+target_link_libraries(fuzz_harness PUBLIC sluice_whole)
 target_precompile_headers(fuzz_harness PRIVATE harness.hpp)
 
 # One program for each file. Where there are tests, a short run of it is one of them.

@@ -1,4 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+set(core_modules base buffer loop channel transport bootstrap codec handler testing)
+list(TRANSFORM core_modules APPEND /*.cpp OUTPUT_VARIABLE patterns)
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 add_library(sluice ${sources})
 add_library(sluice::sluice ALIAS sluice)
 
@@ -22,3 +24,12 @@ foreach(source IN LISTS sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${module})
 endforeach()
 set_source_files_properties(channel/channel_write.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+foreach(module IN LISTS optional_modules)
+  add_subdirectory(${module})
+endforeach()
+
+# For the project's own programs.
+add_library(sluice_whole INTERFACE)
+list(TRANSFORM optional_modules PREPEND sluice:: OUTPUT_VARIABLE optional_targets)
+target_link_libraries(sluice_whole INTERFACE sluice::sluice ${optional_targets})

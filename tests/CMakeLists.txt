@@ -10,11 +10,12 @@ add_compile_options(-O0)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support OBJECT ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test_support PUBLIC sluice::sluice GTest::gmock GTest::gtest_main)
+target_link_libraries(test_support PUBLIC sluice_whole GTest::gmock GTest::gtest_main)
 target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <gtest/gtest.h> ${heavy_standard_headers})
 
 # One program for each folder.
-foreach(module IN ITEMS base buffer loop channel transport bootstrap codec handler testing budgets faults)
+foreach(module IN ITEMS base buffer loop channel transport bootstrap codec handler testing budgets faults
+                        ${optional_modules})
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   if(sources)
     add_executable(${module}_tests ${sources})

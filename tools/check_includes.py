@@ -9,7 +9,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-MODULES = ("base", "buffer", "loop", "channel", "transport", "bootstrap", "codec", "handler", "testing")
+CORE = ("base", "buffer", "loop", "channel", "transport", "bootstrap", "codec", "handler", "testing")
+OPTIONAL = ("compression", "tls", "http", "websocket")
+MODULES = CORE + OPTIONAL
 UMBRELLA = "sluice/sluice.hpp"
 
 _LIBRARY_FILE = re.compile(r"(?:include/sluice|src)/(?:(?P<module>\w+)/)?")
@@ -29,6 +31,8 @@ def objection(module: str | None, is_public: bool, name: str, is_quoted: bool) -
     folder, slash, _ = name.removeprefix("sluice/").partition("/")
     if slash and folder not in MODULES[:MODULES.index(module) + 1]:
         return f"{module} may include only itself and the modules above it, not {name}"
+    if module in OPTIONAL and is_quoted and folder != module:
+        return f"{module} is built on the public API, and may not include {name}"
     return None
 
 

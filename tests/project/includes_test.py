@@ -35,6 +35,10 @@ class Includes(unittest.TestCase):
             self.assert_refused("src/loop/a.cpp", header, "src/loop/a.cpp:1: loop may include only")
         self.assert_refused("include/sluice/base/a.hpp", "<sluice/sluice.hpp>", "every module")
 
+    def test_an_optional_module_has_no_private_door(self):
+        self.assert_allowed("src/tls/a.cpp", '"tls/b.hpp"', "<sluice/channel/c.hpp>")
+        self.assert_refused("src/tls/a.cpp", '"channel/channel_core.hpp"', "built on the public API")
+
     def test_a_public_header_shows_nothing_foreign_or_private(self):
         for header in ("<liburing.h>", "<sys/socket.h>", "<CLI/CLI.hpp>", '"base/b.hpp"'):
             self.assert_refused("include/sluice/loop/a.hpp", header, "a public header may include only")

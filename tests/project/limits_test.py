@@ -58,7 +58,7 @@ NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "si
 
 def in_code(row):
     """A C++ expression for the row's default."""
-    if option := re.fullmatch(r"`(\w+)::(\w+)`", row["Option"]):
+    if option := re.fullmatch(r"`([\w:]+)::(\w+)`", row["Option"]):
         arguments = "<int, int>" if option[1] == "call_options" else ""
         return f"(new {option[1]}{arguments})->{option[2]}"  # Destroying some would need the library.
     for start, (file, pattern) in CONSTANTS.items():
@@ -79,18 +79,26 @@ def check_of(row):
     return f'if (({actual}) != ({stated})) std::puts("{row["Limit"]}");\n'
 
 
+def namespace_of(header):
+    """An optional module's options go by its name, as in `tls::server_options`."""
+    found = re.search(r"(?m)^namespace sluice::(?!detail|testing)(\w+) \{", header)
+    return f"{found[1]}::" if found else ""
+
+
 def numeric_options():
     number = r"(?:std::optional<)?(?:int|unsigned|duration|std::(?:size_t|u?int\d+_t|chrono::\w+))>?"
-    headers = "".join(header.read_text(encoding="utf-8") for header in ROOT.glob("include/**/*.hpp"))
-    return {f"{struct}::{field}"
-            for struct, body in re.findall(r"(?ms)^struct (\w+_options) \{(.*?)^\};", headers)
+    headers = [header.read_text(encoding="utf-8") for header in ROOT.glob("include/**/*.hpp")]
+    return {f"{namespace_of(header)}{struct}::{field}"
+            for header in headers
+            for struct, body in re.findall(r"(?ms)^struct (\w*options) \{(.*?)^\};", header)
             for field in re.findall(rf"(?m)^  {number} (\w+) =", body)}
 
 
 class Limits(unittest.TestCase):
     def test_every_default_is_that_of_the_code(self):
         control = {"Limit": "A wrong row", "Default": "1 s", "Option": "`channel_options::close_timeout`"}
-        source = ("#include <cstdio>\n#include <sluice/sluice.hpp>\n"
+        umbrellas = "".join(f"#include <sluice/{each.name}>\n" for each in ROOT.glob("include/sluice/*.hpp"))
+        source = (f"#include <cstdio>\n{umbrellas}"
                   "using namespace sluice;\nusing namespace std::chrono_literals;\n"
                   f"int main() {{\n{''.join(map(check_of, [*ROWS, control]))}}}\n")
         with tempfile.TemporaryDirectory() as folder:
