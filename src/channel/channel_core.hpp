@@ -89,6 +89,16 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   static void raise_at(context& ctx, const error& failure) noexcept;
   void log_error(const error& failure) const;
 
+  // Handshakes (channel_handshake.cpp).
+
+  void begin_handshake(context& ctx);
+  void end_handshake(context& ctx);
+  bool has_handshake() const noexcept { return has_handshake_; }
+
+  /// Call it only if `has_handshake`.
+  future<void> handshakes_future();
+  void refuse_early_input();
+
   // Reading (channel_input.cpp).
 
   void pass(context* from, message_ref message);
@@ -121,6 +131,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   /// Whether input would go straight to `only`, now.
   bool has_plain_input(const context* only) const noexcept;
   void flush(context* start);
+  void flush_soon(context& ctx);
   void set_held_bytes(context& ctx, std::size_t count);
   bool is_writable() const noexcept;
   std::size_t backlog() const noexcept;
@@ -218,6 +229,13 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void finish_removal(context& ctx);
   void call_all(hook what) noexcept { call_after(nullptr, what); }
   std::string describe_unhandled(message_ref message) const;
+  bool has_bridge(bool (*such_that)(offload_link&) = nullptr) const;
+
+  // channel_handshake.cpp
+  context* handshaker() const noexcept;
+  bool feeds_handshake(const context* from) const noexcept;
+  bool awaits_handshake(const context& ctx) const noexcept;
+  void activate_after(context* from);
 
   // channel_input.cpp
   void deliver(context* from, message_ref message);
@@ -226,7 +244,6 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   bool is_blocked(const context* from) const noexcept;
   void deliver_held();
   void drop_held();
-  bool has_input_at_workers() const;
   void report_if_broken();
 
   // channel_write.cpp
@@ -244,7 +261,8 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   bool is_held() const noexcept;
   bool awaits_handlers() const noexcept;
   bool must_walk_through(const context& ctx) const noexcept;
-  bool has_bridge() noexcept;
+  void flush_due();
+  void note_size(std::size_t size, std::uint64_t end);
   void finish_write(std::size_t charge_before);
   void report_failed_write(const error& failure);
   void log_refused_write();
@@ -259,11 +277,12 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   // channel_pacing.cpp
   void route_source(context* start, message_ref message);
+  context* skip_pacers(context* previous) const noexcept;
   static std::size_t held_before(const context& ctx) noexcept;
   bool takes_held_output() const noexcept;
   bool has_room_before(const context& ctx) const noexcept;
   void pace_output();
-  void pace(context& ctx);
+  void pace(context& ctx, pacer& paced);
 
   // channel_sending.cpp
   bool has_output() const noexcept { return !queue_.empty() || has_parcels_; }
@@ -325,6 +344,9 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   bool taking_encoded_write_ : 1 = false;
   bool needs_sweep_ : 1 = false;
   bool reporting_failed_write_ : 1 = false;
+  bool has_handshake_ : 1 = false;
+  bool has_due_flush_ : 1 = false;
+  bool has_written_piece_ : 1 = false;  ///< Of the write that is on its way through the handlers.
 
   reference_count references_;
   handler_list handlers_;

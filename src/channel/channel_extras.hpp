@@ -28,6 +28,13 @@ struct chosen_worker {
   counted<loop_core> worker;
 };
 
+class pacer;
+
+struct placed_pacer {
+  context* ctx;
+  pacer* handler;
+};
+
 struct attribute_value {
   const void* key;
   std::shared_ptr<const void> value = {};
@@ -67,6 +74,7 @@ struct channel_extras {
   lazy_promise writable;
   lazy_promise closed;
   lazy_promise input_closed;
+  lazy_promise handshakes;
 
   std::atomic<std::size_t> held_in_handlers = 0;
   std::atomic<unsigned> holds = 0;
@@ -89,7 +97,7 @@ struct channel_extras {
   write_budget::account budget_share;
   handler_timers timers;
   std::vector<chosen_worker> workers;
-  std::vector<context*> pacers;
+  std::vector<placed_pacer> pacers;
   bool awaits_handlers = false;  ///< The output is ending, but a handler may still write.
   awaited_writes awaited = awaited_writes::all;
 

@@ -13,6 +13,11 @@ constexpr std::uint8_t bit_for(hook what) {
   return static_cast<std::uint8_t>(what <= hook::close ? 1U << std::to_underlying(what) : 0U);
 }
 
+constexpr bool needs_active(hook what) {
+  return what == hook::input_closed || what == hook::shutdown || what == hook::inactive ||
+         what == hook::read_complete || what == hook::input_recalled;
+}
+
 log_level level_for(const error& failure) {
   if (failure == std::errc::connection_reset || failure == std::errc::broken_pipe) return log_level::debug;
   return failure == errc::exception || failure == errc::unhandled_message || failure == errc::would_deadlock
@@ -27,11 +32,12 @@ void channel_core::add_handler(context* previous, node_pointer node, context* re
   // is told afterwards, because what it then passes on goes to the new one.
   const bool retired = replaced != nullptr && retire(*replaced);
   node->gate_ = this;
+  if (replaced == nullptr) previous = skip_pacers(previous);
   context& added = replaced != nullptr ? handlers_.insert_before(replaced->next_, std::move(node))
                                        : handlers_.insert_after(previous, std::move(node));
   if (replaced != nullptr) move_source(*replaced, added);
   call_one(added, hook::added);
-  if (current_phase() != phase::building) call_one(added, hook::active);
+  if (current_phase() != phase::building && !awaits_handshake(added)) call_one(added, hook::active);
   if (retired) finish_removal(*replaced);
 }
 
@@ -75,6 +81,7 @@ void channel_core::finish_removal(context& ctx) {
     set_suspended(ctx, false);
     set_held_bytes(ctx, 0);
   }
+  end_handshake(ctx);
   needs_sweep_ = true;
   defer();
 }
@@ -94,7 +101,7 @@ void channel_core::call_one(context& ctx, hook what) noexcept {
 
 void channel_core::invoke(context& ctx, hook what) {
   const auto has_seen = [&](hook earlier) { return (ctx.hooks_seen_ & bit_for(earlier)) != 0; };
-  if (has_seen(what) || (what == hook::inactive && !has_seen(hook::active))) return;
+  if (has_seen(what) || (needs_active(what) && !has_seen(hook::active))) return;
   // An offloaded handler's input can wait for a pause while its other hooks go on.
   if (what == hook::read_complete && (has_seen(hook::input_closed) || has_seen(hook::inactive))) return;
   ctx.hooks_seen_ |= bit_for(what);
@@ -107,6 +114,7 @@ void channel_core::invoke(context& ctx, hook what) {
     case hook::read_complete: return target.on_read_complete(ctx);
     case hook::input_closed: return target.on_input_closed(ctx);
     case hook::writability_changed: return target.on_writability_changed(ctx);
+    case hook::input_recalled: return target.on_input_recalled(ctx);
     case hook::shutdown: return target.on_shutdown(ctx);
     case hook::inactive: return target.on_inactive(ctx);
     case hook::removed: return target.on_removed(ctx);
@@ -115,6 +123,7 @@ void channel_core::invoke(context& ctx, hook what) {
       // fails.
       if (ctx.flushing_) return;
       ctx.flushing_ = true;
+      ctx.wants_flush_ = false;
       target.on_flush(ctx);
       ctx.flushing_ = false;
       return;
@@ -147,7 +156,8 @@ void channel_core::raise_at(context& ctx, const error& failure) noexcept {
 }
 
 void channel_core::on_unhandled_error(const error& failure) {
-  log_error(failure);
+  // Whoever waits for the handshake gets its failure.
+  if (!has_handshake_ || extras().handshakes.waiting.empty()) log_error(failure);
   if (!is_connection_) return;  // One peer's mistake must not end the service for all.
   if (is_live() || failure != errc::closed)
     fail(failure);  // A late write does not spoil the close that refused it.
@@ -156,6 +166,13 @@ void channel_core::on_unhandled_error(const error& failure) {
 void channel_core::log_error(const error& failure) const {
   const log_level level = level_for(failure);
   if (log_enabled(level)) log(level, channel().to_string() + ": " + failure.message());
+}
+
+bool channel_core::has_bridge(bool (*such_that)(offload_link&)) const {
+  for (const context* ctx = handlers_.live_after(nullptr); ctx != nullptr; ctx = handlers_.live_after(ctx)) {
+    if (ctx->is_bridge_ && (such_that == nullptr || such_that(offload_link::behind(*ctx)))) return true;
+  }
+  return false;
 }
 
 node_pointer channel_core::as_bridge(node_pointer node) noexcept {

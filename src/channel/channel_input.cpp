@@ -20,7 +20,7 @@ void channel_core::transport_received(message_ref message) {
 }
 
 bool channel_core::transport_received_one(message_ref message) {
-  if (!is_live()) {
+  if (!is_live() && !feeds_handshake(nullptr)) {
     extras().last_input = loop_->now();
     return false;
   }
@@ -34,7 +34,7 @@ void channel_core::transport_input_ended(system_result<void> how) {
   input_ended_ = true;
   // After a failed send has taken the socket's error, the reset looks like a FIN.
   if (const channel_extras* more = extras_if_any(); more != nullptr && more->broken_by) return defer();
-  is_live() ? pass_input_end(nullptr) : advance_close();
+  is_live() || (has_handshake_ && awaits_handlers()) ? pass_input_end(nullptr) : advance_close();
 }
 
 void channel_core::transport_failed(const error& cause) {
@@ -80,8 +80,10 @@ bool channel_core::is_paused_for_workers() const noexcept {
 }
 
 bool channel_core::is_blocked(const context* from) const noexcept {
-  if (!is_live() || is_paused()) return true;
-  for (const context* ctx = handlers_.after(from); ctx != nullptr; ctx = ctx->next_) {
+  // A handshake is neither a message nor a reply, and what the program has written may be waiting for it.
+  if (has_handshake_ ? activating_ || !feeds_handshake(from) : !is_live() || is_paused()) return true;
+  const context* const end = has_handshake_ ? handshaker()->next_ : nullptr;
+  for (const context* ctx = handlers_.after(from); ctx != end; ctx = ctx->next_) {
     if (ctx->suspended_) return true;
   }
   return false;
@@ -93,7 +95,10 @@ bool channel_core::holds_earlier_than(const context* from) const noexcept {
 }
 
 bool channel_core::hold_or_drop(context* from, message_ref message) {
-  if (!is_live()) return true;
+  if (!feeds_handshake(from)) {
+    if (is_live() && has_handshake_) refuse_early_input();
+    if (!is_live()) return true;
+  }
   if (!is_blocked(from) && !holds_earlier_than(from)) return false;
   extras().held.add(from, message);
   update_input();
@@ -101,8 +106,9 @@ bool channel_core::hold_or_drop(context* from, message_ref message) {
 }
 
 void channel_core::unread(context& ctx, bytes rest) {
-  if (rest.empty() || !is_live()) return;
-  extras().held.put_back(ctx.previous_, refer_to(rest));
+  context* const from = awaits_handshake(ctx) ? handshaker()->previous_ : ctx.previous_;
+  if (rest.empty() || !(is_live() || feeds_handshake(from))) return;
+  extras().held.put_back(from, refer_to(rest));
   update_input();
 }
 
@@ -127,14 +133,15 @@ void channel_core::set_pause_when_unwritable(bool on) {
 void channel_core::update_input() {
   const channel_extras* more = extras_if_any();
   const bool holds = more != nullptr && !more->held.empty();
-  input_is_impeded_ = !is_live() || is_paused() || holds || (more != nullptr && more->suspensions != 0);
+  input_is_impeded_ =
+      !is_live() || is_paused() || holds || has_handshake_ || (more != nullptr && more->suspensions != 0);
   if (holds && !is_blocked(more->held.next_source())) defer();
   if (more != nullptr && more->write_failed && is_live() && is_blocked(nullptr))
     defer();  // See `report_if_broken`.
 
   // A closing connection reads and discards, because unread input would turn its close into a reset.
   const bool discards = current_phase() == phase::closing && !input_ended_;
-  const bool wanted = discards || !input_is_impeded_;
+  const bool wanted = discards || !input_is_impeded_ || (has_handshake_ && !holds && !is_blocked(nullptr));
   input_is_impeded_ |=
       loop_->watchdog() != nullptr;  // Only the longer way tells it which handler is running.
   for (context* ctx = handlers_.live_after(nullptr);
@@ -166,7 +173,7 @@ void channel_core::deliver_held() {
 }
 
 void channel_core::drop_held() {
-  for (held_input& held = extras().held; !held.empty();) {
+  for (held_input& held = extras().held; !held.empty() && !feeds_handshake(held.next_source());) {
     const held_input::entry next = held.take_next();
     if (const auto* mark = next.message.get_if<input_error>()) log_error(mark->failure);
   }
@@ -177,6 +184,10 @@ void channel_core::pass_input_end(context* from) {
   while (context* next = handlers_.live_after(from)) {
     if (input_is_impeded_ && hold_or_drop(from, refer_to(mark))) return;
     call_one(*next, hook::input_closed);
+    if (next->in_handshake_) {
+      return abort_and_report(
+          error(std::errc::connection_reset, "handshake", "the peer closed the connection"));
+    }
     if (next->is_bridge_) return watch_work();  // It goes on when it comes back.
     from = next;
   }
@@ -190,19 +201,13 @@ void channel_core::note_broken(const error& cause) {
   defer();
 }
 
-bool channel_core::has_input_at_workers() const {
-  for (const context* ctx = handlers_.live_after(nullptr); ctx != nullptr; ctx = handlers_.live_after(ctx)) {
-    if (ctx->is_bridge_ && offload_link::behind(*ctx).is_busy()) return true;
-  }
-  return false;
-}
-
 /// What the peer sent before its reset may be a reply that matters, so the error waits for that to be
 /// delivered. It cannot wait for a pause once writes are failing, because their author must be stopped.
 void channel_core::report_if_broken() {
   const channel_extras& more = extras();
   if (!more.broken_by) return;
-  const bool input_is_delivered = input_ended_ && more.held.empty() && !has_input_at_workers();
+  const bool input_is_delivered =
+      input_ended_ && more.held.empty() && !has_bridge([](offload_link& link) { return link.is_busy(); });
   const bool connection_is_gone =
       *more.broken_by == std::errc::connection_reset || *more.broken_by == std::errc::broken_pipe;
   const bool cannot_wait = more.write_failed && (!connection_is_gone || is_blocked(nullptr));

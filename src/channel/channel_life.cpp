@@ -67,7 +67,7 @@ result<void> channel_core::open(const pipeline_builder& build) {
   if (!is_live()) return outcome();
 
   phase_.store(phase::open, std::memory_order_relaxed);
-  call_all(hook::active);
+  activate_after(nullptr);
   activating_ = false;
   update_input();
   return {};
@@ -80,6 +80,7 @@ void channel_core::defer() {
 }
 
 void channel_core::end_turn() {
+  if (has_due_flush_) flush_due();  // While `deferred_` is set, what it writes asks for no further turn.
   // `deferred_` stays set through the tear-down, so that nothing queues the channel again.
   if (current_phase() == phase::released) return tear_down();
   deferred_ = false;
@@ -89,6 +90,10 @@ void channel_core::end_turn() {
     deliver_held();
     report_if_broken();
     if (!more->pacers.empty()) pace_output();
+  }
+  if (has_due_flush_) {
+    flush_due();
+    if (has_due_flush_) defer();
   }
   // Messages that are held or in the inbox name the handlers that they came from.
   if (needs_sweep_ && !has_inbox_.load(std::memory_order_relaxed) &&
@@ -312,6 +317,8 @@ void channel_core::tear_down() {
   phase_.store(phase::closed);
   if (channel_extras* more = extras_.load()) {
     complete(more->input_closed, input_outcome());
+    complete(more->handshakes,
+             std::unexpected(outcome() ? error(errc::closed, "handshake") : outcome().error()));
     complete(more->closed, outcome());
     take_inbox(inbox_reach::all);
     more->trackers.splice(more->trackers.end(), more->trackers_away);

@@ -36,6 +36,11 @@ bool channel_core::awaits_handlers() const noexcept {
   return more != nullptr && more->awaits_handlers;
 }
 
+/// The largest message does not count towards the limit. `end` is its place in the stream.
+void channel_core::note_size(std::size_t size, std::uint64_t end) {
+  if (size > options().high_water_mark) extras().largest.note_queued(size, end);
+}
+
 void channel_core::finish_write(std::size_t charge_before) {
   if (const std::size_t charge = queue_.charge();
       charge > std::max(charge_before, options().high_water_mark)) {
@@ -60,12 +65,6 @@ void channel_core::report_failed_write(const error& failure) {
   // Later writes would be sent before an offloaded handler had seen the error, so none can mend the hole.
   if (failure != errc::closed && is_connection_ && has_bridge()) fail(failure);
   reporting_failed_write_ = false;
-}
-
-bool channel_core::has_bridge() noexcept {
-  const context* ctx = handlers_.live_after(nullptr);
-  while (ctx != nullptr && !ctx->is_bridge_) ctx = ctx->next_;
-  return ctx != nullptr;
 }
 
 /// For a write that no handler can be told of. After a failure it is no news, but after a clean end it is a
@@ -96,6 +95,26 @@ error channel_core::over_limit() const {
 }
 
 void channel_core::flush(context* start) { walk_outbound(start, {}); }
+
+void channel_core::flush_soon(context& ctx) {
+  ctx.wants_flush_ = true;
+  if (has_due_flush_) return;
+  has_due_flush_ = true;
+  defer();
+}
+
+/// From the tail, so that what one handler emits goes with the next one's flush.
+void channel_core::flush_due() {
+  for (context* ctx = handlers_.last(); ctx != nullptr; ctx = ctx->previous_) {
+    if (!ctx->wants_flush_) continue;
+    ctx->wants_flush_ = false;
+    call_outbound(ctx, ctx->previous_, hook::flush);
+  }
+  has_due_flush_ = false;
+  for (context* ctx = handlers_.last(); ctx != nullptr; ctx = ctx->previous_) {
+    if (ctx->wants_flush_) flush_soon(*ctx);
+  }
+}
 
 /// Whether a walk stops at this handler, to go on when that says so.
 bool channel_core::must_walk_through(const context& ctx) const noexcept {
@@ -179,9 +198,7 @@ void channel_core::set_held_bytes(context& ctx, std::size_t count) {
   if (now_held == ctx.held_bytes_) return;
   const std::uint32_t before = std::exchange(ctx.held_bytes_, now_held);
   const std::size_t all_held = extras().held_in_handlers += std::size_t{now_held} - before;
-  if (now_held > before + options().high_water_mark) {
-    extras().largest.note_queued(now_held - before, stream_position() + all_held);
-  }
+  if (now_held > before) note_size(now_held - before, stream_position() + all_held);
   output_is_impeded_ = true;
   if (writing_) return;
   update_budget();
@@ -225,8 +242,8 @@ void channel_core::update_writability() {
                        refuses_writes() || ending_after_write_ != ending::none ||
                        send_state_ == send_state::awaiting_room;
   if (const channel_extras* more = extras_if_any()) {
-    if (std::ranges::any_of(more->pacers, [this](const context* each) {
-          return each->held_bytes_ != 0 && has_room_before(*each);
+    if (std::ranges::any_of(more->pacers, [this](const placed_pacer& each) {
+          return each.ctx->held_bytes_ != 0 && has_room_before(*each.ctx);
         }))
       defer();
   }

@@ -6,11 +6,6 @@
 #include "channel/pacer.hpp"
 
 namespace sluice::detail {
-namespace {
-
-pacer& pacer_in(context& ctx) { return dynamic_cast<pacer&>(ctx.handler()); }
-
-}  // namespace
 
 void pacer::on_write(context& ctx, any_message message) {
   if (auto* data = message.get_if<chain>()) unpin(*data);
@@ -62,9 +57,19 @@ void channel_core::route_source(context* start, message_ref message) {
   node_pointer node = make_node({}, pacer());
   node->gate_ = this;
   context& added = handlers_.insert_before(handlers_.after(taker), std::move(node));
-  extras().pacers.push_back(&added);
+  extras().pacers.push_back({.ctx = &added, .handler = &dynamic_cast<pacer&>(added.handler())});
   defer();
   handler_list::declared_write<source>(added)->deliver(added, message);
+}
+
+/// What a pacer holds has passed the place where a new handler goes, and must not meet that.
+context* channel_core::skip_pacers(context* previous) const noexcept {
+  const channel_extras* more = extras_if_any();
+  while (more != nullptr &&
+         std::ranges::count(more->pacers, handlers_.live_after(previous), &placed_pacer::ctx) != 0) {
+    previous = handlers_.live_after(previous);
+  }
+  return previous;
 }
 
 std::size_t channel_core::held_before(const context& ctx) noexcept {
@@ -84,29 +89,28 @@ bool channel_core::has_room_before(const context& ctx) const noexcept {
 
 void channel_core::pace_output() {
   // By index, because what one pacer emits can call for another.
-  std::vector<context*>& pacers = extras().pacers;
+  std::vector<placed_pacer>& pacers = extras().pacers;
   for (std::size_t index = 0; index < pacers.size();) {
-    context& ctx = *pacers[index];
-    if (has_room_before(ctx)) pace(ctx);
-    if (pacer_in(ctx).is_needed() && takes_held_output()) {
+    context& ctx = *pacers[index].ctx;
+    pacer& paced = *pacers[index].handler;
+    if (has_room_before(ctx)) pace(ctx, paced);
+    if (paced.is_needed() && takes_held_output()) {
       // Handlers that wait for more before they emit would otherwise wait for ever.
-      const bool waits_for_handlers =
-          !pacer_in(ctx).empty() && !has_room_before(ctx) && held_before(ctx) != 0;
-      if (waits_for_handlers && !std::exchange(pacer_in(ctx).has_flushed, true)) flush(ctx.previous_);
+      const bool waits_for_handlers = !paced.empty() && !has_room_before(ctx) && held_before(ctx) != 0;
+      if (waits_for_handlers && !std::exchange(paced.has_flushed, true)) flush(ctx.previous_);
       ++index;
       continue;
     }
-    if (pacer_in(ctx).has_writes() && !extras().write_failed) log_refused_write();
-    std::erase(pacers, &ctx);
+    if (paced.has_writes() && !extras().write_failed) log_refused_write();
+    pacers.erase(std::ranges::find(pacers, &ctx, &placed_pacer::ctx));
     remove_handler(ctx);
   }
 }
 
-void channel_core::pace(context& ctx) {
+void channel_core::pace(context& ctx, pacer& paced) {
   // A handler that swallows its input must not keep the other channels waiting.
   constexpr unsigned most_in_a_turn = 64;
   const std::size_t piece_size = std::clamp<std::size_t>(options().high_water_mark, 1 << 10, 64 << 10);
-  pacer& paced = pacer_in(ctx);
   const std::size_t charge_before = queue_.charge();
   writing_ = true;
   try {

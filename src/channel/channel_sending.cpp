@@ -12,7 +12,7 @@ void channel_core::queue_parcel(message_ref message, std::uint64_t length) {
   const std::size_t size = any_message(message).size_hint();
   extras().parcels.push(message, length);
   has_parcels_ = output_is_impeded_ = true;
-  if (size > options().high_water_mark) extras().largest.note_queued(size, stream_position());
+  note_size(size, stream_position());
   if (send_state_ == send_state::idle) defer();
 }
 

@@ -20,6 +20,7 @@ enum class hook : std::uint8_t {
   close,
   read_complete,
   writability_changed,
+  input_recalled,
   flush,
   added,
   removed

@@ -55,7 +55,11 @@ bool channel_core::frame_into_queue(const context& from, std::string_view body) 
 }
 
 void channel_core::write(context* start, message_ref message) {
-  if (writing_) return route_write(start, message);
+  if (writing_) {
+    route_write(start, message);
+    has_written_piece_ = true;
+    return;
+  }
   if (output_is_impeded_ || has_inbox_.load(std::memory_order_relaxed)) [[unlikely]] {
     return write_impeded(start, message);
   }
@@ -81,6 +85,7 @@ void channel_core::write(context* start, message_ref message) {
 [[gnu::noinline]] void channel_core::perform_write(context* start, message_ref message) {
   const std::size_t charge_before = queue_.charge();
   writing_ = true;
+  has_written_piece_ = false;
   try {
     route_write(start, message);
   } catch (...) {
@@ -95,8 +100,8 @@ void channel_core::write(context* start, message_ref message) {
 [[gnu::cold, gnu::noinline]] void channel_core::abandon_write(const message_type& type,
                                                               std::size_t charge_before) {
   const error failure = error::from_current_exception("write " + name_of(*type.id));
-  // If a part of it is queued, the stream has a hole that no handler can mend.
-  if (queue_.charge() != charge_before) fail(failure);
+  // If a part of it has gone on, the stream has a hole that no handler can mend.
+  if (has_written_piece_ || queue_.charge() != charge_before) fail(failure);
   writing_ = false;
   finish_write(charge_before);
   const channel_extras* more = extras_if_any();
@@ -130,15 +135,14 @@ void channel_core::write(context* start, message_ref message) {
 [[gnu::noinline]] void channel_core::queue_unusual(message_ref message) {
   if (message.type == &message_type_of<source>) return route_source(nullptr, message);
   auto* const data = any_message(message).get_if<chain>();
-  if (takes_parcel(message)) {
-    if (data != nullptr) unpin(*data);
-    return queue_parcel(message, message.type->size_hint(message.address));
-  }
+  const bool is_parcel = takes_parcel(message);
+  if (data != nullptr && (is_parcel || has_parcels_)) unpin(*data);
+  if (is_parcel) return queue_parcel(message, message.type->size_hint(message.address));
   if (data == nullptr) return on_unhandled_write(message);
   if (has_parcels_) {
     const std::size_t size = data->size();
     extras().parcels.push_stream(std::move(*data));
-    if (size > options().high_water_mark) extras().largest.note_queued(size, stream_position());
+    note_size(size, stream_position());
   } else {
     queue_.append(std::move(*data));
   }

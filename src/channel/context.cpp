@@ -1,7 +1,5 @@
 #include <sluice/channel/context.hpp>
 
-#include <limits>
-
 #include "channel/offload_link.hpp"
 
 namespace sluice {
@@ -11,9 +9,11 @@ using detail::offload_link;
 
 namespace {
 
+constexpr std::uint16_t longest_name = 4095;
+
 std::uint16_t checked_size(std::string_view name) {
-  if (name.size() > std::numeric_limits<std::uint16_t>::max()) {
-    throw error(std::errc::invalid_argument, "add a handler", "its name is longer than 65535 bytes");
+  if (name.size() > longest_name) {
+    throw error(std::errc::invalid_argument, "add a handler", "its name is longer than 4095 bytes");
   }
   return static_cast<std::uint16_t>(name.size());
 }
@@ -36,7 +36,7 @@ void detail::report_exception(context& ctx) noexcept {
 }
 
 context::context(const detail::handler_kind& kind, std::string_view name)
-    : kind_(&kind), name_size_(checked_size(name)) {}
+    : kind_(&kind), name_size_(checked_size(name) & longest_name) {}
 
 offload_link& context::link() const noexcept { return offload_link::around(*this); }
 
@@ -130,6 +130,24 @@ void context::set_held_bytes(std::size_t count) {
 }
 
 void context::pass_mark(output_mark mark) { core().walk_outbound(previous_, std::move(mark.walk_)); }
+
+void context::flush_soon() { is_offloaded_ ? link().flush_soon() : core().flush_soon(*this); }
+
+void context::begin_handshake() {
+  if (!is_offloaded_) return core().begin_handshake(*this);
+  const error misplaced(std::errc::not_supported, "begin a handshake", "an offloaded handler cannot");
+  pass_error(misplaced);
+  fail(misplaced);
+}
+
+void context::end_handshake() {
+  if (!is_offloaded_) core().end_handshake(*this);
+}
+
+void context::end_input() {
+  if (!is_offloaded_) return core().pass_input_end(this);
+  link().relay([](context& bridge) { bridge.end_input(); });
+}
 
 bool context::reads_frames() const noexcept {
   if (is_offloaded_) return link().reads_frames();

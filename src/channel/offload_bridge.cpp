@@ -39,6 +39,7 @@ class bridge_handler : public reader<any_message>, public observer<any_message> 
   void on_active(context& /*ctx*/) override { link_->send_hook(hook::active); }
   void on_read_complete(context& /*ctx*/) override { link_->send_hook(hook::read_complete); }
   void on_input_closed(context& /*ctx*/) override { link_->send_hook(hook::input_closed); }
+  void on_input_recalled(context& /*ctx*/) override { link_->recall_input(); }
   void on_writability_changed(context& /*ctx*/) override { link_->send_hook(hook::writability_changed); }
   void on_shutdown(context& /*ctx*/) override { link_->begin_draining(); }
   void on_inactive(context& /*ctx*/) override { link_->send_hook(hook::inactive); }
@@ -134,6 +135,15 @@ void offload_link::send_call(job kind, worker_call call) { send(kind, refer_to(c
 void offload_link::send_hook(hook what) {
   const bool is_input = what == hook::read_complete || what == hook::input_closed;
   send_call(is_input ? job::input_call : job::call, [what](offload_link& link) { link.call_hook(what); });
+}
+
+/// Whatever the worker would read between these two is from before the handshake.
+void offload_link::recall_input() {
+  send_call(job::call, [](offload_link& link) {
+    link.input_is_early_ = true;
+    link.call_hook(hook::input_recalled);
+  });
+  send_call(job::input_call, [](offload_link& link) { link.input_is_early_ = false; });
 }
 
 void offload_link::send_error(const error& failure) {

@@ -60,6 +60,7 @@ class offload_link final : public input_gate,
   void send(job kind, message_ref message);
   void send_call(job kind, worker_call call);
   void send_hook(hook what);
+  void recall_input();
   void send_error(const error& failure);
   void carry(outbound_walk walk);
   void wake_if_unpaused();
@@ -83,11 +84,15 @@ class offload_link final : public input_gate,
   void write(message_ref message);
   bool write_text(std::string_view text);
   void pass(message_ref message);
-  void pass_error(const error& failure);
+  void pass_error(const error& failure) { await_verdict(failure); }
 
   /// Calls `call` with the bridge's context on the loop, in order, unless the bridge has gone.
   void relay(std::move_only_function<void(context&)> call, bool at_once = false);
 
+  /// No more is read until the loop has caught up with what the handler has asked of it so far.
+  void await_verdict(const std::optional<error>& failure = {});
+
+  void flush_soon();
   void unread(bytes rest);
   void set_suspended(bool on);
   void set_held_bytes(std::size_t count);
@@ -112,6 +117,8 @@ class offload_link final : public input_gate,
   void encode(message_ref message);
   void call_hook(hook what);
   void continue_walk(outbound_walk walk);
+  void flush_handler();
+  void run_again();
   void leave_worker();
   errand write_kind() const noexcept;
   inbox_ticket ticket(errand kind) const noexcept;
@@ -150,12 +157,13 @@ class offload_link final : public input_gate,
   handler_timers timers_;
   std::shared_ptr<write_tracker> tracker_;
   std::size_t writes_made_ = 0;
-  unsigned verdicts_awaited_ = 0;  // Errors that it has passed on, and that may yet fail the channel.
+  unsigned verdicts_awaited_ = 0;  // Errors and edits that may yet end the channel or its input.
   bool is_in_batch_ = false;
   bool has_passed_ = false;
   bool is_writing_ = false;
   errand write_kind_ = errand::offloaded_write;
   bool drops_input_ = false;
+  bool input_is_early_ = false;
   bool refuses_writes_ = false;
 };
 

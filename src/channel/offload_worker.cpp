@@ -47,6 +47,7 @@ void offload_link::run() {
     if (job{next.kind} == job::write) done_writes += next.charge;
     from.pop();
   }
+  if (handler_ && handler_->wants_flush_ && !handler_->removed_) flush_handler();
   is_in_batch_ = false;
   if (!unread_.empty() || !stalled_.empty())
     awaits_unpause_ = !handler_->suspended_ && verdicts_awaited_ == 0;
@@ -77,6 +78,10 @@ bool offload_link::is_blocked() const noexcept {
 
 void offload_link::read(message_ref message) {
   if (drops_input_) return;
+  if (input_is_early_) [[unlikely]] {
+    drops_input_ = true;
+    return relay([](context& bridge) { channel_core::of(bridge).refuse_early_input(); });
+  }
   const handler_list::target to = handler_list::find_reader(handler_.get(), message.type);
   if (to.ctx == nullptr) return pass(message);
   const watchdog::scope watched = channel_core::watch(*to.ctx, worker());
@@ -137,12 +142,21 @@ void offload_link::continue_walk(outbound_walk walk) {
   });
 }
 
-void offload_link::remove_handler() {
-  if (handler_->removed_) return;
+void offload_link::flush_soon() {
+  handler_->wants_flush_ = true;
+  run_again();
+}
+
+void offload_link::flush_handler() {
   const errand outer_kind =
       std::exchange(write_kind_, handler_->is_writer() ? errand::encoded_write : write_kind_);
   if (!refuses_writes_) channel_core::call_one(*handler_, hook::flush);
   write_kind_ = outer_kind;
+}
+
+void offload_link::remove_handler() {
+  if (handler_->removed_) return;
+  flush_handler();
   if (handler_->removed_) return;
   handler_->removed_ = true;
   relay([](context& bridge) { behind(bridge).source_ = nullptr; });
@@ -210,15 +224,15 @@ void offload_link::pass(message_ref message) {
        : core_->enqueue(ticket(errand::offloaded_read), message);
 }
 
-void offload_link::pass_error(const error& failure) {
+void offload_link::await_verdict(const std::optional<error>& failure) {
   channel_call call = [self = shared_from_this(), failure](channel_core& channel) {
-    if (self->bridge_ == nullptr) return channel.log_error(failure);
-    channel.pass_input_error(*self->bridge_, failure);
+    if (self->bridge_ == nullptr) return failure ? channel.log_error(*failure) : void();
+    if (failure) channel.pass_input_error(*self->bridge_, *failure);
     ++self->verdicts_owed_;
     channel.update_input();
   };
   ++verdicts_awaited_;
-  if (!core_->enqueue(ticket(errand::offloaded_call), refer_to(call))) core_->log_error(failure);
+  if (!core_->enqueue(ticket(errand::offloaded_call), refer_to(call)) && failure) core_->log_error(*failure);
 }
 
 void offload_link::relay(std::move_only_function<void(context&)> call, bool at_once) {
@@ -239,10 +253,13 @@ void offload_link::unread(bytes rest) {
 void offload_link::set_suspended(bool on) {
   if (handler_->suspended_ == on) return;
   handler_->suspended_ = on;
-  // By way of the loop, so that what waits is delivered later and not from inside the caller.
-  if (!on && !is_in_batch_) {
-    relay([](context& bridge) { behind(bridge).send_call(job::call, [](offload_link& /*link*/) {}); });
-  }
+  if (!on) run_again();
+}
+
+/// By way of the loop, so that what waits is done later and not from inside the caller.
+void offload_link::run_again() {
+  if (is_in_batch_) return;
+  relay([](context& bridge) { behind(bridge).send_call(job::call, [](offload_link& /*link*/) {}); });
 }
 
 void offload_link::set_held_bytes(std::size_t count) {

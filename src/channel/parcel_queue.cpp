@@ -30,9 +30,7 @@ void parcel_queue::push(message_ref message, std::uint64_t length) {
 
 void parcel_queue::push_stream(chain data) {
   while (!data.empty()) {
-    bytes part = data.take_part();
-    part.shrink_to_fit();
-    chain own = std::move(part);
+    chain own = data.take_part();
     add(refer_to(own), own.size(), true);
   }
 }

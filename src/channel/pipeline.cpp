@@ -66,19 +66,23 @@ void pipeline::apply_from_afar(const std::function<void()>& apply) {
 }
 
 pipeline& pipeline::insert(place where, const position& anchor, detail::node_pointer node) {
-  return edit(anchor, where == place::instead,
-              [where, node = std::move(node)](channel_core& self, context* at) mutable {
-                if (self.state() == channel_state::closed) throw error(errc::closed, "add a handler");
-                const context* namesake = node->name().empty() ? nullptr : self.find_context(node->name());
-                if (namesake != nullptr && (where != place::instead || namesake != at)) {
-                  throw error(std::errc::invalid_argument, "add handler '" + std::string(node->name()) + "'",
-                              "the pipeline has one of that name");
-                }
-                context* previous = at;
-                if (where == place::last) previous = self.handlers().last();
-                if (where == place::before) previous = at->previous_;
-                self.add_handler(previous, std::move(node), where == place::instead ? at : nullptr);
-              });
+  edit(anchor, where == place::instead,
+       [where, node = std::move(node)](channel_core& self, context* at) mutable {
+         if (self.state() == channel_state::closed) throw error(errc::closed, "add a handler");
+         const context* namesake = node->name().empty() ? nullptr : self.find_context(node->name());
+         if (namesake != nullptr && (where != place::instead || namesake != at)) {
+           throw error(std::errc::invalid_argument, "add handler '" + std::string(node->name()) + "'",
+                       "the pipeline has one of that name");
+         }
+         context* previous = at;
+         if (where == place::last) previous = self.handlers().last();
+         if (where == place::before) previous = at->previous_;
+         self.add_handler(previous, std::move(node), where == place::instead ? at : nullptr);
+       });
+  // The new handler may begin a handshake, which the input that waits at the worker must not outlive.
+  offload_link* const link = offload_link::running();
+  if (link != nullptr && &link->core() == &core()) link->await_verdict();
+  return *this;
 }
 
 pipeline& pipeline::remove(position old) {

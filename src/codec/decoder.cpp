@@ -86,6 +86,10 @@ void decoder_driver::finish(context& ctx, bytes leftover, bool is_new) {
 void decoder_driver::on_removed(context& ctx) {
   if (pipelines_ != 0) --pipelines_;  // It was never counted if `on_added` is overridden.
   if (pipelines_ != 0) return;        // The input is another channel's.
+  on_input_recalled(ctx);
+}
+
+void decoder_driver::on_input_recalled(context& ctx) {
   forget_input();
   if (activity_ != activity::ending) ctx.unread(std::move(pending_));
 }

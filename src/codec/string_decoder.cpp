@@ -36,7 +36,7 @@ void string_decoder::on_input_closed(context& ctx) {
                      .with_leftover(take_carried()));
 }
 
-void string_decoder::on_removed(context& ctx) { ctx.unread(bytes::copy_of(take_carried())); }
+void string_decoder::on_input_recalled(context& ctx) { ctx.unread(bytes::copy_of(take_carried())); }
 
 std::string string_decoder::take_carried() { return {carried_.data(), std::exchange(carried_size_, 0)}; }
 

@@ -39,13 +39,15 @@ class connector final : public resident, public connect_attempt::listener {
   void on_connected(connect_attempt& attempt) override {
     fail_on_exception([&] { open(attempt.make_channel()); });
   }
-  void on_failed(const connect_attempt* /*attempt*/, const error& cause) override { done_.set_error(cause); }
+  void on_failed(const connect_attempt* /*attempt*/, const error& cause) override {
+    if (!in_handshake_) done_.set_error(cause);
+  }
 
  private:
   template <class Step>
   void fail_on_exception(Step step) {
     try {
-      if (!done_.is_done()) step();
+      if (!done_.is_done() && !in_handshake_) step();
     } catch (...) {
       done_.set_error(error::from_current_exception("connect " + request_.remote.to_string()));
     }
@@ -76,19 +78,37 @@ class connector final : public resident, public connect_attempt::listener {
     const channel connected(core);
     if (race_) connected.set(remote_name, std::string(without_final_dot(request_.remote.name())));
     if (const result<void> opened = core.open(request_.build); !opened) throw opened.error();
+    if (!core.has_handshake()) return succeed(connected);
+    in_handshake_ = connected;
+    // The attempt that has called is still in use.
+    attempts_end_ = loop_.schedule(duration(), [this] { end_attempts(); });
+    handshake_ = core.handshakes_future().subscribe([this](const result<void>& how) {
+      how ? succeed(std::exchange(in_handshake_, {})) : (void)done_.set_error(how.error());
+    });
+  }
+
+  void succeed(const channel& connected) {
     if (!done_.set_value(connected)) connected.abort();
   }
 
   void time_out() {
-    race_ ? (void)done_.set_error(race_->timeout_error()) : fail(std::make_error_code(std::errc::timed_out));
+    if (race_ && !in_handshake_) return (void)done_.set_error(race_->timeout_error());
+    fail(std::make_error_code(std::errc::timed_out));
   }
 
   void fail(std::error_code code) { done_.set_error(error(code, "connect " + request_.remote.to_string())); }
 
-  void stop() {
-    timeout_.cancel();
+  void end_attempts() {
     only_attempt_.reset();
     race_.reset();
+  }
+
+  void stop() {
+    timeout_.cancel();
+    attempts_end_.cancel();
+    handshake_ = {};
+    if (in_handshake_) in_handshake_.abort();
+    end_attempts();
     unlink();
   }
 
@@ -98,6 +118,9 @@ class connector final : public resident, public connect_attempt::listener {
   std::optional<connect_attempt> only_attempt_;
   std::unique_ptr<address_race> race_;
   timer timeout_;
+  timer attempts_end_;
+  channel in_handshake_;
+  subscription handshake_;
 };
 
 }  // namespace

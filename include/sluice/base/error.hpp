@@ -70,7 +70,7 @@ class error final : public std::exception {
   std::string_view leftover() const noexcept;
   [[nodiscard]] error with_leftover(std::string_view input) const;
 
-  bool operator==(errc other) const noexcept { return code() == other; }
+  bool operator==(std::error_code other) const noexcept { return code() == other; }
   bool operator==(std::errc other) const noexcept { return code() == other; }
 
  private:

@@ -35,7 +35,7 @@ class client_bootstrap {
   client_bootstrap& options(const channel_options& for_connections);
   client_bootstrap& socket(socket_options for_connections);
 
-  /// For the look-up and all attempts together.
+  /// For the look-up, all attempts and any handshake together.
   client_bootstrap& connect_timeout(duration timeout);
 
   /// How long one of a name's addresses is tried before the next is tried beside it.

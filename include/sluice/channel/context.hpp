@@ -112,6 +112,23 @@ class context {
   /// Lets a flush or a close go on to the handlers before this one.
   void pass_mark(output_mark mark);
 
+  /// Has this handler's `on_flush` called once before the loop sends what this turn wrote. It lets a handler
+  /// treat a turn's writes together, while its users still need no flush.
+  void flush_soon();
+
+  // These are for a protocol that carries another, as TLS does. The first two are not for offloaded handlers.
+
+  /// Until `end_handshake` or its removal, the handlers after this one do not become active, a connect does
+  /// not complete, and its input goes on through any pause or close. Call it in `on_added`.
+  ///
+  /// On a live channel, the bytes that later handlers have not used come to this one instead. Input that they
+  /// have decoded already aborts the channel, so nothing from before can pass for what comes after.
+  void begin_handshake();
+  void end_handshake();
+
+  /// Tells the later handlers that the input has ended, as the peer's FIN does.
+  void end_input();
+
  protected:
   /// The name's characters lie right behind the derived object.
   context(const detail::handler_kind& kind, std::string_view name);
@@ -154,7 +171,9 @@ class context {
   detail::input_gate* gate_ = nullptr;
   const detail::handler_kind* kind_;
   std::uint32_t held_bytes_ = 0;
-  std::uint16_t name_size_;
+  std::uint16_t name_size_ : 12;
+  bool wants_flush_ : 1 = false;
+  bool in_handshake_ : 1 = false;
   std::uint8_t hooks_seen_ = 0;
   bool removed_ : 1 = false;
   bool suspended_ : 1 = false;

@@ -16,7 +16,8 @@ class handler {
 
   virtual void on_added(context& /*ctx*/) {}
 
-  /// The channel is connected. A handler that is added later gets this right after `on_added`.
+  /// The channel is connected, and any handshake before this handler is done. A handler that is added later
+  /// gets this right after `on_added`.
   virtual void on_active(context& /*ctx*/) {}
 
   /// The end of a batch of reads.
@@ -36,6 +37,10 @@ class handler {
 
   /// The last call. `ctx` must not be used after it.
   virtual void on_removed(context& /*ctx*/) {}
+
+  /// An earlier handler has begun a handshake, as for STARTTLS. One that keeps input gives it to
+  /// `ctx.unread`.
+  virtual void on_input_recalled(context& /*ctx*/) {}
 
   /// An override handles the error, unless it calls `ctx.pass_error`. An error that passes the last handler
   /// is logged and fails the channel.

@@ -26,9 +26,9 @@ struct outbound_walk {
 /// A flush, a close or the end of a tracked write, at its place among the writes.
 ///
 /// It is for a handler that cannot emit at once all that it holds, such as one that limits the rate or waits
-/// for a handshake. One that declares `writer<output_mark>` gets a mark after each `on_flush`, and gives it
-/// to `ctx.pass_mark` when it has emitted what came before. Until then a close waits, for as long as the
-/// output makes progress. An offloaded handler gets no marks, and must emit all in `on_flush`.
+/// for a handshake. One that declares `writer<output_mark>` gets a mark after the `on_flush` of each, and
+/// gives it to `ctx.pass_mark` when it has emitted what came before. Until then a close waits, for as long as
+/// the output makes progress. An offloaded handler gets no marks, and must emit all in `on_flush`.
 class output_mark {
  public:
   output_mark(output_mark&&) noexcept = default;
@@ -37,6 +37,9 @@ class output_mark {
 
   /// Whether no write follows it. The end is a clean one if `on_close` came.
   bool ends_output() const noexcept { return walk_.ends_output; }
+
+  /// Whether no read follows it either: it is a close or a failure, and no half-close.
+  bool ends_input() const noexcept { return walk_.ends_input; }
 
  private:
   friend class context;

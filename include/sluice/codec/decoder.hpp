@@ -73,6 +73,7 @@ class decoder_driver : public reader<bytes> {
   void on_added(context& ctx) override;
   void on_read(context& ctx, bytes input) final;
   void on_input_closed(context& ctx) final;
+  void on_input_recalled(context& ctx) final;
   void on_removed(context& ctx) final;
 
  protected:

@@ -26,7 +26,8 @@ class string_decoder final : public reader<bytes&&> {
   }
 
   void on_input_closed(context& ctx) override;
-  void on_removed(context& ctx) override;
+  void on_input_recalled(context& ctx) override;
+  void on_removed(context& ctx) override { on_input_recalled(ctx); }
 
  private:
   void read_with_care(context& ctx, const bytes& input);
