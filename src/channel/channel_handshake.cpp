@@ -17,7 +17,9 @@ void channel_core::end_handshake(context& ctx) {
   ctx.in_handshake_ = false;
   has_handshake_ = handshaker() != nullptr;
   if (current_phase() > phase::closing) return;
-  if (current_phase() == phase::open && !awaits_handshake(ctx)) {
+  const bool is_needed =
+      current_phase() == phase::open || (current_phase() == phase::closing && has_handshake_);
+  if (is_needed && !awaits_handshake(ctx)) {
     const bool was_activating = activating_;
     activating_ = true;  // Nothing is read until all are active.
     activate_after(&ctx);

@@ -64,13 +64,15 @@ result<void> channel_core::open(const pipeline_builder& build) {
     log_error(failure);
     fail(failure);
   }
-  if (!is_live()) return outcome();
+  // What the builder wrote before it closed the channel may be waiting for a handshake.
+  result<void> built = outcome();
+  if (!is_live() && !(has_handshake_ && awaits_handlers())) return built;
 
-  phase_.store(phase::open, std::memory_order_relaxed);
+  if (is_live()) phase_.store(phase::open, std::memory_order_relaxed);
   activate_after(nullptr);
   activating_ = false;
   update_input();
-  return {};
+  return built;
 }
 
 void channel_core::defer() {
