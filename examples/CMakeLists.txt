@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 add_library(example_command_line STATIC command_line.cpp)
-target_link_libraries(example_command_line PUBLIC sluice::sluice PRIVATE CLI11::CLI11)
+target_link_libraries(example_command_line PUBLIC sluice_whole PRIVATE CLI11::CLI11)
 
 foreach(name IN ITEMS chat echo handoff hello_client hello_server line line_coroutine offload proxy rpc rpc_client
                       timers udp_echo)

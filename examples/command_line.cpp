@@ -2,12 +2,69 @@
 
 #include <CLI/CLI.hpp>
 
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
+#include <thread>
 
 namespace example {
 namespace {
+
+struct tls_flags {
+  void add_to(CLI::App& app, role kind) {
+    CLI::Option* const certificate =
+        app.add_option("--cert", own.certificate, "A PEM file; with it, speak TLS");
+    app.add_option("--key", own.key, "Its key, unless that file holds it")->needs(certificate);
+    certificate->each([this](const std::string& /*path*/) { has_identity = true; });
+    if (kind != role::client) return;
+    app.add_option("--ca", trust, "Speak TLS, and trust the authorities in this PEM file");
+    app.add_flag("--tls", is_asked_for, "Speak TLS, and trust the system's authorities");
+  }
+
+  void apply_to(flags& given, role kind) const {
+    if (kind != role::client) {
+      if (has_identity) given.server_tls.emplace(own.certificate, own.key);
+    } else if (has_identity || is_asked_for || !trust.empty()) {
+      given.client_tls.emplace(sluice::tls::client_options{
+          .trust = trust, .identity = has_identity ? std::optional(own) : std::nullopt});
+    }
+  }
+
+  sluice::tls::identity_source own;
+  std::string trust;
+  bool has_identity = false;
+  bool is_asked_for = false;
+};
+
+/// Make it before any other thread, so that they all leave the signal to it.
+class reloader_on_hangup {
+ public:
+  explicit reloader_on_hangup(const sluice::tls::server_context& secure) {
+    sigset_t hangup{};
+    sigaddset(&hangup, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &hangup, nullptr);
+    waiter_ = std::jthread([=](const std::stop_token& stop) {
+      for (int number = 0; sigwait(&hangup, &number) == 0 && !stop.stop_requested();) {
+        try {
+          secure.reload();
+          std::cerr << "reloaded the certificate\n";
+        } catch (const sluice::error& failure) {
+          std::cerr << "kept the certificate: " + failure.message() + '\n';
+        }
+      }
+    });
+  }
+  reloader_on_hangup(const reloader_on_hangup&) = delete;
+  reloader_on_hangup& operator=(const reloader_on_hangup&) = delete;
+  ~reloader_on_hangup() {
+    waiter_.request_stop();
+    pthread_kill(waiter_.native_handle(), SIGHUP);
+  }
+
+ private:
+  std::jthread waiter_;
+};
 
 void announce_and_run(const sluice::address& where, sluice::loop_group& loops) {
   const sluice::signal_trap trap;  // Whoever reads the line below may signal at once.
@@ -19,7 +76,7 @@ void announce_and_run(const sluice::address& where, sluice::loop_group& loops) {
 }  // namespace
 
 int run(int argc, char** argv, const std::string& description,
-        const std::function<void(const flags&)>& program, bool needs_to) {
+        const std::function<void(const flags&)>& program, role kind) {
   const std::string name = std::filesystem::path(argv[0]).filename();
   try {
     flags given;
@@ -33,17 +90,22 @@ int run(int argc, char** argv, const std::string& description,
         ->default_str("cores");
     app.add_option("--transport", transport)
         ->transform(CLI::IsMember({"auto", "epoll", "io_uring"}, CLI::ignore_case));
-    if (needs_to) app.add_option("--to", given.to, "HOST:PORT")->required();
+    if (kind == role::relay) app.add_option("--to", given.to, "HOST:PORT")->required();
+    tls_flags secure;
+    if (kind != role::datagram_server) secure.add_to(app, kind);
     try {
       app.parse(argc, argv);
     } catch (const CLI::Success& help) {
       return app.exit(help);
     }
-    for (const auto kind : {sluice::transport::epoll, sluice::transport::io_uring}) {
-      if (transport == to_string(kind)) given.loops.transport = kind;
+    for (const auto each : {sluice::transport::epoll, sluice::transport::io_uring}) {
+      if (transport == to_string(each)) given.loops.transport = each;
     }
     if (auto passed = sluice::activated_sockets(); !passed.empty())
       given.activated = std::move(passed.front().socket);
+    secure.apply_to(given, kind);
+    const std::unique_ptr reloader =
+        given.server_tls ? std::make_unique<reloader_on_hangup>(*given.server_tls) : nullptr;
     program(given);
     return EXIT_SUCCESS;
   } catch (const std::exception& failure) {
@@ -52,9 +114,17 @@ int run(int argc, char** argv, const std::string& description,
   }
 }
 
+sluice::pipeline_builder flags::secured(sluice::pipeline_builder build) const {
+  return [this, build = std::move(build)](sluice::pipeline& p) {
+    if (server_tls) p.add(sluice::tls::codec(*server_tls));
+    if (client_tls) p.add(sluice::tls::codec(*client_tls));
+    build(p);
+  };
+}
+
 void serve(const flags& given, const sluice::pipeline_builder& build) {
   sluice::loop_group loops(given.loops);
-  serve(given, loops, sluice::server_bootstrap(loops).pipeline(build));
+  serve(given, loops, sluice::server_bootstrap(loops).pipeline(given.secured(build)));
 }
 
 void serve(const flags& given, sluice::loop_group& loops, const sluice::server_bootstrap& bootstrap) {
@@ -65,13 +135,17 @@ void serve(const flags& given, sluice::loop_group& loops, const sluice::server_b
 
 int serve_datagrams(int argc, char** argv, const std::string& description,
                     const sluice::pipeline_builder& build) {
-  return run(argc, argv, description, [&](const flags& given) {
-    sluice::loop_group loops(given.loops);
-    const auto bootstrap = sluice::datagram_bootstrap(loops).pipeline(build);
-    announce_and_run(given.activated ? bootstrap.adopt(std::move(given.activated)).get().local_address()
-                                     : bootstrap.bind_per_loop(given.host, given.port).get().local_address(),
-                     loops);
-  });
+  return run(
+      argc, argv, description,
+      [&](const flags& given) {
+        sluice::loop_group loops(given.loops);
+        const auto bootstrap = sluice::datagram_bootstrap(loops).pipeline(build);
+        announce_and_run(given.activated
+                             ? bootstrap.adopt(std::move(given.activated)).get().local_address()
+                             : bootstrap.bind_per_loop(given.host, given.port).get().local_address(),
+                         loops);
+      },
+      role::datagram_server);
 }
 
 }  // namespace example

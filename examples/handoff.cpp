@@ -24,7 +24,8 @@ void hand_off(const example::flags& given) {
       {.threads = given.loops.threads, .name = "io", .transport = given.loops.transport});
 
   example::serve(
-      given, working, sluice::server_bootstrap(accepting, working).pipeline([&](sluice::pipeline& p) {
+      given, working,
+      sluice::server_bootstrap(accepting, working).pipeline(given.secured([&](sluice::pipeline& p) {
         p.add(sluice::string_decoder());
         p.add("first", [](sluice::context& ctx, std::string text) {
           show(ctx, text);
@@ -32,7 +33,7 @@ void hand_off(const example::flags& given) {
         });
         p.add("second",
               sluice::offload(aside, [](sluice::context& ctx, const std::string& text) { show(ctx, text); }));
-      }));
+      })));
 }
 
 }  // namespace

@@ -15,11 +15,11 @@ struct printer : sluice::reader<std::string> {
 void talk(const example::flags& given) {
   sluice::loop_group loops(given.loops);
   const auto server = sluice::client_bootstrap(loops)
-                          .pipeline([](sluice::pipeline& p) {
+                          .pipeline(given.secured([](sluice::pipeline& p) {
                             // A reply quotes the line, so it can be longer than the server's own limit.
                             p.add(sluice::line_codec({.max_length = 64 * 1024}));
                             p.add(sluice::string_decoder()).add(printer());
-                          })
+                          }))
                           .connect(given.host, given.port)
                           .get();
   for (std::string line; std::getline(std::cin, line);) {
@@ -33,5 +33,6 @@ void talk(const example::flags& given) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv, "Sends its standard input to hello_server and prints the replies.", talk);
+  return example::run(argc, argv, "Sends its standard input to hello_server and prints the replies.", talk,
+                      example::role::client);
 }

@@ -15,5 +15,5 @@ void relay(const example::flags& given) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv, "Relays each connection to another server.", relay, /*needs_to=*/true);
+  return example::run(argc, argv, "Relays each connection to another server.", relay, example::role::relay);
 }

@@ -11,9 +11,9 @@ void call(const example::flags& given) {
   sluice::loop_group loops(given.loops);
   const sluice::caller<user, user> birthdays;
   const auto server = sluice::client_bootstrap(loops)
-                          .pipeline([&](sluice::pipeline& p) {
+                          .pipeline(given.secured([&](sluice::pipeline& p) {
                             p.add(sluice::length_field_codec()).add(user_codec()).add(birthdays.handler());
-                          })
+                          }))
                           .connect(given.host, given.port)
                           .get();
 
@@ -28,5 +28,6 @@ void call(const example::flags& given) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv, "Sends some users to rpc and prints the answers.", call);
+  return example::run(argc, argv, "Sends some users to rpc and prints the answers.", call,
+                      example::role::client);
 }

@@ -1,0 +1,77 @@
+#include "tls/openssl.hpp"
+
+#include <openssl/err.h>
+#include <openssl/x509v3.h>
+
+#include <algorithm>
+
+namespace sluice::tls {
+namespace {
+
+class category final : public std::error_category {
+ public:
+  const char* name() const noexcept override { return "sluice::tls"; }
+
+  std::string message(int code) const override {
+    switch (static_cast<errc>(code)) {
+      case errc::bad_file: return "the certificate or key cannot be used";
+      case errc::untrusted: return "the peer is not trusted";
+      case errc::out_of_date: return "the certificate is out of date";
+      case errc::wrong_name: return "the certificate is for another name";
+      case errc::refused: return "the peer has refused";
+      case errc::protocol: return "the peer has broken the rules of TLS";
+      case errc::cut: return "the stream ended without close_notify, so its end may be missing";
+    }
+    return "unknown error";
+  }
+
+  std::error_condition default_error_condition(int code) const noexcept override {
+    if (static_cast<errc>(code) == errc::cut) return std::errc::connection_reset;
+    return {code, *this};
+  }
+};
+
+}  // namespace
+
+const std::error_category& error_category() noexcept {
+  static const category only;
+  return only;
+}
+
+namespace detail {
+
+std::string take_reason() {
+  const char* const reason = ERR_reason_error_string(ERR_peek_error());
+  ERR_clear_error();
+  return reason != nullptr ? reason : "OpenSSL gives no reason";
+}
+
+void check(long outcome, std::string_view doing, errc code) {
+  if (outcome <= 0) throw error(code, doing, take_reason());
+}
+
+owned<BIO> reader_of(std::string_view text) {
+  return own(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
+}
+
+std::string to_hex(std::string_view data) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string hex;
+  for (const char each : data) {
+    const auto byte = static_cast<unsigned char>(each);
+    hex += {digits[byte >> 4], digits[byte & 15]};
+  }
+  return hex;
+}
+
+std::string canonical_name(std::string_view name) {
+  if (name.ends_with('.')) name.remove_suffix(1);
+  std::string lower(name);
+  std::ranges::transform(lower, lower.begin(), [](char each) {
+    return each >= 'A' && each <= 'Z' ? static_cast<char>(each + 'a' - 'A') : each;
+  });
+  return lower;
+}
+
+}  // namespace detail
+}  // namespace sluice::tls

@@ -1,0 +1,157 @@
+#include "tls/server_core.hpp"
+
+#include <algorithm>
+
+#include "tls/key_and_chain.hpp"
+
+namespace sluice::tls {
+namespace detail {
+namespace {
+
+std::vector<std::string> host_names_of(const identity& any) {
+  std::vector<std::string> names = any.leaf().names();
+  if (names.empty()) names.push_back(any.leaf().common_name());
+  std::ranges::transform(names, names.begin(), canonical_name);
+  return names;
+}
+
+/// A user may well make a path or a query of it.
+bool is_host_name(std::string_view name) {
+  return !name.empty() && !name.starts_with('.') && !name.ends_with('.') && !name.contains("..") &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") == std::string_view::npos;
+}
+
+int choose_protocol(SSL* connection, const unsigned char** chosen, unsigned char* size,
+                    const unsigned char* offered, unsigned offered_size, void* /*data*/) {
+  const std::string& ours = engine::of(connection).core().protocols();
+  const int outcome = SSL_select_next_proto(const_cast<unsigned char**>(chosen), size, bytes_of(ours),
+                                            static_cast<unsigned>(ours.size()), offered, offered_size);
+  return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
+/// Acknowledging the name is what makes OpenSSL keep it with the session.
+int accept_name(SSL* /*connection*/, int* /*alert*/, void* /*data*/) { return SSL_TLSEXT_ERR_OK; }
+
+}  // namespace
+
+const std::vector<identity>* server_credentials::find(const std::string& name) const {
+  auto found = by_name.find(name);
+  if (const std::size_t dot = name.find('.'); found == by_name.end() && dot != std::string::npos) {
+    found = by_name.find('*' + name.substr(dot));
+  }
+  return found != by_name.end() ? &found->second : nullptr;
+}
+
+class server_core::server_engine final : public engine {
+ public:
+  explicit server_engine(const std::shared_ptr<const server_core>& server)
+      : engine(server), server_(*server), credentials_(server->credentials_.get()) {
+    SSL_set_accept_state(native());
+    const std::optional<trusted_authorities>& trusted = credentials_->trusted;
+    if (!trusted) return;
+    verify_with(*trusted,
+                SSL_VERIFY_PEER | (server_.options_.allow_anonymous ? 0 : SSL_VERIFY_FAIL_IF_NO_PEER_CERT));
+    SSL_set_client_CA_list(native(), own(SSL_dup_CA_list(trusted->names.get())).release());
+    SSL_set_session_id_context(native(), bytes_of(trusted->digest),
+                               static_cast<unsigned>(trusted->digest.size()));
+  }
+
+  /// OpenSSL's callback: 1 to go on, 0 to fail, and -1 to be called again.
+  static int choose_identity(SSL* connection, void* /*data*/) noexcept {
+    auto& self = static_cast<server_engine&>(of(connection));
+    try {
+      return self.choose_identity() ? 1 : -1;
+    } catch (...) {
+      self.note_cause(error::from_current_exception("find a certificate"));
+      return 0;
+    }
+  }
+
+  subscription await_identity(std::move_only_function<void()> then) override {
+    if (!finding_)
+      throw error(std::errc::not_supported, "TLS handshake", "only find_identity may suspend it");
+    return finding_->subscribe([then = std::move(then)](const auto& /*found*/) mutable { then(); });
+  }
+
+ private:
+  bool choose_identity() {
+    if (SSL_session_reused(native()) == 1) return true;
+    const char* const asked = SSL_get_servername(native(), TLSEXT_NAMETYPE_host_name);
+    const std::string name = canonical_name(asked != nullptr ? asked : "");
+    if (const std::vector<identity>* known = name.empty() ? nullptr : credentials_->find(name))
+      return use(*known);
+    if (server_.options_.find_identity && is_host_name(name)) {
+      if (!finding_) finding_ = server_.options_.find_identity(name);
+      if (!finding_->is_done()) return false;
+      if (const std::optional<identity> found = finding_->get()) return use({*found});
+    }
+    if (credentials_->all.empty() && SSL_get_certificate(native()) == nullptr) {
+      throw error(errc::wrong_name, "TLS handshake",
+                  name.empty() ? "the client named no server, and there is no default certificate"
+                               : "there is no certificate for " + name);
+    }
+    return use(credentials_->by_default);
+  }
+
+  /// In reverse, because of two with the same kind of key, OpenSSL keeps the later.
+  bool use(const std::vector<identity>& chosen) {
+    for (auto each = chosen.rbegin(); each != chosen.rend(); ++each) {
+      if (!key_and_chain::of(*each).use_for(native()))
+        throw error(errc::bad_file, "use " + described(each->leaf()), take_reason());
+    }
+    return true;
+  }
+
+  const server_core& server_;
+  std::shared_ptr<const server_credentials> credentials_;
+  std::optional<future<std::optional<identity>>> finding_;
+};
+
+server_core::server_core(server_options options)
+    : context_core(TLS_server_method(), options), options_(std::move(options)) {
+  SSL_CTX_set_cert_cb(native(), server_engine::choose_identity, nullptr);
+  SSL_CTX_set_tlsext_servername_callback(native(), accept_name);
+  if (!protocols().empty()) SSL_CTX_set_alpn_select_cb(native(), choose_protocol, nullptr);
+  // Tickets need no memory here and no lock between the loops. A resumed session gets a new one, so one will
+  // do.
+  SSL_CTX_set_session_cache_mode(native(), SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_num_tickets(native(), options_.resume_sessions ? 1 : 0);
+  if (!options_.resume_sessions) SSL_CTX_set_options(native(), SSL_OP_NO_TICKET);
+  if (options_.setup) options_.setup(native());
+  reload(std::nullopt);
+}
+
+void server_core::reload(std::optional<std::vector<identity_source>> identities) {
+  const std::scoped_lock lock(reloading_);
+  const std::vector<identity_source>& sources = identities ? *identities : options_.identities;
+  if (sources.empty() && !options_.find_identity && SSL_CTX_get0_certificate(native()) == nullptr) {
+    throw error(errc::bad_file, "set up TLS", "a server needs a certificate");
+  }
+  const std::shared_ptr<const server_credentials> current = credentials_.get();
+  auto next = std::make_shared<server_credentials>();
+  for (const identity_source& source : sources) {
+    const identity& loaded = next->all.emplace_back(current ? load(source, current->all) : load(source, {}));
+    const std::vector<std::string> names = host_names_of(loaded);
+    for (const std::string& name : names) next->by_name[name].push_back(loaded);
+    if (names == host_names_of(next->all.front())) next->by_default.push_back(loaded);
+  }
+  if (!options_.trust.empty()) next->trusted.emplace(options_.trust);
+  if (identities) options_.identities = std::move(*identities);
+  credentials_.set(std::move(next));
+}
+
+std::unique_ptr<engine> server_core::make_engine() const {
+  return std::make_unique<server_engine>(shared_from_this());
+}
+
+}  // namespace detail
+
+server_context::server_context(server_options options)
+    : core_(std::make_shared<detail::server_core>(std::move(options))) {}
+
+void server_context::reload() const { core_->reload(std::nullopt); }
+void server_context::reload(std::vector<identity_source> identities) const {
+  core_->reload(std::move(identities));
+}
+
+}  // namespace sluice::tls
