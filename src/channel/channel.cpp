@@ -35,6 +35,10 @@ bool channel::is_writable() const noexcept { return core().is_writable(); }
 std::size_t channel::queued_bytes() const noexcept { return core().backlog(); }
 std::uint64_t channel::sent_bytes() const { return core().extras().sent.load(std::memory_order_relaxed); }
 
+std::uint64_t channel::acknowledged_bytes() const {
+  return sent_bytes() - (loop().in_loop() ? core().in_transit() : 0);
+}
+
 std::string channel::to_string() const {
   std::string ends;
   for (const address& end : {local_address(), remote_address()}) {

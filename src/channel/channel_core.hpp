@@ -135,6 +135,9 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void set_held_bytes(context& ctx, std::size_t count);
   bool is_writable() const noexcept;
   std::size_t backlog() const noexcept;
+  std::size_t in_transit() const {
+    return current_phase() <= phase::closing ? unacknowledged().value_or(0) : 0;
+  }
   future<void> writable_future();
   bool refuses_writes() const noexcept { return ending_.load() != ending::none; }
   bool is_reporting_failed_write() const noexcept { return loop_->is_current() && reporting_failed_write_; }

@@ -89,6 +89,14 @@ pipeline& pipeline::remove(position old) {
   return edit(old, true, [](channel_core& self, context* at) { self.remove_handler(*at); });
 }
 
+pipeline& pipeline::remove_from(position first) {
+  return edit(first, true, [](channel_core& self, context* at) {
+    for (context* each = self.handlers().last(); each != at; each = each->previous_)
+      self.remove_handler(*each);
+    self.remove_handler(*at);
+  });
+}
+
 pipeline& pipeline::resume_input(position suspended) {
   return edit(suspended, false, [](channel_core& /*self*/, context* at) { at->resume_input(); });
 }

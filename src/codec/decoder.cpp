@@ -2,7 +2,7 @@
 
 #include <sluice/buffer/buffer.hpp>
 
-namespace sluice::detail {
+namespace sluice {
 namespace {
 
 /// For an error after which nobody knows where the next message starts.
@@ -94,4 +94,4 @@ void decoder_driver::on_input_recalled(context& ctx) {
   if (activity_ != activity::ending) ctx.unread(std::move(pending_));
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -11,10 +11,7 @@
 namespace sluice {
 
 class buffer;
-
-namespace detail {
 class decoder_driver;
-}
 
 /// Immutable bytes that share ownership of their memory. This is what a channel reads.
 ///
@@ -57,7 +54,7 @@ class bytes : public readable {
  private:
   friend class readable;
   friend class chain;
-  friend class detail::decoder_driver;
+  friend class decoder_driver;
 
   /// Makes `target` the slice that `part` views. If it is a slice of this block already, no count changes.
   void slice_into(bytes& target, std::string_view part) const noexcept {

@@ -77,6 +77,10 @@ class channel {
   /// Grows as the socket takes bytes. It counts from the first call or earlier, so use only differences.
   std::uint64_t sent_bytes() const;
 
+  /// The same, less what the peer has not acknowledged, so it shows a slow reader behind a large socket
+  /// buffer. It asks the system, and only the channel's loop can: elsewhere it is `sent_bytes`.
+  std::uint64_t acknowledged_bytes() const;
+
   /// Completes when the channel is writable, or with an error when it never will be again. A thread that
   /// produces output can wait for this; a handler has `on_writability_changed`.
   future<void> writable() const;

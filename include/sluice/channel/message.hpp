@@ -101,6 +101,13 @@ class stored_message : public any_message {
  public:
   explicit stored_message(any_message&& message) : stored_message(message.reference()) {}
   explicit stored_message(detail::message_ref message);
+
+  /// Takes a message as it is, with none of the conversions of a `write`.
+  template <class Message>
+  static stored_message of(Message message) {
+    return stored_message(detail::refer_to(message));
+  }
+
   stored_message(stored_message&& other) noexcept
       : any_message(other.message_), home_(std::move(other.home_)) {}
   stored_message& operator=(stored_message&& other) noexcept;

@@ -98,6 +98,9 @@ class pipeline {
   /// The handler gets `on_removed` at once, and is destroyed when no call can be using it.
   pipeline& remove(position old);
 
+  /// Removes that handler and all after it, the last first, as when the channel changes its protocol.
+  pipeline& remove_from(position first);
+
   /// Lets a decoder go on after a `barrier`, or any handler that has suspended its input.
   pipeline& resume_input(position suspended);
 

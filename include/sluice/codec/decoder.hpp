@@ -64,8 +64,13 @@ struct frame_place {
   std::size_t end;  ///< Where the next one starts.
 };
 
+}  // namespace detail
+
 /// The one driver: it gathers input, keeps to the limit, obeys pauses, and deals with what is left at the
 /// end.
+///
+/// Most decoders derive from `decoder`. One that passes on several types, or that needs the context, derives
+/// from this.
 class decoder_driver : public reader<bytes> {
  public:
   decoder_driver& operator=(const decoder_driver&) = delete;
@@ -77,7 +82,7 @@ class decoder_driver : public reader<bytes> {
   void on_removed(context& ctx) final;
 
  protected:
-  explicit decoder_driver(std::size_t limit);
+  explicit decoder_driver(std::size_t limit = default_frame_limit);
 
   /// A copy has the same limit and none of the input.
   decoder_driver(const decoder_driver& other) noexcept : reader(other), limit_(other.limit_) {}
@@ -115,7 +120,7 @@ class decoder_driver : public reader<bytes> {
     drive(ctx, input, [&](bytes& rest) -> decoded<bytes> {
       std::string_view unused = rest.view();
       bytes frame;
-      for (std::optional<frame_place> place; (place = find(unused));) {
+      for (std::optional<detail::frame_place> place; (place = find(unused));) {
         rest.slice_into(frame, {unused.data() + place->offset, place->size});
         unused.remove_prefix(place->end);
         ctx.pass(std::move(frame));  // NOLINT(bugprone-use-after-move): `slice_into` assigns it.
@@ -130,9 +135,12 @@ class decoder_driver : public reader<bytes> {
  private:
   enum class activity : std::uint8_t { idle, decoding, ending };
 
+  /// Passes on what it can, and leaves in `input` what needs more, within a limit of its own. Once
+  /// `ctx.may_deliver()` is false, it gives the rest to `ctx.unread`.
   virtual void decode_all(context& ctx, bytes& input) = 0;
 
-  /// `is_new` says that `decode` has not seen the leftover yet.
+  /// At the peer's FIN. What it leaves is an `errc::truncated` error. `is_new` says that `decode` has not
+  /// seen the leftover yet.
   virtual void decode_end(context& ctx, bytes& leftover, bool is_new) = 0;
 
   void finish(context& ctx, bytes leftover, bool is_new);
@@ -144,12 +152,10 @@ class decoder_driver : public reader<bytes> {
   activity activity_ : 2 = activity::idle;
 };
 
-}  // namespace detail
-
 /// The base for a decoder from a stream of bytes to messages. A decoder knows no I/O, and belongs to one
 /// channel.
 template <class Message>
-class decoder : public detail::decoder_driver {
+class decoder : public decoder_driver {
  public:
   /// Takes one message from the front of `input`, which is never empty.
   ///
