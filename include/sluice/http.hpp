@@ -1,0 +1,19 @@
+#pragma once
+
+// All of `sluice::http`.
+
+// IWYU pragma: begin_exports
+#include <sluice/http/cookie.hpp>
+#include <sluice/http/date.hpp>
+#include <sluice/http/event_stream.hpp>
+#include <sluice/http/field_syntax.hpp>
+#include <sluice/http/field_value.hpp>
+#include <sluice/http/file_root.hpp>
+#include <sluice/http/form.hpp>
+#include <sluice/http/media_type.hpp>
+#include <sluice/http/multipart.hpp>
+#include <sluice/http/percent_encoding.hpp>
+#include <sluice/http/preconditions.hpp>
+#include <sluice/http/range.hpp>
+#include <sluice/http/url.hpp>
+// IWYU pragma: end_exports
