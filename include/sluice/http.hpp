@@ -3,6 +3,8 @@
 // All of `sluice::http`.
 
 // IWYU pragma: begin_exports
+#include <sluice/http/aggregator.hpp>
+#include <sluice/http/client_codec.hpp>
 #include <sluice/http/cookie.hpp>
 #include <sluice/http/date.hpp>
 #include <sluice/http/event_stream.hpp>
@@ -15,5 +17,8 @@
 #include <sluice/http/percent_encoding.hpp>
 #include <sluice/http/preconditions.hpp>
 #include <sluice/http/range.hpp>
+#include <sluice/http/router.hpp>
+#include <sluice/http/server_codec.hpp>
+#include <sluice/http/status.hpp>
 #include <sluice/http/url.hpp>
 // IWYU pragma: end_exports

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <ctime>
 #include <span>
 
 #include <sluice/http/field_syntax.hpp>
@@ -105,6 +106,18 @@ date_text format_date(date when) noexcept {
   write_decimal(out.subspan(20, 2), clock.minutes().count());
   write_decimal(out.subspan(23, 2), clock.seconds().count());
   return text;
+}
+
+const date_text& current_date_text() noexcept {
+  struct formatted {
+    std::time_t second = -1;
+    date_text text{};
+  };
+  static constinit thread_local formatted last;
+  // This clock is the kernel's coarse one, which is far cheaper to read.
+  if (const std::time_t now = std::time(nullptr); now != last.second)
+    last = {.second = now, .text = format_date(date(std::chrono::seconds(now)))};
+  return last.text;
 }
 
 std::optional<date> parse_date(std::string_view text, date now) noexcept {

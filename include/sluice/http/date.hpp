@@ -25,6 +25,9 @@ struct date_text {
 /// As in "Sun, 06 Nov 1994 08:49:37 GMT". A date outside the years 0 to 9999 becomes the nearest one inside.
 date_text format_date(date when) noexcept;
 
+/// The same for now, which it formats only once a second.
+const date_text& current_date_text() noexcept;
+
 /// Reads that form and the two obsolete ones. A year of two digits is at most 50 years after that of `now`.
 std::optional<date> parse_date(std::string_view text, date now = current_date()) noexcept;
 

@@ -1,0 +1,58 @@
+// A web server that shows each kind of route.
+
+#include <sluice/http.hpp>
+
+#include <charconv>
+
+#include "command_line.hpp"
+
+namespace {
+
+namespace http = sluice::http;
+
+std::uint64_t number_in(const http::request& asked, std::string_view name, std::uint64_t most) {
+  const std::string text = asked.parameter(name);
+  std::uint64_t number = 0;
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (problem == std::errc() && *end == '\0' && number <= most) return number;
+  throw http::status_error(400, std::string(name) + " must be a number up to " + std::to_string(most));
+}
+
+http::response plaintext(const http::request& /*asked*/) { return {200, "text/plain", "Hello, World!"}; }
+
+sluice::task<> echo(http::exchange& client) {
+  // Read first, so that a client that asks is told to go ahead.
+  std::optional<sluice::bytes> piece = co_await client.read();
+  client.start({.headers = {{"Content-Type", "application/octet-stream"}}});
+  for (; piece; piece = co_await client.read()) co_await client.write(std::move(*piece));
+}
+
+sluice::task<http::response> delay(const http::request& asked) {
+  const std::uint64_t milliseconds = number_in(asked, "ms", UINT32_MAX);
+  co_await sluice::sleep_for(std::chrono::milliseconds(milliseconds));
+  co_return http::response::text(std::to_string(milliseconds));
+}
+
+http::response stream(const http::request& asked) {
+  auto next = [left = number_in(asked, "count", UINT64_MAX)](std::size_t most) mutable {
+    const std::size_t size = std::min<std::uint64_t>(left, most);
+    left -= size;
+    return sluice::bytes::wrap(std::string(size, 'x'));
+  };
+  return {200, "text/plain", sluice::source(next)};
+}
+
+void run(const example::flags& given) {
+  http::router routes;
+  routes.get("/plaintext", plaintext)
+      .post("/echo", echo)
+      .get("/delay/:ms", delay)
+      .get("/stream/:count", stream);
+  example::serve(given, http::serve(routes));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return example::run(argc, argv, "A web server that shows each kind of route.", run);
+}

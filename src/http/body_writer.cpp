@@ -1,0 +1,92 @@
+#include "http/body_writer.hpp"
+
+#include <array>
+#include <charconv>
+
+namespace sluice::http::detail {
+namespace {
+
+class chunk_line {
+ public:
+  explicit chunk_line(std::uint64_t size) noexcept {
+    char* const end = std::to_chars(text_.begin(), text_.end(), size, 16).ptr;
+    size_ = static_cast<std::size_t>(end - text_.begin()) + std::string_view("\r\n").copy(end, 2);
+  }
+
+  std::string_view view() const noexcept { return {text_.data(), size_}; }
+
+ private:
+  std::array<char, 18> text_{};
+  std::size_t size_;
+};
+
+error wrong_length(std::string_view how) {
+  return {std::errc::invalid_argument, "write a body",
+          "it is " + std::string(how) + " than its Content-Length"};
+}
+
+chain as_chunk(chain piece) {
+  piece.prepend(chunk_line(piece.size()).view()).append("\r\n");
+  return piece;
+}
+
+source in_chunks(source whole) {
+  return source([whole = std::move(whole), chunk = chain()](std::size_t most) mutable {
+    if (chunk.empty()) {
+      if (bytes piece = whole.read(most); !piece.empty()) chunk = as_chunk(std::move(piece));
+    }
+    return chunk.empty() ? bytes() : chunk.take_part();
+  });
+}
+
+source of_length(source whole, std::uint64_t length) {
+  return source([whole = std::move(whole), length](std::size_t most) mutable {
+    bytes piece = whole.read(most);
+    if (piece.size() > length) throw wrong_length("longer");
+    if (piece.empty() && length != 0) throw wrong_length("shorter");
+    length -= piece.size();
+    return piece;
+  });
+}
+
+}  // namespace
+
+bool body_writer::admit(std::uint64_t size) {
+  if (framing_ == framing::outside) {
+    throw error(std::errc::invalid_argument, "write a body", "it must follow a head with has_body");
+  }
+  if (framing_ == framing::counted) {
+    if (size > remaining_) throw wrong_length("longer");
+    remaining_ -= size;
+  }
+  return framing_ != framing::dropped && size != 0;  // An empty chunk would be the last.
+}
+
+void body_writer::write(context& ctx, chain piece) {
+  if (admit(piece.size()))
+    ctx.write(framing_ == framing::chunked ? as_chunk(std::move(piece)) : std::move(piece));
+}
+
+void body_writer::write(context& ctx, source piece) {
+  const framing kind = framing_;
+  if (const file* const whole = piece.as_file()) {
+    if (!admit(whole->size())) return;
+    if (kind == framing::chunked) ctx.write(chunk_line(whole->size()).view());
+    ctx.write(std::move(piece));
+    if (kind == framing::chunked) ctx.write("\r\n");
+  } else if (kind == framing::counted) {
+    ctx.write(of_length(std::move(piece), std::exchange(remaining_, 0)));
+  } else if (admit(1)) {
+    ctx.write(kind == framing::chunked ? in_chunks(std::move(piece)) : std::move(piece));
+  }
+}
+
+void body_writer::end(context& ctx, const headers& trailers) {
+  admit(0);
+  if (framing_ == framing::counted && remaining_ != 0) throw wrong_length("shorter");
+  if (std::exchange(framing_, framing::outside) != framing::chunked) return;
+  ctx.write(
+      std::move(buffer(trailers.text().size() + 5).write("0\r\n").write(trailers.text()).write("\r\n")));
+}
+
+}  // namespace sluice::http::detail

@@ -1,0 +1,235 @@
+#include <sluice/http/client_codec.hpp>
+
+#include <vector>
+
+#include <sluice/http/status.hpp>
+
+#include "http/body_reader.hpp"
+#include "http/body_writer.hpp"
+#include "http/head_writer.hpp"
+
+namespace sluice::http {
+namespace detail {
+
+class client_connection {
+ public:
+  explicit client_connection(const client_codec_options& options) noexcept : max_head_(options.max_head) {}
+
+  bool is_reusable() const noexcept {
+    return state_ == state::open && !is_last_ && open_.empty() && !body_out.is_writing();
+  }
+  void forget_input() noexcept { parser_.reset(); }
+
+  void read(context& ctx, bytes& input) {
+    try {
+      while (!input.empty() && state_ == state::open) {
+        const std::size_t size_before = input.size();
+        body_in_.is_reading() ? read_body(ctx, input) : read_head(ctx, input);
+        if (input.size() == size_before || !ctx.may_deliver()) break;
+      }
+    } catch (const error& cause) {
+      give_up(ctx,
+              error(status_of(cause) == 431 ? errc::too_long : errc::malformed, reading, cause.message()));
+    }
+    if (state_ == state::ended) input = {};
+    if (!ctx.may_deliver()) ctx.unread(std::exchange(input, {}));
+  }
+
+  void end_input(context& ctx, bytes& leftover) {
+    const bool has_begun = body_in_.is_reading() || !std::exchange(leftover, {}).empty();
+    leftover = {};
+    if (state_ != state::open) return;
+    if (body_in_.ends_with_connection()) {
+      finish_response({});
+      ctx.pass(body_end());
+    } else if (!open_.empty()) {
+      // Only a response that has not begun leaves it open whether the server has seen the request.
+      return give_up(ctx, has_begun ? error(errc::truncated, reading,
+                                            "the server closed the connection in the middle of it")
+                                    : unanswered());
+    }
+    open_.empty() ? (void)(state_ = state::ended) : give_up(ctx, unanswered());
+  }
+
+  /// Returns how the body is framed, and leaves in `length` what is still to come of it.
+  body_writer::framing write_head(context& ctx, request_head& head, std::optional<std::uint64_t>& length,
+                                  bytes body) {
+    body_out.require_outside("write a request");
+    if (state_ != state::open || is_last_)
+      throw error(errc::closed, "write a request", "the connection has had its last");
+    if (!wire::has_any(head.headers, notable::host))
+      throw error(std::errc::invalid_argument, "write a request", "it has no Host");
+    std::optional<std::uint64_t> declared;
+    if (wire::has_any(head.headers, notable::content_length | notable::transfer_encoding))
+      declared = take_framing_fields(head.headers);
+    length = agreed_length(declared, length);
+    const bool usually_has_body =
+        head.method() == "POST" || head.method() == "PUT" || head.method() == "PATCH";
+
+    head_writer text(head.size_hint(), body);
+    text.add(wire::line_of(head));
+    text.add(" HTTP/1.1\r\n");
+    text.add(head.headers.text());
+    if (!length) {
+      text.add("Transfer-Encoding: chunked\r\n");
+    } else if (*length != 0 || usually_has_body) {
+      text.add_length(*length);
+    }
+    is_last_ =
+        wire::has_any(head.headers, notable::connection) && head.headers.has_item("Connection", "close");
+    open_.push_back({.is_head = head.method() == "HEAD",
+                     .is_connect = head.method() == "CONNECT",
+                     .may_upgrade = wire::has_any(head.headers, notable::upgrade)});
+    text.send(ctx, std::move(body));
+    return length ? body_writer::framing::counted : body_writer::framing::chunked;
+  }
+
+  body_writer body_out;
+
+ private:
+  enum class state : std::uint8_t { open, ended, switched };
+
+  struct open_request {
+    bool is_head;
+    bool is_connect;
+    bool may_upgrade;
+  };
+
+  static constexpr std::string_view reading = "read a response";
+
+  static error unanswered() {
+    return {std::errc::connection_reset, reading, "the server closed the connection without one"};
+  }
+
+  /// RFC 9112, section 6.3.
+  void read_head(context& ctx, bytes& input) {
+    if (input.view().starts_with("\r\n")) return input.skip(2);
+    if (input == "\r") return;
+    if (open_.empty()) throw status_error(400, "no request is waiting for it");
+    if (!parser_.parse_response(input.view(), max_head_)) return;
+    response_head head = parser_.take_response(input);
+    const framing_facts facts = parser_.facts();
+    parser_.reset();
+
+    const open_request asked = open_.front();
+    if (head.status == 101 || (asked.is_connect && head.status / 100 == 2)) {
+      if (head.status == 101 && !asked.may_upgrade) throw status_error(400, "it switches protocols unasked");
+      state_ = state::switched;
+      body_out.begin(body_writer::framing::bare);
+      ctx.suspend_input();
+      return ctx.pass(std::move(head));
+    }
+    if (head.status < 200) return ctx.pass(std::move(head));
+
+    if (!asked.is_head && head.status != 204 && head.status != 304) expect_body(facts, head.version);
+    ends_after_response_ = facts.asks_close ||
+                           (head.version == version::http_1_0 && !facts.asks_keep_alive) ||
+                           body_in_.ends_with_connection();
+    head.has_body = body_in_.is_reading();
+    if (head.has_body) return ctx.pass(std::move(head));
+    finish_response(input.view());
+    ctx.pass(std::move(head));
+    end_if_last(ctx);
+  }
+
+  void expect_body(const framing_facts& facts, version spoken) {
+    if (facts.has(notable::transfer_encoding)) {
+      if (facts.has(notable::content_length) || spoken == version::http_1_0)
+        throw status_error(400, "its length is ambiguous");
+      if (!facts.is_chunked || facts.has_other_coding)
+        throw status_error(400, "its transfer coding is not just chunked");
+      body_in_.expect_chunks();
+    } else if (!facts.has(notable::content_length)) {
+      body_in_.expect_close();
+    } else if (facts.content_length != 0) {
+      body_in_.expect_length(facts.content_length);
+    }
+  }
+
+  void read_body(context& ctx, bytes& input) {
+    body_reader::step taken = body_in_.next(input, max_head_);
+    if (!taken.piece.empty()) ctx.pass(std::move(taken.piece));
+    if (!taken.end) return;
+    finish_response(input.view());
+    ctx.pass(std::move(*taken.end));
+    end_if_last(ctx);
+  }
+
+  void finish_response(std::string_view following) {
+    body_in_.reset();
+    open_.erase(open_.begin());
+    // It would be taken for the answer to a request that a handler writes now.
+    has_surplus_ = open_.empty() && following.find_first_not_of("\r\n") != std::string_view::npos;
+    is_last_ |= ends_after_response_ || has_surplus_;
+  }
+
+  void end_if_last(context& ctx) {
+    if (!open_.empty()) return ends_after_response_ ? give_up(ctx, unanswered()) : void();
+    if (!is_last_) return;
+    if (has_surplus_ && !ends_after_response_)
+      return give_up(ctx, error(errc::malformed, reading, "no request is waiting for it"));
+    state_ = state::ended;
+    ctx.end_input();  // It closes the channel, once the handlers have had the response.
+  }
+
+  /// What came before goes first, also in a pause. A handler that takes the error gets the end of the input
+  /// next.
+  void give_up(context& ctx, const error& cause) {
+    state_ = state::ended;
+    ctx.pass_input_error(cause);
+    ctx.end_input();
+  }
+
+  std::size_t max_head_;
+  head_parser parser_;
+  body_reader body_in_;
+  std::vector<open_request> open_;
+  state state_ = state::open;
+  bool is_last_ = false;  // No more requests may be written.
+  bool ends_after_response_ = false;
+  bool has_surplus_ = false;
+};
+
+}  // namespace detail
+
+client_codec::client_codec(const client_codec_options& options)
+    : connection_(std::make_unique<detail::client_connection>(options)) {}
+client_codec::client_codec(client_codec&& other) noexcept
+    : decoder_driver(other), connection_(std::move(other.connection_)) {}
+client_codec::~client_codec() = default;
+
+bool client_codec::is_reusable() const noexcept { return connection_->is_reusable(); }
+
+void client_codec::on_write(context& ctx, request&& whole) {
+  if (whole.trailers.empty()) {
+    std::optional<std::uint64_t> length = whole.body.size();
+    connection_->write_head(ctx, whole, length, std::move(whole.body));
+    return;
+  }
+  whole.has_body = true;
+  on_write(ctx, static_cast<request_head&&>(whole));
+  on_write(ctx, chain(std::move(whole.body)));
+  on_write(ctx, body_end{std::move(whole.trailers)});
+}
+
+void client_codec::on_write(context& ctx, request_head&& head) {
+  std::optional<std::uint64_t> length = head.has_body ? std::nullopt : std::optional<std::uint64_t>(0);
+  const detail::body_writer::framing kind = connection_->write_head(ctx, head, length, {});
+  if (head.has_body) connection_->body_out.begin(kind, length.value_or(0));
+}
+
+void client_codec::on_write(context& ctx, chain&& piece) {
+  connection_->body_out.write(ctx, std::move(piece));
+}
+void client_codec::on_write(context& ctx, source piece) {
+  connection_->body_out.write(ctx, std::move(piece));
+}
+void client_codec::on_write(context& ctx, body_end end) { connection_->body_out.end(ctx, end.trailers); }
+
+void client_codec::decode_all(context& ctx, bytes& input) { connection_->read(ctx, input); }
+void client_codec::forget_input() noexcept { connection_->forget_input(); }
+void client_codec::decode_end(context& ctx, bytes& leftover, bool /*is_new*/) {
+  connection_->end_input(ctx, leftover);
+}
+
+}  // namespace sluice::http

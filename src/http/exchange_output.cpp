@@ -1,0 +1,140 @@
+// An exchange's answer.
+
+#include "http/route_service.hpp"
+
+namespace sluice::http::detail {
+namespace {
+
+const error& already_answered() {
+  static const error only(errc::closed, "use an exchange", "its answer is complete");
+  return only;
+}
+
+bool is_interim(const response_head& head) noexcept { return head.status < 200 && head.status != 101; }
+
+}  // namespace
+
+template <class Message>
+void exchange_state::emit(Message&& message) {
+  if (!has_turn_) {
+    held_size_ += held_.emplace_back(stored_message::of(std::forward<Message>(message))).size_hint();
+  } else if (connection_.is_open()) {
+    ctx_.write(std::forward<Message>(message));
+  }
+}
+
+void exchange_state::take_turn() {
+  if (std::exchange(has_turn_, true)) return;
+  held_size_ = 0;
+  for (stored_message& each : std::exchange(held_, {})) {
+    if (connection_.is_open()) ctx_.write(std::move(each));
+  }
+  wake_writers();
+}
+
+bool exchange_state::admits(std::string_view doing, stage needed) {
+  if (stage_ == needed) return true;
+  if (stage_ == stage::cancelled) return false;
+  fail(error(std::errc::invalid_argument, doing,
+             stage_ == stage::unanswered ? "start the answer first" : "the request has an answer already"));
+  return false;
+}
+
+void exchange_state::send(response whole) {
+  if (!admits("send an answer", stage::unanswered)) return;
+  if (is_interim(whole)) return emit(std::move(whole));
+  if (auto instead = apply_changes(*owner_.routes(), connection_, asked_, whole)) whole = std::move(*instead);
+  stage_ = stage::answered;  // First, since an answer that switches protocols removes the handler.
+  emit(std::move(whole));
+  end(stage::answered, {});
+}
+
+void exchange_state::start(response_head head) {
+  if (head.status < 200) return send(response(std::move(head)));
+  if (!admits("start an answer", stage::unanswered)) return;
+  if (auto instead = apply_changes(*owner_.routes(), connection_, asked_, head)) {
+    emit(std::move(*instead));
+    return end(stage::cancelled, {});
+  }
+  head.has_body = true;
+  stage_ = stage::streaming;
+  emit(std::move(head));
+  if (asked_.method() != "HEAD") return;
+  // Nothing would ever slow down or stop a route whose body is dropped.
+  emit(body_end());
+  end(stage::cancelled, {});
+}
+
+void exchange_state::write(chain piece) {
+  if (admits("write a body", stage::streaming)) emit(std::move(piece));
+  if (stage_ == stage::streaming && !has_turn_) owner_.advance();
+}
+
+void exchange_state::write(source piece) {
+  if (admits("write a body", stage::streaming)) emit(std::move(piece));
+}
+
+void exchange_state::finish(headers trailers) {
+  if (!admits("finish an answer", stage::streaming)) return;
+  emit(body_end{std::move(trailers)});
+  end(stage::answered, {});
+}
+
+void exchange_state::fail(const error& cause) {
+  if (stage_ == stage::cancelled) return;
+  response answer = answer_for_failed_route(connection_, asked_, cause);
+  if (stage_ == stage::answered) return;
+  if (stage_ == stage::streaming && has_turn_) {
+    ctx_.fail(cause);
+  } else {
+    held_.clear();
+    held_size_ = 0;
+    if (auto instead = apply_changes(*owner_.routes(), connection_, asked_, answer))
+      answer = std::move(*instead);
+    emit(std::move(answer));
+  }
+  end(stage::cancelled, std::unexpected(cause));
+}
+
+void exchange_state::drop() {
+  if (is_answered()) return;
+  fail(error(errc::broken_promise, "",
+             stage_ == stage::streaming ? "the route has not finished its answer"
+                                        : "the route has dropped its request"));
+}
+
+void exchange_state::cancel(const error& cause) {
+  held_.clear();
+  if (!is_answered()) end(stage::cancelled, std::unexpected(cause));
+}
+
+void exchange_state::end(stage last, const result<void>& outcome) {
+  stage_ = last;
+  end_cause_ = outcome ? already_answered() : outcome.error();
+  end_input(*end_cause_);
+  for (promise<void>& each : std::exchange(writers_, {}))
+    last == stage::answered ? each.set_value() : each.set_error(*end_cause_);
+  done_.set_result(outcome);
+  if (last == stage::cancelled && coroutine_) coroutine_->cancel();
+  owner_.advance();
+}
+
+future<void> exchange_state::room() {
+  if (has_room()) return ready_ ? *ready_ : ready_.emplace(completed_future<void>({}));
+  promise<void> writer(&home_);
+  future<void> later = writer.get_future();
+  await_room(std::move(writer));
+  return later;
+}
+
+void exchange_state::await_room(promise<void> writer) {
+  if (end_cause_) return (void)writer.set_error(*end_cause_);
+  has_room() ? (void)writer.set_value() : writers_.push_back(std::move(writer));
+}
+
+void exchange_state::wake_writers() {
+  if (!has_room()) return;
+  for (promise<void>& each : std::exchange(writers_, {})) each.set_value();
+}
+
+}  // namespace sluice::http::detail

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <sluice/http/aggregator.hpp>
+
+#include "http/route_table.hpp"
+
+namespace sluice::http::detail {
+
+/// A request that outlives the call that read it. It belongs to the thread of its `route_service`, which it
+/// uses only until its answer has been written or it is cancelled.
+class exchange_state final : public std::enable_shared_from_this<exchange_state> {
+ public:
+  exchange_state(route_service& owner, context& ctx, request asked);
+
+  // For any thread.
+
+  const request& asked() const noexcept { return asked_; }
+  const channel& connection() const noexcept { return connection_; }
+  executor& home() const noexcept { return home_; }
+  future<void> done() const { return done_.get_future(); }
+  bool is_done() const noexcept { return done_.is_done(); }
+
+  // The route and the request's body (exchange_input.cpp).
+
+  void run(const route& answer);
+  bool is_receiving() const noexcept { return !input_has_ended_ && !is_answered(); }
+  bool is_full() const noexcept;
+  void receive(bytes piece);
+  void receive_end(headers trailers);
+  void read(promise<std::optional<bytes>> reader);
+  void read_all(promise<bytes> reader, std::size_t limit);
+
+  // The answer (exchange_output.cpp).
+
+  void send(response whole);
+  void start(response_head head);
+  void write(chain piece);
+  void write(source piece);
+  void finish(headers trailers);
+  void fail(const error& cause);
+  void cancel(const error& cause);
+
+  /// The route's handle is gone.
+  void drop();
+
+  /// The future of a write: it is done if the writer may go on.
+  future<void> room();
+  void await_room(promise<void> writer);
+  void wake_writers();
+
+  /// The earlier answers are out, so this one may go.
+  void take_turn();
+  bool is_answered() const noexcept { return stage_ >= stage::answered; }
+  std::size_t held_size() const noexcept { return held_size_; }
+
+ private:
+  /// Using an exchange that is answered is a mistake, while one that is cancelled just drops what it is
+  /// given.
+  enum class stage : std::uint8_t { unanswered, streaming, answered, cancelled };
+
+  void run_with_body(bytes body);
+  template <class Make>
+  void start_coroutine(Make make);
+  std::optional<error> objection_to_reader();
+  void ask_for_body();
+  void serve_reader();
+  void end_input(const error& cause);
+
+  bool admits(std::string_view doing, stage needed);
+  bool has_room() const noexcept { return stage_ == stage::streaming && has_turn_ && ctx_.is_writable(); }
+  void end(stage last, const result<void>& outcome);
+  template <class Message>
+  void emit(Message&& message);
+
+  route_service& owner_;
+  context& ctx_;
+  executor& home_;
+  const channel connection_;
+  request asked_;
+  promise<void> done_;
+  std::optional<future<void>> coroutine_;
+  stage stage_ = stage::unanswered;
+  std::optional<error> end_cause_;  // For reads and writes that come too late.
+
+  const route* awaits_body_ = nullptr;
+  chain unread_;
+  std::optional<body_gatherer> gathered_;
+  std::optional<promise<std::optional<bytes>>> reader_;
+  std::optional<promise<bytes>> reader_of_all_;
+  bool input_has_ended_;
+  bool has_asked_for_body_ = false;
+
+  std::list<stored_message> held_;
+  std::size_t held_size_ = 0;
+  std::vector<promise<void>> writers_;
+  std::optional<future<void>> ready_;
+  bool has_turn_ = false;
+};
+
+}  // namespace sluice::http::detail

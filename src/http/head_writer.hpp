@@ -1,0 +1,66 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include <sluice/channel/context.hpp>
+
+#include "http/wire.hpp"
+
+namespace sluice::http::detail {
+
+/// Takes out the fields by which the writer of a message would frame it, since the codec does that. It gives
+/// the length that they declare, and throws if they ask for what cannot be sent.
+std::optional<std::uint64_t> take_framing_fields(headers& fields);
+
+/// The length to declare, given what the fields said and what is known of the body. Throws if those differ.
+std::optional<std::uint64_t> agreed_length(std::optional<std::uint64_t> declared,
+                                           std::optional<std::uint64_t> known);
+
+/// Puts a head together, in one block with a small body.
+class head_writer {
+ public:
+  /// `most` covers the fields, and the method and target of a request.
+  head_writer(std::size_t most, const bytes& body)
+      : text_(most + own_lines + (is_worth_copying(body) ? body.size() : 0)),
+        next_(text_.prepare(0).data()) {}
+
+  [[gnu::always_inline]] void add(std::string_view text) noexcept {
+    sluice::detail::copy_bytes(std::exchange(next_, next_ + text.size()), text);
+  }
+
+  void add_status_line(int status);
+  void add_date();
+
+  void add_length(std::uint64_t length) noexcept {
+    constexpr std::size_t most_digits = 20;
+    add("Content-Length: ");
+    next_ = std::to_chars(next_, next_ + most_digits, length).ptr;
+    add("\r\n");
+  }
+
+  /// Ends the head and writes it, with the body that it was made for or with none.
+  void send(context& ctx, bytes&& body) {
+    add("\r\n");
+    const bool copies = is_worth_copying(body);
+    if (copies) add(body.view());
+    text_.commit(static_cast<std::size_t>(next_ - text_.data()));
+    if (copies) [[likely]] {
+      return ctx.write(std::move(text_));
+    }
+    ctx.write(std::move(chain(std::move(text_)).append(std::move(body))));
+  }
+
+ private:
+  /// For the longest status line, `Date`, the framing, `Connection` and the empty line.
+  static constexpr std::size_t own_lines = 160;
+
+  static bool is_worth_copying(const bytes& body) noexcept { return body.size() < 2048; }
+
+  buffer text_;
+  char* next_;
+};
+
+}  // namespace sluice::http::detail

@@ -1,0 +1,57 @@
+#include "http/peer_clock.hpp"
+
+#include <algorithm>
+
+namespace sluice::http::detail {
+
+void peer_clock::start(context& ctx) {
+  note(ctx, awaited::request, 0);
+  check(ctx);
+}
+
+duration peer_clock::input_timeout() const noexcept {
+  switch (what_) {
+    case awaited::request: return options_.idle_timeout;
+    case awaited::head: return options_.head_timeout;
+    case awaited::body: return options_.stall_timeout;
+    case awaited::nothing: break;
+  }
+  return duration::max();
+}
+
+duration peer_clock::time_left_for_output(const channel& connection, time_point now) {
+  const std::optional<std::uint64_t> acknowledged =
+      connection.queued_bytes() != 0 ? std::optional(connection.acknowledged_bytes()) : std::nullopt;
+  if (std::exchange(acknowledged_, acknowledged) != acknowledged || !acknowledged) output_moved_ = now;
+  return options_.stall_timeout - (now - output_moved_);
+}
+
+/// It looks often enough that no timeout that starts in between can pass unseen.
+void peer_clock::check(context& ctx) {
+  const channel connection = ctx.channel();
+  if (ctx.is_removed() || !connection.is_open()) return;  // A close has its own limits.
+  const time_point now = ctx.loop().now();
+  const bool was_sending = acknowledged_.has_value();
+  const duration for_output = time_left_for_output(connection, now);
+  if (for_output <= duration()) {
+    const error stalled(std::errc::timed_out, "send a response", "the client has stopped reading");
+    ctx.pass_error(stalled);
+    return ctx.abort();
+  }
+
+  // Only a look shows a pause or its end, so the time starts again at the first look after it.
+  const bool is_paused = !ctx.may_deliver();
+  const bool is_sending = what_ == awaited::request && (acknowledged_ || was_sending);
+  if (std::exchange(was_paused_, is_paused) || is_paused || is_sending) since_ = now;
+  duration for_input = input_timeout() - (now - since_);
+  if (for_input <= duration()) {
+    for_input = duration::max();
+    told_.on_timeout(ctx, std::exchange(what_, awaited::nothing));
+  }
+
+  const duration shortest = std::min({options_.head_timeout, options_.idle_timeout, options_.stall_timeout});
+  // Not `ctx.schedule`, whose bookkeeping would be most of an idle connection's memory.
+  alarm_ = ctx.loop().schedule(std::min<duration>({for_input, for_output, shortest / 4}), [this, &ctx] { check(ctx); });
+}
+
+}  // namespace sluice::http::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <sluice/channel/context.hpp>
+#include <sluice/http/server_codec.hpp>
+
+namespace sluice::http::detail {
+
+/// What a server is waiting for from its client.
+enum class awaited : std::uint8_t { nothing, request, head, body };
+
+/// A connection's timeouts, on one timer that requests do not touch.
+class peer_clock {
+ public:
+  class listener {
+   public:
+    virtual void on_timeout(context& ctx, awaited what) = 0;
+
+   protected:
+    ~listener() = default;
+  };
+
+  peer_clock(const server_options& options, listener& told) noexcept : options_(options), told_(told) {}
+  peer_clock(const peer_clock&) = delete;
+  peer_clock& operator=(const peer_clock&) = delete;
+  ~peer_clock() { alarm_.cancel(); }
+
+  void start(context& ctx);
+
+  /// The time starts anew with each request, and with any progress of a body.
+  void note(context& ctx, awaited what, std::uint32_t request) {
+    if (what == what_ && request == request_ && what != awaited::body) return;
+    what_ = what;
+    request_ = request;
+    if (what != awaited::nothing) since_ = ctx.loop().now();
+  }
+
+ private:
+  void check(context& ctx);
+  duration time_left_for_output(const channel& connection, time_point now);
+  duration input_timeout() const noexcept;
+
+  const server_options& options_;
+  listener& told_;
+  timer alarm_;
+  time_point since_;
+  time_point output_moved_;
+  std::optional<std::uint64_t> acknowledged_;  // At the last look, if output was waiting then.
+  std::uint32_t request_ = 0;
+  awaited what_ = awaited::nothing;
+  bool was_paused_ = false;
+};
+
+}  // namespace sluice::http::detail

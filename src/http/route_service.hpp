@@ -1,0 +1,58 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <optional>
+
+#include "http/exchange_state.hpp"
+
+namespace sluice::http::detail {
+
+/// What a route that has thrown answers with. It logs what is not meant for the client.
+response answer_for_failed_route(const channel& connection, const request_head& asked, const error& cause);
+
+/// Lets the `after` hooks see a final head. If one throws, it gives the answer to send in its place.
+std::optional<response> apply_changes(const route_table& routes, const channel& connection,
+                                      const request_head& asked, response_head& answer);
+
+/// A channel's requests that are in progress. It writes their answers in order.
+///
+/// Only requests that change nothing and have no body run side by side (RFC 9112, section 9.3.2). Any other
+/// waits until it is alone.
+class route_service {
+ public:
+  route_service(context& ctx, std::shared_ptr<const route_table> routes) noexcept
+      : ctx_(ctx), routes_(std::move(routes)) {}
+
+  const std::shared_ptr<const route_table>& routes() const noexcept { return routes_; }
+  bool is_busy() const noexcept { return !open_.empty(); }
+
+  void accept(request_head head);
+  std::shared_ptr<exchange_state> open(request asked);
+  void receive(bytes piece);
+  void receive_end(headers trailers);
+  void wake_writers();
+
+  /// The codec answers that request, and reads no more.
+  void forget(std::uint32_t number, const error& cause);
+  void refuse(std::uint32_t number, const error& cause);
+  void cancel_all(const error& cause);
+
+  /// Call it after anything that may let an answer go, or start or end a pause.
+  void advance();
+
+ private:
+  void start(request_head head);
+  std::shared_ptr<exchange_state> receiver() const noexcept;
+
+  context& ctx_;
+  std::shared_ptr<const route_table> routes_;
+  std::list<std::shared_ptr<exchange_state>> open_;
+  std::optional<request_head> waiting_;
+  std::uint64_t skipped_ = 0;
+  std::uint32_t newest_ = 0;
+  bool is_advancing_ = false;
+  bool has_refused_ = false;
+};
+
+}  // namespace sluice::http::detail

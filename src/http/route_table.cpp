@@ -1,0 +1,150 @@
+#include "http/route_table.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <sluice/http/percent_encoding.hpp>
+#include <sluice/http/status.hpp>
+
+#include "http/own_answers.hpp"
+
+namespace sluice::http {
+namespace {
+
+using detail::route_node;
+using detail::routed;
+
+/// Takes the next segment of a path that starts with a slash.
+std::string_view take_segment(std::string_view& path) noexcept {
+  const std::string_view segment = path.substr(1, path.find('/', 1) - 1);
+  path.remove_prefix(segment.size() + 1);
+  return segment;
+}
+
+std::string decoded_segment(std::string_view text) {
+  result<std::string> plain = percent_decode(text);
+  if (!plain) throw status_error(400, "the path has a % without two hexadecimal digits");
+  return std::move(*plain);
+}
+
+template <class Nodes>
+auto place_for(Nodes& sorted, std::string_view segment) noexcept {
+  // By size first, which decides most comparisons.
+  return std::ranges::partition_point(sorted, [segment](const route_node& each) {
+    return each.segment.size() != segment.size() ? each.segment.size() < segment.size()
+                                                 : each.segment < segment;
+  });
+}
+
+const route_node* fixed_child(const route_node& parent, std::string_view segment) noexcept {
+  const auto found = place_for(parent.fixed, segment);
+  return found != parent.fixed.end() && found->segment == segment ? &*found : nullptr;
+}
+
+/// Offers `choose` the routes of each pattern that fits the path, the most exact first, until it returns one.
+template <class Choose>
+const routed* search(const route_node& node, std::string_view path, bool has_escapes, const Choose& choose) {
+  if (path.empty()) return choose(node.here);
+  const std::string_view segment = take_segment(path);
+  const routed* found = nullptr;
+  if (const route_node* next =
+          has_escapes ? fixed_child(node, decoded_segment(segment)) : fixed_child(node, segment)) {
+    found = search(*next, path, has_escapes, choose);
+  }
+  if (found == nullptr && !node.parameter.empty() && !segment.empty())
+    found = search(node.parameter.front(), path, has_escapes, choose);
+  return found != nullptr ? found : choose(node.rest);
+}
+
+template <class Choose>
+const routed* search(const detail::route_table& table, const request_head& head, const Choose& choose) {
+  const std::string_view path = head.path();
+  if (path.empty()) return choose(table.pathless);
+  const bool has_escapes = path.contains('%');
+  if (has_escapes) decoded_segment(path);
+  return search(table.paths, path, has_escapes, choose);
+}
+
+const routed* with_method(const std::vector<routed>& routes, std::string_view method) noexcept {
+  const auto found = std::ranges::find(routes, method, &routed::method);
+  return found != routes.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+namespace detail {
+
+void route_table::add(std::string_view method, std::string_view pattern, route answer) {
+  const auto bad = [&](std::string_view cause) {
+    return error(std::errc::invalid_argument,
+                 "add the route " + std::string(method) + " " + std::string(pattern), cause);
+  };
+  if (pattern != "*" && (!pattern.starts_with('/') || pattern.contains('?')))
+    throw bad("its pattern must start with / and have no query");
+  route_node* node = &paths;
+  std::vector<routed>* routes = &pathless;
+  std::set<std::string_view> names;
+  for (std::string_view path = pattern; path.starts_with('/');) {
+    const std::string_view segment = take_segment(path);
+    if (segment.starts_with('{')) throw bad("write a parameter as :name");
+    if ((segment.starts_with(':') || segment.starts_with('*')) && !names.insert(segment.substr(1)).second)
+      throw bad("two parameters have one name");
+    if (segment.starts_with('*')) {
+      if (!path.empty()) throw bad("nothing can follow a *name");
+      routes = &node->rest;
+      break;
+    }
+    if (segment.starts_with(':')) {
+      node->parameter.resize(1);
+      node = &node->parameter.front();
+    } else {
+      const std::string plain = percent_decode(segment).value_or(std::string(segment));
+      const auto place = place_for(node->fixed, plain);
+      node = place != node->fixed.end() && place->segment == plain
+                 ? &*place
+                 : &*node->fixed.insert(place, {.segment = plain});
+    }
+    routes = &node->here;
+  }
+  if (with_method(*routes, method) != nullptr) throw bad("there is one for those paths already");
+  routes->push_back({.method = std::string(method),
+                     .pattern = std::string(names.empty() ? "" : pattern),
+                     .answer = std::move(answer)});
+}
+
+const routed* route_table::find(const request_head& head) const {
+  return search(*this, head, [method = head.method()](const std::vector<routed>& routes) {
+    const routed* found = with_method(routes, method);
+    if (found == nullptr && method == "HEAD") found = with_method(routes, "GET");
+    return found != nullptr ? found : with_method(routes, "");
+  });
+}
+
+std::optional<response> route_table::answer_other_method(const request_head& head) const {
+  std::set<std::string_view> methods;
+  search(*this, head, [&](const std::vector<routed>& routes) -> const routed* {
+    for (const routed& each : routes) methods.insert(each.method);
+    return nullptr;
+  });
+  if (methods.empty()) return std::nullopt;
+  if (methods.contains("GET")) methods.insert("HEAD");
+  std::string allowed;
+  for (const std::string_view each : methods) allowed.append(allowed.empty() ? "" : ", ").append(each);
+  return (head.method() == "OPTIONS" ? response(204) : answer_for(status_error(405))).with("Allow", allowed);
+}
+
+}  // namespace detail
+
+std::string request::parameter(std::string_view name) const {
+  std::string_view actual = path();
+  for (std::string_view pattern = pattern_.view(); !pattern.empty() && !actual.empty();) {
+    const std::string_view wanted = take_segment(pattern);
+    if (wanted.starts_with('*') && wanted.substr(1) == name) return decoded_segment(actual.substr(1));
+    const std::string_view segment = take_segment(actual);
+    if (wanted.starts_with(':') && wanted.substr(1) == name) return decoded_segment(segment);
+  }
+  throw error(std::errc::invalid_argument, "get the parameter '" + std::string(name) + "'",
+              "the route's pattern has none of that name");
+}
+
+}  // namespace sluice::http

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <sluice/http/router.hpp>
+
+namespace sluice::http::detail {
+
+struct routed {
+  std::string method;  ///< Empty for any.
+
+  /// Empty unless it has parameters.
+  std::string pattern;
+  route answer;
+};
+
+/// The routes whose patterns begin with the same segments.
+struct route_node {
+  std::string segment;
+  std::vector<routed> here = {};
+  std::vector<route_node> fixed = {};      ///< Sorted.
+  std::vector<route_node> parameter = {};  ///< One at most.
+  std::vector<routed> rest = {};
+};
+
+struct route_table {
+  void add(std::string_view method, std::string_view pattern, route answer);
+
+  /// Null if there is none. A path with a bad escape throws a `status_error`.
+  const routed* find(const request_head& head) const;
+
+  /// For a head that has no route: says which methods its path has, if any.
+  std::optional<response> answer_other_method(const request_head& head) const;
+
+  router_options options;
+  route_node paths;
+  std::vector<routed> pathless;
+  std::optional<routed> otherwise;
+  std::vector<std::function<std::optional<response>(request_head&)>> checks;
+  std::vector<std::function<void(const request_head&, response_head&)>> changes;
+};
+
+}  // namespace sluice::http::detail

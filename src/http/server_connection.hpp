@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "http/body_reader.hpp"
+#include "http/body_writer.hpp"
+#include "http/peer_clock.hpp"
+
+namespace sluice::http::detail {
+
+/// What `server_codec` is and does.
+class server_connection final : peer_clock::listener {
+ public:
+  explicit server_connection(const server_options& options);
+  virtual ~server_connection() = default;
+
+  // Requests (server_requests.cpp).
+
+  void start(context& ctx) { clock_.start(ctx); }
+  void read(context& ctx, bytes& input);
+  void end_input(context& ctx, bytes& leftover);
+  void forget_input() noexcept { parser_.reset(); }
+  void drain(context& ctx);
+  void refuse(context& ctx, std::uint32_t number, const error& cause);
+
+  // Responses (server_responses.cpp).
+
+  void write(context& ctx, response&& whole);
+  void write(context& ctx, response_head&& head);
+  void end_body(context& ctx, const headers& trailers);
+  void give_go_ahead(context& ctx, std::uint32_t number);
+  body_writer& body_out() noexcept { return body_out_; }
+  void check_close() const;
+
+ private:
+  /// What a response must know of its request.
+  struct open_request {
+    bool is_head : 1;
+    bool is_connect : 1;
+    bool is_old : 1;  ///< HTTP/1.0.
+    bool is_last : 1;
+    bool may_switch : 1;
+    bool awaits_go_ahead : 1;
+    bool has_go_ahead : 1 = false;
+  };
+
+  enum class input_state : std::uint8_t { open, ended, switched };
+
+  void read_head(context& ctx, bytes& input);
+  void read_body(context& ctx, bytes& input);
+  void fail_input(context& ctx, const error& cause);
+  void on_timeout(context& ctx, awaited what) override;
+  bool must_wait() const noexcept;
+  void update(context& ctx);
+  std::uint32_t oldest_number() const noexcept {
+    return next_number_ - static_cast<std::uint32_t>(open_.size());
+  }
+
+  /// `length` is that of the whole body, if it is known. Returns how the rest is framed, or nothing for an
+  /// interim head.
+  std::optional<body_writer::framing> write_head(context& ctx, response_head& head,
+                                                 std::optional<std::uint64_t>& length, bytes& start_of_body);
+  void finish_response(context& ctx);
+  void send_own_answers(context& ctx);
+
+  const server_options options_;
+  head_parser parser_;
+  body_reader body_in_;
+  body_writer body_out_;
+  peer_clock clock_;
+  std::vector<open_request> open_;  // Read, and not wholly answered.
+  std::optional<error> refusal_;    // The answer that follows theirs.
+  work_token work_;
+  std::uint32_t next_number_ = 0;
+  input_state input_ = input_state::open;
+  bool has_part_of_head_ = false;
+  bool is_reading_ = false;
+  bool is_suspended_ = false;
+  bool is_ending_ = false;  // The FIN or a shutdown has come, so the channel closes unless there is work.
+  bool is_draining_ = false;
+  bool refuses_head_method_ = false;
+};
+
+}  // namespace sluice::http::detail

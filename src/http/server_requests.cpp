@@ -1,0 +1,148 @@
+// A server's connection: reading requests, and deciding when to.
+
+#include <sluice/base/log.hpp>
+#include <sluice/http/status.hpp>
+
+#include "http/server_connection.hpp"
+
+namespace sluice::http::detail {
+
+server_connection::server_connection(const server_options& options)
+    : options_(options), clock_(options_, *this) {
+  if (options.max_pipelined == 0 || options.max_head == 0 || options.max_request_line == 0 ||
+      options.max_request_line > UINT32_MAX ||
+      std::min({options.head_timeout, options.idle_timeout, options.stall_timeout}) <= duration()) {
+    throw error(std::errc::invalid_argument, "make an HTTP codec",
+                "its limits and timeouts must be above 0, and its request line below 4 GiB");
+  }
+}
+
+void server_connection::read(context& ctx, bytes& input) {
+  is_reading_ = true;
+  try {
+    while (!input.empty() && input_ == input_state::open) {
+      const std::size_t size_before = input.size();
+      body_in_.is_reading() ? read_body(ctx, input) : read_head(ctx, input);
+      if (input.size() == size_before || !ctx.may_deliver() || must_wait()) break;
+    }
+  } catch (const error& cause) {
+    fail_input(ctx, cause);
+  }
+  is_reading_ = false;
+  if (input_ == input_state::ended) input = {};
+  update(ctx);
+  if (!ctx.may_deliver()) ctx.unread(std::exchange(input, {}));
+}
+
+[[gnu::always_inline]] inline void server_connection::read_head(context& ctx, bytes& input) {
+  // Some clients send an empty line behind a body.
+  if (input.view().starts_with("\r\n")) [[unlikely]] {
+    has_part_of_head_ = false;
+    return input.skip(2);
+  }
+  has_part_of_head_ = true;
+  if (!parser_.parse_request(input.view(), options_.max_request_line, options_.max_head)) return;
+
+  request_head head = parser_.take_request(input);
+  const framing_facts& facts = parser_.facts();
+  const bool is_old = head.version == version::http_1_0;
+  const bool is_connect = head.method() == "CONNECT";
+  head.has_body = facts.is_chunked || facts.content_length != 0;
+  if (head.has_body) {
+    if (is_connect) throw status_error(400, "CONNECT has no body");
+    facts.is_chunked ? body_in_.expect_chunks() : body_in_.expect_length(facts.content_length);
+  }
+  const open_request asked{
+      .is_head = head.method() == "HEAD",
+      .is_connect = is_connect,
+      .is_old = is_old,
+      .is_last = facts.asks_close || (is_old && !facts.asks_keep_alive),
+      .may_switch = is_connect || (facts.asks_upgrade && facts.has(notable::upgrade) && !is_old),
+      .awaits_go_ahead = head.has_body && head.expects_continue()};
+  open_.push_back(asked);
+  head.number = next_number_++;
+  has_part_of_head_ = false;
+  parser_.reset();
+  ctx.pass(std::move(head));
+}
+
+void server_connection::read_body(context& ctx, bytes& input) {
+  if (!open_.empty()) open_.back().awaits_go_ahead = false;
+  body_reader::step taken = body_in_.next(input, options_.max_head);
+  if (!taken.piece.empty()) ctx.pass(std::move(taken.piece));
+  if (taken.end && input_ == input_state::open) ctx.pass(std::move(*taken.end));
+}
+
+/// Whether the next head must not be read yet. What follows a request for another protocol may not be HTTP.
+[[gnu::always_inline]] inline bool server_connection::must_wait() const noexcept {
+  return !open_.empty() && !body_in_.is_reading() &&
+         (open_.size() >= options_.max_pipelined || open_.back().may_switch || open_.back().is_last ||
+          is_draining_);
+}
+
+/// Call it after anything that changes what the connection is waiting for.
+void server_connection::update(context& ctx) {
+  if (is_reading_ || ctx.is_removed()) return;
+  // After the last request, reading goes on and discards, so that a client that goes away is noticed.
+  if (must_wait() && !open_.back().may_switch && (open_.back().is_last || is_draining_))
+    input_ = input_state::ended;
+  const bool suspends = input_ == input_state::switched || (input_ == input_state::open && must_wait());
+  if (std::exchange(is_suspended_, suspends) != suspends) suspends ? ctx.suspend_input() : ctx.resume_input();
+
+  awaited what = awaited::nothing;
+  if (input_ == input_state::open && body_in_.is_reading()) {
+    if (open_.empty() || !open_.back().awaits_go_ahead) what = awaited::body;
+  } else if (input_ == input_state::open && (has_part_of_head_ || open_.empty())) {
+    what = has_part_of_head_ ? awaited::head : awaited::request;
+  }
+  clock_.note(ctx, what, next_number_);
+
+  if (!is_ending_) return;
+  const bool has_work = !open_.empty() || what == awaited::head || what == awaited::body;
+  if (has_work != static_cast<bool>(work_)) work_ = has_work ? ctx.begin_work() : work_token();
+}
+
+void server_connection::end_input(context& ctx, bytes& leftover) {
+  is_ending_ = true;
+  if (input_ == input_state::open && (body_in_.is_reading() || !leftover.empty())) {
+    fail_input(ctx, status_error(400, "the request is cut short"));
+  }
+  if (input_ == input_state::open) input_ = input_state::ended;
+  leftover = {};
+  update(ctx);
+}
+
+void server_connection::drain(context& ctx) {
+  is_ending_ = is_draining_ = true;
+  update(ctx);
+}
+
+void server_connection::on_timeout(context& ctx, awaited what) {
+  if (what == awaited::request) return ctx.close();
+  fail_input(
+      ctx, status_error(408, what == awaited::head ? "the head has taken too long" : "the body has stalled"));
+}
+
+void server_connection::fail_input(context& ctx, const error& cause) {
+  if (!body_in_.is_reading()) return refuse(ctx, next_number_, cause);
+  const std::uint32_t number = next_number_ - 1;
+  ctx.pass_event(request_failed{.request = number, .cause = cause});
+  refuse(ctx, number, cause);
+}
+
+void server_connection::refuse(context& ctx, std::uint32_t number, const error& cause) {
+  if (log_enabled(log_level::debug))
+    log(log_level::debug, ctx.channel().to_string() + ": refused a request: " + cause.message());
+  input_ = input_state::ended;
+  const std::uint32_t earlier = number - oldest_number();
+  if (earlier > open_.size()) return open_.empty() ? ctx.close() : void();  // It has had its answer.
+  if (earlier == 0 && body_out_.is_writing()) return ctx.fail(cause);
+  refuses_head_method_ = earlier < open_.size() && open_[earlier].is_head;
+  open_.resize(earlier);
+  next_number_ = number;
+  refusal_ = cause;
+  send_own_answers(ctx);
+  update(ctx);
+}
+
+}  // namespace sluice::http::detail

@@ -1,0 +1,156 @@
+// A server's connection: writing responses.
+
+#include <sluice/http/status.hpp>
+
+#include "http/head_writer.hpp"
+#include "http/own_answers.hpp"
+#include "http/server_connection.hpp"
+
+namespace sluice::http::detail {
+
+using framing = body_writer::framing;
+
+/// RFC 9110, sections 8.6 and 9.3, and RFC 9112, sections 6 and 9.
+[[gnu::always_inline]] inline std::optional<framing> server_connection::write_head(
+    context& ctx, response_head& head, std::optional<std::uint64_t>& length, bytes& start_of_body) {
+  body_out_.require_outside("write a response");
+  if (open_.empty())
+    throw error(std::errc::invalid_argument, "write a response", "no request is waiting for one");
+  open_request& asked = open_.front();
+  const bool is_reading_it = open_.size() == 1 && body_in_.is_reading();
+  const bool switches = head.status == 101 || (asked.is_connect && head.status / 100 == 2);
+  const bool is_interim = head.status < 200 && !switches;
+  if (switches && (!asked.may_switch || is_reading_it)) {
+    throw error(std::errc::invalid_argument, "switch protocols",
+                "the client has not asked for that, or its body is unread");
+  }
+
+  std::optional<std::uint64_t> declared;
+  if (wire::has_any(head.headers, notable::content_length | notable::transfer_encoding)) [[unlikely]] {
+    declared = take_framing_fields(head.headers);
+  }
+  framing rest = framing::dropped;
+  if (is_interim || switches || head.status == 204) {
+    length.reset();
+  } else if (head.status == 304 || asked.is_head) {
+    // The length is that of what a GET would have got. A handler that leaves the body out has not told it.
+    if (declared || head.status == 304 || length == 0U) length = declared;
+  } else {
+    if (declared) length = agreed_length(declared, length);
+    rest = framing::counted;
+    if (!length) rest = asked.is_old ? framing::bare : framing::chunked;
+  }
+
+  std::string_view connection;
+  if (!is_interim && !switches) {
+    const bool has_own = wire::has_any(head.headers, notable::connection);
+    // A client that was not told to go ahead may or may not send its body, so nobody knows where the next
+    // head is.
+    if (rest == framing::bare || (asked.awaits_go_ahead && is_reading_it) ||
+        (is_draining_ && open_.size() == 1) || (has_own && head.headers.has_item("Connection", "close"))) {
+      asked.is_last = true;
+    }
+    if (asked.is_last || asked.is_old) [[unlikely]] {
+      if (has_own) head.headers.remove("Connection");
+      connection = asked.is_last ? "Connection: close\r\n" : "Connection: keep-alive\r\n";
+    }
+  }
+  if (head.status == 100) asked.awaits_go_ahead = false;
+  if (is_interim && asked.is_old) return std::nullopt;
+
+  bytes body = rest == framing::counted ? std::move(start_of_body) : bytes();
+  head_writer text(head.headers.text().size(), body);
+  text.add_status_line(head.status);
+  text.add(head.headers.text());
+  if (head.status >= 200 && !wire::has_any(head.headers, notable::date)) text.add_date();
+  if (length) text.add_length(*length);
+  if (rest == framing::chunked) text.add("Transfer-Encoding: chunked\r\n");
+  if (!connection.empty()) text.add(connection);
+  if (length && rest == framing::counted) {
+    if (body.size() > *length) agreed_length(length, body.size());
+    *length -= body.size();
+  }
+  if (switches) input_ = input_state::switched;
+  text.send(ctx, std::move(body));
+  return is_interim ? std::nullopt : std::optional(rest);
+}
+
+void server_connection::write(context& ctx, response&& whole) {
+  std::optional<std::uint64_t> length = whole.body.size();
+  const bool has_more = whole.streamed || !whole.trailers.empty();
+  if (has_more) [[unlikely]] {
+    const file* const known = whole.streamed ? whole.streamed->as_file() : nullptr;
+    length =
+        known != nullptr && whole.trailers.empty() ? std::optional(*length + known->size()) : std::nullopt;
+  }
+  const std::optional<framing> rest = write_head(ctx, whole, length, whole.body);
+  if (!rest) return;
+  if (has_more) [[unlikely]] {
+    body_out_.begin(*rest, length.value_or(0));
+    body_out_.write(ctx, std::move(whole.body));
+    if (whole.streamed) body_out_.write(ctx, std::move(*whole.streamed));
+    body_out_.end(ctx, whole.trailers);
+  }
+  finish_response(ctx);
+  if (input_ != input_state::switched || !whole.next_protocol) return;
+  ctx.pipeline().remove_from(ctx);
+  (*whole.next_protocol)(ctx.pipeline());
+}
+
+void server_connection::write(context& ctx, response_head&& head) {
+  if (!head.has_body) return write(ctx, response(std::move(head)));
+  std::optional<std::uint64_t> length;
+  bytes none;
+  const std::optional<framing> rest = write_head(ctx, head, length, none);
+  if (input_ == input_state::switched) return finish_response(ctx);
+  if (rest) body_out_.begin(*rest, length.value_or(0));
+}
+
+void server_connection::end_body(context& ctx, const headers& trailers) {
+  if (input_ == input_state::switched) return;
+  body_out_.end(ctx, trailers);
+  finish_response(ctx);
+}
+
+[[gnu::always_inline]] inline void server_connection::finish_response(context& ctx) {
+  const bool was_last = open_.front().is_last;
+  open_.size() == 1 ? open_.clear() : (void)open_.erase(open_.begin());
+  if (input_ == input_state::switched) [[unlikely]] {
+    body_out_.begin(framing::bare);
+  } else if (was_last) [[unlikely]] {
+    input_ = input_state::ended;
+    ctx.close();
+  } else if (!open_.empty() || refusal_) [[unlikely]] {
+    send_own_answers(ctx);
+  }
+  if (!is_reading_) update(ctx);
+}
+
+void server_connection::give_go_ahead(context& ctx, std::uint32_t number) {
+  if (const std::uint32_t earlier = number - oldest_number(); earlier < open_.size())
+    open_[earlier].has_go_ahead = true;
+  send_own_answers(ctx);
+  update(ctx);
+}
+
+void server_connection::send_own_answers(context& ctx) {
+  if (body_out_.is_writing()) return;
+  if (!open_.empty()) {
+    if (open_.front().has_go_ahead && open_.front().awaits_go_ahead) write(ctx, response(100));
+  } else if (refusal_) {
+    open_.push_back({.is_head = refuses_head_method_,
+                     .is_connect = false,
+                     .is_old = false,
+                     .is_last = true,
+                     .may_switch = false,
+                     .awaits_go_ahead = false});
+    ++next_number_;
+    write(ctx, answer_for(*std::exchange(refusal_, std::nullopt)));
+  }
+}
+
+void server_connection::check_close() const {
+  if (input_ != input_state::switched) body_out_.require_outside("close");
+}
+
+}  // namespace sluice::http::detail
