@@ -82,7 +82,8 @@ std::string_view reason_of(int status) noexcept {
 error status_error(int status, std::string_view explanation) {
   if (status < 400 || status > 599)
     return {std::errc::invalid_argument, "make a status_error", "its status must be from 400 to 599"};
-  return {std::error_code(status, status_category::only()), "", explanation};
+  return {std::error_code(status, status_category::only()), "",
+          explanation.empty() ? reason_of(status) : explanation};
 }
 
 std::optional<int> status_of(const error& failure) noexcept {
