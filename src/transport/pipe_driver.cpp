@@ -17,10 +17,20 @@ namespace sluice {
 namespace detail {
 namespace {
 
+/// If a standard stream were closed, the next socket would get its number, and its peer whatever is printed.
+/// So the stream moves to another number, and /dev/null takes its place.
+void move_off_standard_number(descriptor& end, const std::string& doing) {
+  if (!end || end.get() > STDERR_FILENO) return;
+  descriptor moved(value_or_throw(system_call(fcntl, end.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1), doing));
+  const descriptor stand_in(
+      value_or_throw(system_call(open, "/dev/null", O_RDWR | O_CLOEXEC), doing + ": open /dev/null"));
+  value_or_throw(system_call(dup2, stand_in.get(), end.get()), doing);
+  (void)end.release();
+  end = std::move(moved);
+}
+
 /// Returns whether it was non-blocking already.
-bool check_pipe(const descriptor& end, int wrong_access) {
-  const std::string doing = adopting(end);
-  refuse_in_simulation(doing, "real descriptors");
+bool check_pipe(const descriptor& end, int wrong_access, const std::string& doing) {
   struct stat status{};
   value_or_throw(system_call(fstat, end.get(), &status), doing);
   const bool is_stream = sockets().get_option(end.get(), SOL_SOCKET, SO_TYPE) == SOCK_STREAM;
@@ -38,6 +48,9 @@ class two_pipes final : public polled_driver {
       : polled_driver({}, std::move(input), std::move(output)),
         input_blocked_(input_blocked),
         output_blocked_(output_blocked) {}
+
+  // One that no bootstrap has taken is never closed.
+  ~two_pipes() override { restore_both(); }
 
   std::size_t send(const chain& data) override {
     gathered_send parts;
@@ -62,9 +75,9 @@ class two_pipes final : public polled_driver {
   }
 
   void close(bool with_reset) noexcept override {
-    if (with_reset) sockets().reset_on_close(output_number());
-    restore_output();
-    if (input_blocked_) (void)set_blocking(input_number(), true);
+    // Closing alone sends no FIN while standard error is the same socket.
+    with_reset ? sockets().reset_on_close(output_number()) : sockets().send_fin(output_number());
+    restore_both();
     polled_driver::close(with_reset);
   }
 
@@ -74,6 +87,11 @@ class two_pipes final : public polled_driver {
   /// A shell, or the next program, does not expect its standard streams to be non-blocking.
   void restore_output() const noexcept {
     if (output_blocked_) (void)set_blocking(output_number(), true);
+  }
+
+  void restore_both() const noexcept {
+    restore_output();
+    if (input_blocked_) (void)set_blocking(input_number(), true);
   }
 
   /// A terminal gives a line at a time, so a short read proves nothing.
@@ -97,8 +115,13 @@ std::unique_ptr<channel_driver> pipe_driver(descriptor input, descriptor output)
     (void)output.release();
     throw error(std::errc::invalid_argument, detail::adopting(input), "it was given twice; duplicate it");
   }
-  const bool input_blocked = !detail::check_pipe(input, O_WRONLY);
-  const bool output_blocked = !detail::check_pipe(output, O_RDONLY);
+  const std::string adopting_input = detail::adopting(input);
+  const std::string adopting_output = detail::adopting(output);
+  detail::refuse_in_simulation(adopting_input, "real descriptors");
+  detail::move_off_standard_number(input, adopting_input);
+  detail::move_off_standard_number(output, adopting_output);
+  const bool input_blocked = !detail::check_pipe(input, O_WRONLY, adopting_input);
+  const bool output_blocked = !detail::check_pipe(output, O_RDONLY, adopting_output);
   detail::make_ours(input);
   detail::make_ours(output);
   return std::make_unique<detail::two_pipes>(std::move(input), std::move(output), input_blocked,

@@ -1,5 +1,8 @@
 #include "transport/polled_driver.hpp"
 
+#include <algorithm>
+
+#include "base/socket_calls.hpp"
 #include "loop/loop_core.hpp"
 
 namespace sluice::detail {
@@ -29,6 +32,11 @@ stream* polled_driver::poll(descriptor& source) {
   return opened;
 }
 
+int polled_driver::output_number() const noexcept {
+  if (!has_own_output_) return input_number();
+  return output_ != nullptr ? output_->number() : unpolled_output_.get();
+}
+
 void polled_driver::set_receiving(bool on) noexcept {
   if (input_ != nullptr) input_->set_receiving(on && !input_ended_);
 }
@@ -50,11 +58,13 @@ bool polled_driver::deliver(buffer room, system_result<std::size_t> count) {
   }
   const bool may_have_more =
       *count == read_size || (input_ != nullptr && input_->short_reads_may_leave_more());
+  if (last_input_) last_input_->left -= std::min(last_input_->left, *count);
   room.commit(*count);
   bytes data = std::move(room);
   data.shrink_to_fit();
   link_->receive(std::move(data));
   link_->end_batch();
+  if (last_input_ && last_input_->left == 0) fail_input(last_input_->then);
   return may_have_more;
 }
 
@@ -63,15 +73,28 @@ void polled_driver::fail_input(const error& cause) {
   link_->fail(cause);
 }
 
+/// The channel tells of a peer that has gone when its input ends. Unlike on TCP, that may never happen here:
+/// a peer can close only the direction that it reads.
+void polled_driver::fail_behind_waiting_input(const error& cause) {
+  if (last_input_ || input_ended_) return;
+  last_input_ = std::make_unique<last_input>(sockets().unread(input_number()), cause);
+  if (last_input_->left == 0) fail_input(cause);
+}
+
 void polled_driver::on_input_end(system_result<void> how) {
   fail_input(error(how ? std::errc::io_error : how.error(), "poll a descriptor"));
 }
 
 std::size_t polled_driver::settle_send(system_result<std::size_t> sent) {
   if (sent) return *sent;
-  if (sent.error() != std::errc::resource_unavailable_try_again) throw error(sent.error(), "write");
-  await_room();
-  return 0;
+  if (sent.error() == std::errc::resource_unavailable_try_again) {
+    await_room();
+    return 0;
+  }
+  const error failure(sent.error(), "write");
+  if (failure == std::errc::broken_pipe || failure == std::errc::connection_reset)
+    fail_behind_waiting_input(failure);
+  throw failure;
 }
 
 void polled_driver::await_room() { value_or_throw(output()->await_room(), "write"); }

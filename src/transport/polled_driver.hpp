@@ -2,6 +2,9 @@
 
 #include <sys/types.h>
 
+#include <memory>
+#include <optional>
+
 #include <sluice/channel/channel_driver.hpp>
 
 #include "loop/poller.hpp"
@@ -32,9 +35,9 @@ class polled_driver : public channel_driver, private stream_events {
   const address& local() const noexcept { return traits_.local; }
   const address& remote() const noexcept { return traits_.remote; }
 
-  /// -1 before the start and after the close.
-  int input_number() const noexcept { return input_ != nullptr ? input_->number() : -1; }
-  int output_number() const noexcept { return output() != nullptr ? output()->number() : -1; }
+  /// -1 after the close.
+  int input_number() const noexcept { return input_ != nullptr ? input_->number() : unpolled_input_.get(); }
+  int output_number() const noexcept;
 
   // For a stream of bytes.
 
@@ -59,12 +62,18 @@ class polled_driver : public channel_driver, private stream_events {
   stream* output() const noexcept { return has_own_output_ ? output_ : input_; }
   stream* poll(descriptor& source);
   void stop_reading() noexcept;
+  void fail_behind_waiting_input(const error& cause);
 
   void on_received(bytes /*data*/) final {}
   void on_sent(system_result<std::size_t> /*sent*/) final {}
   void on_input_end(system_result<void> how) final;
   void on_writable() final { link_->resume_sending(); }
   void on_closed() final;
+
+  struct last_input {
+    std::size_t left;
+    error then;
+  };
 
   driver_traits traits_;
   std::optional<driver_link> link_;
@@ -73,6 +82,7 @@ class polled_driver : public channel_driver, private stream_events {
   stream* input_ = nullptr;
   stream* output_ = nullptr;
   result<void> outcome_;
+  std::unique_ptr<last_input> last_input_;  // Set once the peer has stopped reading for good.
   unsigned unfinished_ = 1;  // The driver itself, and each stream that has not said `on_closed`.
   bool has_own_output_;
   bool input_ended_ = false;

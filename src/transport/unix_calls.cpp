@@ -58,6 +58,7 @@ system_result<unix_input> receive_on_unix(int socket, std::span<char> room, int 
   input.size = static_cast<std::size_t>(*size);
   input.sender.size = header.msg_namelen;
   input.lost_descriptors = (header.msg_flags & MSG_CTRUNC) != 0;
+  input.met_controls = header.msg_controllen != 0;
   for_each_control(header, [&](const control_message& each) {
     const bool is_passed = each.is(SOL_SOCKET, SCM_RIGHTS);
     if (!is_passed && !each.is(SOL_SOCKET, process_descriptor)) return;

@@ -21,6 +21,7 @@ struct unix_input {
   std::size_t size = 0;
   std::vector<descriptor> descriptors = {};
   bool lost_descriptors = false;
+  bool met_controls = false;  ///< Descriptors, or what an option asks for, such as the sender's credentials.
   kernel_address sender = {};
 };
 

@@ -79,7 +79,8 @@ class unix_stream_driver final : public polled_driver {
       }
       link().receive(descriptors(std::move(input->descriptors)));
     }
-    return deliver(std::move(room), size_of(input)) || stops_early;
+    // With SO_PASSCRED, a read also stops where the bytes of another process begin.
+    return deliver(std::move(room), size_of(input)) || stops_early || (input && input->met_controls);
   }
 
   /// A read joins the send that carries descriptors to earlier ones, and does not say where they meet. But

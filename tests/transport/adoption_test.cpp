@@ -143,6 +143,68 @@ TEST_P(adoption, a_failure_resets_a_tcp_socket_that_is_both_input_and_output) {
   EXPECT_TRUE(far.saw_reset());
 }
 
+TEST_P(adoption, a_peer_that_only_stops_reading_fails_the_channel_behind_what_it_has_sent) {
+  const auto heard = std::make_shared<mailbox<std::string>>();
+  const auto hearing = clients().pipeline([heard](pipeline& p) {
+    p.add([heard](context& /*ctx*/, bytes data) { heard->put(data.to_string()); });
+  });
+  const auto expect_failure = [&](const channel& near, const descriptor& far, std::string_view last_words) {
+    // In one task, so that the write fails before the input is read.
+    value_of(near.loop().submit([&] {
+      near.write("unheard");
+      EXPECT_EQ(write(far.get(), last_words.data(), last_words.size()), std::ssize(last_words));
+    }));
+    EXPECT_EQ(error_of(near.closed()), std::errc::broken_pipe);
+    EXPECT_EQ(heard->empty() ? "" : heard->take(), last_words);
+  };
+  for (const char* last_words : {"", "last words"}) {
+    auto [input, to_channel] = make_pipe();
+    descriptor output = std::move(make_pipe()[1]);
+    expect_failure(value_of(hearing.adopt(pipe_driver(std::move(input), std::move(output)))), to_channel,
+                   last_words);
+    auto [own, other] = socket_pair(SOCK_STREAM);
+    shutdown(other.get(), SHUT_RD);
+    expect_failure(value_of(hearing.adopt(std::move(own))), other, last_words);
+  }
+}
+
+TEST_P(adoption, a_close_sends_fin_though_the_output_has_another_descriptor) {
+  auto [output, other] = socket_pair(SOCK_STREAM);
+  const descriptor standard_error(dup(output.get()));
+  value_of(servers().adopt_connection(pipe_driver(pipe_holding("echo"), std::move(output))));
+  EXPECT_EQ(peer(std::move(other)).read_to_end(), "echo");
+}
+
+TEST_P(adoption, pipes_block_again_if_no_channel_takes_them) {
+  auto [input, output] = make_pipe();
+  const std::array shared{descriptor(dup(input.get())), descriptor(dup(output.get()))};
+  error_of(server_bootstrap(loops()).adopt_connection(pipe_driver(std::move(input), std::move(output))));
+  for (const descriptor& each : shared) EXPECT_TRUE(is_blocking(each.get()));
+}
+
+TEST_P(adoption, a_socket_that_gives_credentials_is_read_past_a_change_of_sender) {
+  auto [own, other] = socket_pair(SOCK_STREAM);
+  peer far(std::move(other));
+  far.send("without, ");
+  plain_socket asking(std::move(own));
+  asking.set(SOL_SOCKET, SO_PASSCRED, 1);
+  far.send("with");
+  value_of(servers().adopt_connection(asking.release()));
+  EXPECT_EQ(far.read(13), "without, with");
+}
+
+TEST(standard_streams, keep_their_numbers_from_any_later_socket) {
+  const auto in_child = [] {
+    auto [input, output] = make_pipe();
+    dup2(input.get(), STDIN_FILENO);
+    dup2(output.get(), STDOUT_FILENO);
+    pipe_driver(descriptor(STDIN_FILENO), descriptor(STDOUT_FILENO)).reset();
+    _exit(socket(AF_UNIX, SOCK_STREAM, 0) > STDERR_FILENO ? 0 : 1);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(in_child(), ::testing::ExitedWithCode(0), "");
+}
+
 // NOLINTBEGIN(concurrency-mt-unsafe): no loop runs.
 TEST(activation, takes_nothing_that_is_meant_for_another_process_and_reports_wrong_variables) {
   const auto take = [](pid_t process, const char* count, const char* names) {

@@ -26,7 +26,8 @@ struct activated_socket {
 /// Makes one connection of two pipes, sockets or terminals, such as a child's or this process's standard
 /// input and output. Throws if one is something else.
 ///
-/// They are non-blocking, also for other processes that share them, until the channel closes them.
+/// They are non-blocking, also for other processes that share them, until the channel closes them. One of
+/// this process's standard streams is replaced by /dev/null at once, so that nothing else is printed to it.
 [[nodiscard]] std::unique_ptr<channel_driver> pipe_driver(descriptor input, descriptor output);
 
 }  // namespace sluice
