@@ -29,6 +29,19 @@ future<channel> only_channel_of(const future<server>& opened) {
   return outcome;
 }
 
+/// The future that `start` makes on `loop`. Its steps run there too, so the caller's executor may wait for
+/// it.
+template <class Start>
+future<channel> started_on(loop_core& loop, const std::string& doing, Start start) {
+  const auto done = std::make_shared<detail::derived<channel>>(&loop);
+  done->mark_as_operation();
+  const bool is_posted = loop.post([done, start = std::move(start)] {
+    if (!done->is_done()) detail::complete_with(done, start);
+  });
+  if (!is_posted) done->set_error(error(errc::stopped, doing));
+  return done->get_future();
+}
+
 }  // namespace
 
 datagram_bootstrap& datagram_bootstrap::pipeline(pipeline_builder build) {
@@ -133,11 +146,14 @@ future<channel> datagram_bootstrap::connect(const endpoint& remote) const try {
     handlers.channel().set(remote_name, name);
     if (build) build(handlers);
   };
-  return resolve(remote.to_string(), loop, resolver_)
-      .then([named = std::move(named), loop = detail::counted(loop)](sluice::resolver::addresses found) {
-        std::ranges::rotate(found, std::ranges::find(found, address::family::ipv4, &address::kind));
-        return named.open_client(*loop, detail::connect_datagrams(found, named.local_, named.socket_));
-      });
+  return started_on(loop, doing, [named = std::move(named), remote, &loop] {
+    return resolve(remote.to_string(), loop, named.resolver_)
+        .then([named, &loop](sluice::resolver::addresses found) {
+          // The IPv6 ones come first, and move to the back.
+          std::ranges::rotate(found, std::ranges::find(found, address::family::ipv4, &address::kind));
+          return named.open_client(loop, detail::connect_datagrams(found, named.local_, named.socket_));
+        });
+  });
 } catch (...) {
   return failed_future<channel>(error::from_current_exception("connect " + remote.to_string()));
 }

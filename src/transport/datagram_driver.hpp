@@ -44,7 +44,9 @@ class datagram_driver : public polled_driver {
 
 /// `socket` is bound or connected, and has its options.
 std::unique_ptr<channel_driver> make_udp_driver(descriptor socket, const datagram_options& options);
-std::unique_ptr<channel_driver> make_unix_datagram_driver(bound_socket bound,
+
+/// If the socket loses its peer, it connects to `dialled` again, unless that is no address.
+std::unique_ptr<channel_driver> make_unix_datagram_driver(bound_socket bound, const address& dialled,
                                                           const datagram_options& options);
 
 /// No address unless it is connected.

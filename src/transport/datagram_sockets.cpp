@@ -16,8 +16,10 @@ void apply_all(int socket, family kind, const datagram_options& options, const s
   const option_setter set{.socket = socket, .doing = doing};
   set.buffers(options.send_buffer, options.receive_buffer);
   set.check_max_descriptors(options.max_descriptors);
-  if (options.reuse_address) set.turn("reuse_address", SOL_SOCKET, SO_REUSEADDR, true);
-  if (options.reuse_port) set.turn("reuse_port", SOL_SOCKET, SO_REUSEPORT, true);
+  if (kind != family::unix_socket) {
+    if (options.reuse_address) set.turn("reuse_address", SOL_SOCKET, SO_REUSEADDR, true);
+    if (options.reuse_port) set.turn("reuse_port", SOL_SOCKET, SO_REUSEPORT, true);
+  }
   if (options.broadcast) set.turn("broadcast", SOL_SOCKET, SO_BROADCAST, true);
   if (options.traffic_class) set.traffic_class(*options.traffic_class);
   apply_multicast(socket, kind, options, doing);
@@ -33,6 +35,8 @@ void ask_for_arrival_addresses(int socket, family kind, const std::string& doing
 
 descriptor open_socket(const address& where, const datagram_options& options, const std::string& doing) {
   refuse_in_simulation(doing, "datagrams");
+  if (where.kind() == family::in_process)
+    throw error(std::errc::not_supported, doing, "there are no datagrams within the process");
   check_address(where, doing);
   descriptor made(value_or_throw(
       system_call(socket, domain_of(where.kind()), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), doing));
@@ -53,20 +57,23 @@ bound_socket open_bound(const address& where, const datagram_options& options) {
   });
 }
 
-std::unique_ptr<channel_driver> drive(bound_socket bound, family kind, const datagram_options& options) {
-  return kind == family::unix_socket ? make_unix_datagram_driver(std::move(bound), options)
+std::unique_ptr<channel_driver> drive(bound_socket bound, family kind, const datagram_options& options,
+                                      const address& dialled = {}) {
+  return kind == family::unix_socket ? make_unix_datagram_driver(std::move(bound), dialled, options)
                                      : make_udp_driver(std::move(bound.socket), options);
 }
 
 std::unique_ptr<channel_driver> open_connected(const address& remote, const address& local,
                                                const datagram_options& options) {
   const std::string doing = "connect " + remote.to_string();
+  // The kernel would accept it, and leave the socket unconnected.
+  if (remote.is_ip() && remote.port() == 0) throw error(std::errc::invalid_argument, doing, "name a port");
   // A unix socket gets no reply unless it has a name, and with an empty one the kernel picks.
   const address from = local == address() && !remote.is_ip() ? address::unix_socket("") : local;
   bound_socket bound =
       bind_for_connect(open_socket(remote, options, doing), from, remote, options.file, doing);
   value_or_throw(sockets().connect(bound.socket.get(), remote), doing);
-  return drive(std::move(bound), remote.kind(), options);
+  return drive(std::move(bound), remote.kind(), options, remote);
 }
 
 }  // namespace

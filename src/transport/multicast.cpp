@@ -37,6 +37,21 @@ sockaddr_storage stored(const address& ip) {
   return storage;
 }
 
+/// The kernel's words for these are about other things.
+std::string_view explanation_of(std::errc refusal, change wanted) noexcept {
+  switch (refusal) {
+    case std::errc::address_in_use: return "the socket is a member already";
+    case std::errc::address_not_available:
+      return wanted == change::join ? "the socket has that source already" : "the socket is no member";
+    case std::errc::no_protocol_option: return "the socket is not of the group's family";
+    case std::errc::no_such_device: return "no route leads to the group; name an interface";
+    case std::errc::no_buffer_space:
+      return "the socket has as many groups or sources as the system allows (igmp_max_memberships, "
+             "igmp_max_msf)";
+    default: return {};
+  }
+}
+
 void apply(int socket, change wanted, const membership& which, const std::string& context) {
   const bool joins = wanted == change::join;
   const std::string doing = context + (joins ? ": join " : ": leave ") + which.group;
@@ -45,7 +60,8 @@ void apply(int socket, change wanted, const membership& which, const std::string
   const unsigned interface = which.interface.empty() ? group.scope() : index_of(which.interface, doing);
   const int level = group.kind() == address::family::ipv4 ? IPPROTO_IP : IPPROTO_IPV6;
   const auto set = [&](int name, const auto& value) {
-    value_or_throw(sockets().set_option(socket, level, name, bytes_of(value)), doing);
+    const auto done = sockets().set_option(socket, level, name, bytes_of(value));
+    if (!done) throw error(done.error(), doing, explanation_of(done.error(), wanted));
   };
 
   // Linux would else give it every group that any socket on the host has joined.
@@ -53,8 +69,11 @@ void apply(int socket, change wanted, const membership& which, const std::string
   if (which.source.empty()) {
     set(joins ? MCAST_JOIN_GROUP : MCAST_LEAVE_GROUP, group_req{interface, stored(group)});
   } else {
+    const address source = parse_ip(which.source, doing);
+    if (source.kind() != group.kind())
+      throw error(std::errc::invalid_argument, doing, "the source is not of the group's family");
     set(joins ? MCAST_JOIN_SOURCE_GROUP : MCAST_LEAVE_SOURCE_GROUP,
-        group_source_req{interface, stored(group), stored(parse_ip(which.source, doing))});
+        group_source_req{interface, stored(group), stored(source)});
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "base/socket_calls.hpp"
 #include "loop/gathered_send.hpp"
 
 namespace sluice::detail {
@@ -13,11 +14,19 @@ namespace {
 constexpr std::size_t longest_run = 64;
 constexpr std::size_t most_bytes_in_run = 65'507 - 20;
 
+/// A socket that may not broadcast cannot connect to a broadcast address. Trying sends nothing.
+bool is_unicast(const address& destination) noexcept {
+  const descriptor probe(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  return sockets().connect(probe.get(), destination).has_value();
+}
+
 address arrival_address(const in_pktinfo& info, std::uint16_t port) noexcept {
   using ip = std::array<std::uint8_t, 4>;
-  // After a broadcast, only the second is an address that a reply can leave from.
+  // After a broadcast, only the second is an address that a reply can leave from. The kernel has not noted it
+  // for a datagram that came before the socket was adopted, such as the one that has activated this process.
   const address destination(std::bit_cast<ip>(info.ipi_addr), port);
-  return destination.is_multicast() ? destination : address(std::bit_cast<ip>(info.ipi_spec_dst), port);
+  const address own(std::bit_cast<ip>(info.ipi_spec_dst), port);
+  return destination.is_multicast() || (own.is_any() && is_unicast(destination)) ? destination : own;
 }
 
 address arrival_address(const in6_pktinfo& info, std::uint16_t port) noexcept {

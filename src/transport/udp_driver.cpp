@@ -42,13 +42,23 @@ class udp_driver final : public datagram_driver {
     udp_input batch;
     const system_result<std::size_t> count = batch.receive(input_number());
     if (!count) {
-      if (count.error() == try_again) return false;
+      const bool may_have_more = discard_queued_errors();
+      if (count.error() == try_again) return may_have_more;
       link().report(receive_error(count.error()));
       return true;
     }
     for (std::size_t i = 0; i < *count; ++i) deliver_each(batch.at(i, local()));
     link().end_batch();
     return *count == udp_input::most_packets;
+  }
+
+  /// With an option such as IP_RECVERR, the kernel keeps a note of each error. Until they are taken they fill
+  /// the receive buffer, and the socket polls as ready. Returns whether more may be there.
+  bool discard_queued_errors() const noexcept {
+    for (std::size_t i = 0; i < udp_input::most_packets; ++i) {
+      if (!system_call(recv, input_number(), nullptr, 0U, MSG_ERRQUEUE | MSG_DONTWAIT)) return false;
+    }
+    return true;
   }
 
   /// Copying costs far less than the system call did, and lets a handler keep a datagram.

@@ -96,5 +96,28 @@ TEST_P(multicast, a_broadcast_needs_its_option_and_reaches_each_socket_on_the_po
   for (int i = 0; i < 2; ++i) EXPECT_EQ(received.take().peer, at("10.7.0.1", port));
 }
 
+TEST_P(multicast, a_refused_membership_says_what_is_wrong) {
+  const channel member = value_of(bootstrap({.groups = {{"239.1.2.3", "near"}}}).bind("0.0.0.0:0"));
+  EXPECT_THAT(error_of(join_group(member, {"239.1.2.3", "near"})), says("a member already"));
+  EXPECT_THAT(error_of(leave_group(member, {"239.1.2.4", "near"})), says("no member"));
+  EXPECT_THAT(error_of(join_group(member, {"239.1.2.4"})), says("name an interface"));
+  EXPECT_THAT(error_of(join_group(member, {"ff15::1", "near"})), says("socket is not of the group's family"));
+  EXPECT_THAT(error_of(join_group(member, {"232.1.2.3", "near", "fd00::1"})), says("source is not"));
+}
+
+TEST_P(multicast, what_came_before_an_adoption_is_answered_from_the_right_address) {
+  for (const auto& [asked, answering] :
+       {std::pair("127.0.0.2", "127.0.0.2"), std::pair("10.7.0.255", "10.7.0.1")}) {
+    auto waiting = plain_socket::bound(at("0.0.0.0:0"));
+    const std::uint16_t port = waiting.local_address().port();
+    auto far = plain_socket::bound(at("0.0.0.0:0"));
+    far.set(SOL_SOCKET, SO_BROADCAST, 1);
+    far.send("early", at(asked, port));
+    ASSERT_GT(recv(waiting.number(), nullptr, 0, MSG_PEEK | MSG_TRUNC), 0);
+    value_of(bootstrap({}, echo_datagrams).adopt(waiting.release()));
+    EXPECT_EQ(far.receive().sender, at(answering, port));
+  }
+}
+
 }  // namespace
 }  // namespace sluice::test

@@ -1,5 +1,7 @@
 // Pauses, backpressure, other threads and shutdowns on datagram sockets.
 
+#include <netinet/in.h>
+
 #include <atomic>
 
 #include <sluice/channel/offload.hpp>
@@ -179,6 +181,33 @@ TEST_P(udp_flow, a_handler_may_abort_in_the_middle_of_a_batch) {
   EXPECT_EQ(error_of(near.closed()), errc::aborted);
   (void)received.take();
   EXPECT_TRUE(received.empty());
+}
+
+TEST_P(udp_flow, errors_that_the_kernel_keeps_neither_fill_the_socket_nor_spin_the_loop) {
+  const channel near =
+      value_of(bootstrap({.receive_buffer = 2048, .raw = {{IPPROTO_IP, IP_RECVERR, 1}}}).bind("127.0.0.1:0"));
+  auto refusing = plain_socket::bound(at("127.0.0.1:0"));
+  refusing.connect(refusing.local_address());
+  for (int i = 0; i < 10; ++i) {
+    near.write(datagram_of("anybody?", refusing.local_address()));
+    EXPECT_EQ(errors.take(), std::errc::connection_refused);
+  }
+  EXPECT_FALSE(is_spinning(near.loop()));
+  plain_socket::connected(near.local_address()).send("heard");
+  EXPECT_EQ(received.take().data.view(), "heard");
+}
+
+TEST_P(udp_flow, a_worker_may_wait_for_a_connect_to_a_name) {
+  auto far = plain_socket::bound(at("127.0.0.1:0"));
+  const auto names = bootstrap().resolver(fixed_resolver::of({{"peer.test", {"127.0.0.1"}}}));
+  worker_group workers(1);
+  value_of(workers.submit([&] { names.connect("peer.test", far.local_address().port()).get().write("hi"); }));
+  EXPECT_EQ(far.receive().data, "hi");
+}
+
+TEST_P(udp_flow, a_connect_to_what_can_be_no_peer_says_so) {
+  EXPECT_THAT(error_of(bootstrap().connect("127.0.0.1:0")), says("name a port"));
+  EXPECT_THAT(error_of(bootstrap().connect("in-process:shop")), says("no datagrams"));
 }
 
 }  // namespace

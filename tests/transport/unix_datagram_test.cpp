@@ -79,5 +79,40 @@ TEST_P(unix_datagrams, carry_descriptors_up_to_the_bound) {
   EXPECT_EQ(read_pipe(far.receive().descriptors.at(0)), "passed");
 }
 
+TEST_P(unix_datagrams, go_on_when_there_is_room_though_another_peer_leaves_much_unread) {
+  const channel near = value_of(bootstrap({.send_buffer = 32'768}).bind(unused_abstract_name()));
+  auto deaf = named_socket();
+  auto far = named_socket();
+  near.write(datagram_of(patterned_bytes(30'000), deaf.local_address()));
+  for (unsigned i = 0; i < 8; ++i) near.write(datagram_of(patterned_bytes(20'000, i), far.local_address()));
+  run_some_turns(near.loop());
+  EXPECT_FALSE(is_spinning(near.loop()));
+  for (unsigned i = 0; i < 8; ++i) ASSERT_TRUE(far.receive().data == patterned_bytes(20'000, i));
+}
+
+TEST_P(unix_datagrams, reach_a_server_that_has_restarted_and_no_stranger_is_heard_meanwhile) {
+  const address where = unused_abstract_name();
+  auto server = plain_socket::bound(where);
+  const channel near = value_of(bootstrap().connect(where));
+  server.release();
+  for (int i = 0; i < 2; ++i)
+    EXPECT_EQ(error_of(near.write_tracked("lost").done()), std::errc::connection_refused);
+  named_socket().send("stranger", near.local_address());
+
+  for (int restart = 0; restart < 2; ++restart) {
+    server = plain_socket::bound(where);
+    value_of(near.write_tracked("question").done());
+    EXPECT_EQ(server.receive().data, "question");
+    server.send("answer", near.local_address());
+    EXPECT_EQ(received.take().data.view(), "answer");
+    server.release();
+  }
+}
+
+TEST_P(unix_datagrams, ignore_the_options_for_sharing_a_port) {
+  EXPECT_TRUE(
+      outcome_of(bootstrap({.reuse_address = true, .reuse_port = true}).bind(unused_abstract_name())));
+}
+
 }  // namespace
 }  // namespace sluice::test

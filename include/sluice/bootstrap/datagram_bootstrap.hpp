@@ -51,6 +51,7 @@ class datagram_bootstrap {
   [[nodiscard]] future<server> bind_per_loop(const address& where) const;
   [[nodiscard]] future<server> bind_per_loop(std::string_view host_and_port) const;
   [[nodiscard]] future<server> bind_per_loop(std::string_view host, int port) const;
+  [[nodiscard]] future<server> bind_per_loop(int port) const { return bind_per_loop("", port); }
 
   /// A socket that hears only this peer, and gets an error event when the peer's host refuses a datagram.
   ///
