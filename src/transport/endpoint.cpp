@@ -71,7 +71,14 @@ result<endpoint> endpoint::parse(std::string_view host, int port) {
     return std::unexpected(
         error(std::errc::invalid_argument, "host '" + std::string(host) + "'", *objection));
   }
-  return endpoint(detail::lower_case(host), static_cast<std::uint16_t>(port));
+  endpoint named(detail::lower_case(host), static_cast<std::uint16_t>(port));
+  // Its text, such as "unix:80", would lead somewhere else.
+  if (const result<address> other = address::parse(named.to_string()); other && !other->is_ip()) {
+    return std::unexpected(
+        error(std::errc::invalid_argument, "host '" + std::string(host) + "'",
+              "that starts another kind of address; add the host's domain or a final dot"));
+  }
+  return named;
 }
 
 std::string endpoint::to_string() const {

@@ -48,6 +48,13 @@ TEST(endpoints, a_mistake_is_named) {
   EXPECT_THAT(endpoint::parse("fe80::1%nothing", 80).error().message(), HasSubstr("no interface"));
 }
 
+TEST(endpoints, no_name_reads_back_as_another_kind_of_address) {
+  for (const std::string host : {"Unix", "in-process"}) {
+    EXPECT_THAT(endpoint::parse(host, 80).error().message(), HasSubstr("another kind of address"));
+    EXPECT_TRUE(endpoint::parse(host + ".", 80).value().has_name());
+  }
+}
+
 TEST(endpoints, a_name_may_be_as_long_as_the_dns_allows) {
   const std::string label(63, 'a');
   const std::string longest = label + "." + label + "." + label + "." + label.substr(2);
