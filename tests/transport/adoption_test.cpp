@@ -3,6 +3,9 @@
 #include <sluice/transport/adoption.hpp>
 
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <sluice/bootstrap/client_bootstrap.hpp>
@@ -42,6 +45,22 @@ TEST_P(adoption, a_listener_serves_and_its_file_is_left_to_its_maker) {
     value_of(running.close());
   }
   EXPECT_TRUE(std::filesystem::exists(directory.socket().name()));
+}
+
+TEST_P(adoption, a_connection_that_came_before_its_listener_was_adopted_gets_the_options) {
+  descriptor listener = listening(at("127.0.0.1:0"));
+  const peer far(plain_socket(descriptor(dup(listener.get()))).local_address());
+  pollfd waiting{.fd = listener.get(), .events = POLLIN, .revents = 0};
+  ASSERT_EQ(poll(&waiting, 1, static_cast<int>(patience.count()) * 1000), 1);
+  const auto options = std::make_shared<mailbox<result<int>>>();
+  value_of(servers()
+               .pipeline([options](pipeline& p) {
+                 options->put(get_socket_option(p.channel(), IPPROTO_TCP, TCP_NODELAY));
+                 options->put(get_socket_option(p.channel(), SOL_SOCKET, SO_KEEPALIVE));
+               })
+               .adopt(std::move(listener)));
+  EXPECT_EQ(options->take(), 1);
+  EXPECT_EQ(options->take(), 1);
 }
 
 TEST_P(adoption, a_tcp_connection_gets_the_options_and_knows_its_addresses) {
