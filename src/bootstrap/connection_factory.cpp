@@ -39,7 +39,7 @@ channel_core& connection_factory::make_channel(loop_core& loop, incoming& connec
   const bool knows_address = how_.bound != address() && !how_.bound.is_any();
   const address local = knows_address ? how_.bound : sockets().local_address(socket);
   // A unix connection inherits no option, and the kernel does not promise that a TCP one inherits every one.
-  if (local.kind() == address::family::unix_socket) {
+  if (local.kind() == address::family::unix_socket || how_.is_adopted) {
     apply_options(socket, local.kind(), how_.socket, "accept");
   } else if (!how_.socket.raw.empty()) {
     apply_options(socket, how_.socket.raw, "accept");

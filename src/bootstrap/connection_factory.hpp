@@ -20,6 +20,7 @@ class connection_factory final : public reader<incoming>,
   struct recipe {
     std::shared_ptr<group_core> workers;  ///< Shared, because the listener's group may outlive the workers'.
     bool stays_on_listeners_loop;
+    bool is_adopted;  ///< Connections may have come before the listener had its options.
     address bound;
     channel_options options;
     socket_options socket;

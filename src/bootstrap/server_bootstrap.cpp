@@ -89,7 +89,7 @@ future<server> server_bootstrap::adopt(descriptor listener) const try {
   detail::apply_options(listener.get(), family, socket_, doing);
   detail::apply_options(listener.get(), listener_.raw, doing);
   std::vector<detail::bound_socket> one;
-  one.push_back({.socket = std::move(listener)});
+  one.push_back({.socket = std::move(listener), .is_adopted = true});
   return start(std::move(one), nullptr);
 } catch (...) {
   return failed_future<server>(error::from_current_exception("adopt a listener"));
@@ -100,6 +100,9 @@ future<channel> server_bootstrap::adopt_connection(descriptor socket) const {
 }
 
 future<channel> server_bootstrap::adopt_connection(std::unique_ptr<channel_driver> driver) const {
+  if (!driver)
+    return failed_future<channel>(
+        error(std::errc::invalid_argument, "adopt a driver", "the pointer is null"));
   return serve_one({}, std::move(driver));
 }
 
@@ -123,6 +126,7 @@ future<server> server_bootstrap::start(std::vector<detail::bound_socket> sockets
   auto factory = std::make_shared<detail::connection_factory>(detail::connection_factory::recipe{
       .workers = detail::group_core::of(*working_),
       .stays_on_listeners_loop = has_one_for_each_loop,
+      .is_adopted = !driver && sockets.front().is_adopted,
       .bound = driver ? address() : detail::sockets().local_address(sockets.front().socket.get()),
       .options = options_,
       .socket = socket_,

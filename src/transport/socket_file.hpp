@@ -31,6 +31,7 @@ class socket_file {
 
 struct bound_socket {
   descriptor socket;
+  bool is_adopted = false;
   socket_file file = {};  // Last, so that it is dropped first.
 };
 

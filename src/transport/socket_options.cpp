@@ -76,8 +76,9 @@ result<int> detail::socket_of(const channel& any) {
   detail::require(any.loop().in_loop(),
                   "socket options are only for the channel's loop: use loop().execute()");
   const int socket = detail::channel_core::of(any).socket_number();
-  if (socket < 0) return std::unexpected(error(errc::closed, "use a socket option"));
-  return socket;
+  if (socket >= 0) return socket;
+  if (!any.is_open()) return std::unexpected(error(errc::closed, "use a socket option"));
+  return std::unexpected(error(std::errc::not_a_socket, "use a socket option", "this channel has no socket"));
 }
 
 void detail::apply_options(int socket, address::family family, const socket_options& options,
