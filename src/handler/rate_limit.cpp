@@ -5,17 +5,27 @@
 namespace sluice {
 namespace {
 
-void require_stream(context& ctx) {
-  if (!ctx.reads_frames()) return;
-  const error misplaced(std::errc::invalid_argument, "add a rate limiter",
-                        "it would cut frames apart; add it in front of the framer");
+void fail_as_misplaced(context& ctx, std::string_view cause) {
+  const error misplaced(std::errc::invalid_argument, "add a rate limiter", cause);
   ctx.pass_error(misplaced);
   ctx.fail(misplaced);
 }
 
+void require_stream(context& ctx) {
+  if (ctx.reads_frames()) fail_as_misplaced(ctx, "it would cut frames apart; add it in front of the framer");
+}
+
+constexpr std::string_view not_for_datagrams = "it is for streams, and cannot limit datagrams";
+
 }  // namespace
 
 void read_limiter::on_added(context& ctx) { require_stream(ctx); }
+void read_limiter::on_read(context& ctx, datagram /*misplaced*/) {
+  fail_as_misplaced(ctx, not_for_datagrams);
+}
+void write_limiter::on_write(context& ctx, datagram /*misplaced*/) {
+  fail_as_misplaced(ctx, not_for_datagrams);
+}
 
 void read_limiter::on_read(context& ctx, bytes input) {
   while (!input.empty()) {

@@ -33,4 +33,8 @@ void subnet_filter::on_read(context& ctx, incoming connection) {
   log(log_level::debug, "refused " + connection.remote.to_string() + ": its subnet is denied");
 }
 
+void subnet_filter::on_read(context& ctx, datagram received) {
+  if (admits(received.peer)) ctx.pass(std::move(received));
+}
+
 }  // namespace sluice

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <sluice/handler/rate_limit.hpp>
 #include <sluice/handler/subnet_filter.hpp>
+#include <sluice/testing/embedded_channel.hpp>
 #include <sluice/testing/simulation.hpp>
 
 #include "support/probes.hpp"
@@ -87,6 +89,21 @@ TEST(a_subnet_filter, with_an_empty_list_means_what_it_says) {
   EXPECT_FALSE(subnet_filter::only({}).admits(at("10.0.0.1")));
   EXPECT_TRUE(subnet_filter::all_but({}).admits(at("10.0.0.1")));
   EXPECT_FALSE(subnet_filter::all_but({}).admits(address()));
+}
+
+TEST(a_subnet_filter, drops_denied_datagrams) {
+  testing::embedded_channel socket([](pipeline& p) { p.add(subnet_filter::only({"10.8.0.0/16"})); });
+  socket.receive(datagram{.peer = at("10.9.0.1")});
+  socket.receive(datagram{.peer = at("10.8.0.1")});
+  EXPECT_EQ(socket.next_read<datagram>().value().peer, at("10.8.0.1"));
+  EXPECT_FALSE(socket.next_read<datagram>());
+}
+
+TEST(a_rate_limiter, lets_no_datagram_slip_past) {
+  testing::embedded_channel socket([](pipeline& p) { p.add(read_limiter({.bytes_per_second = 1000})); });
+  socket.receive(datagram{.peer = at("10.8.0.1")});
+  EXPECT_FALSE(socket.next_read<datagram>());
+  EXPECT_EQ(socket.next_error(), std::errc::invalid_argument);
 }
 
 TEST(a_subnet_filter, closes_a_denied_connection_before_it_gets_a_pipeline) {

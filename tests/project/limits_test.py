@@ -32,6 +32,7 @@ CONSTANTS = {
     "Packets in one receive": ("src/transport/udp_batches.hpp", r"most_packets = (.*);"),
     "Datagrams that the kernel": ("src/transport/udp_batches.cpp", r"longest_run = (.*);"),
     "Pause between tries": ("src/transport/connect_attempt.cpp", r"longest_pause = (.*);"),
+    "Wait at a unix datagram": ("src/transport/unix_datagram_driver.cpp", r"longest_pause = (.*);"),
     "Wait for the lock": ("src/transport/socket_file.cpp", r"now\(\) \+ (.*);"),
     "Unanswered keepalive": ("src/transport/socket_options.cpp", r"probes = (.*);"),
     "Most threads": ("src/loop/group_core.cpp", r"most_threads = (.*);"),

@@ -87,7 +87,8 @@ struct driver_traits {
 /// backpressure and the life cycle. Give one to a bootstrap's `adopt`.
 ///
 /// All calls but `traits` come on the channel's loop, and the driver is destroyed there after `close`. If
-/// `start` or a send throws, the channel ends with that error.
+/// `start` or a send throws, the channel ends with that error. After `broken_pipe` or `connection_reset` it
+/// first waits for `end_input` or `fail`, since what the peer sent before may still matter.
 class channel_driver {
  public:
   channel_driver() = default;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <sluice/channel/handler.hpp>
+#include <sluice/transport/datagram.hpp>
 
 namespace sluice {
 
@@ -58,7 +59,7 @@ class rate_account {
 // its own. For a limit on each channel and one on all together, add two.
 
 /// Delivers input at the rate. Meanwhile the channel does not read, so the peer has to wait.
-class read_limiter final : public reader<bytes> {
+class read_limiter final : public reader<bytes, datagram> {
  public:
   explicit read_limiter(rate_limit shared) noexcept : account_(std::move(shared)) {}
   explicit read_limiter(const rate_options& options) : read_limiter(rate_limit(options)) {}
@@ -66,6 +67,7 @@ class read_limiter final : public reader<bytes> {
 
   void on_added(context& ctx) override;
   void on_read(context& ctx, bytes input) override;
+  void on_read(context& ctx, datagram misplaced) override;
 
  private:
   detail::rate_account account_;
@@ -73,7 +75,7 @@ class read_limiter final : public reader<bytes> {
 
 /// Sends output at the rate. What waits counts for backpressure, and flushes, tracked writes and closes keep
 /// their places behind it. Removing the limiter sends it at once.
-class write_limiter final : public writer<chain, output_mark> {
+class write_limiter final : public writer<chain, output_mark, datagram> {
  public:
   explicit write_limiter(rate_limit shared) noexcept : account_(std::move(shared)) {}
   explicit write_limiter(const rate_options& options) : write_limiter(rate_limit(options)) {}
@@ -82,6 +84,7 @@ class write_limiter final : public writer<chain, output_mark> {
   void on_added(context& ctx) override;
   void on_write(context& ctx, chain output) override;
   void on_write(context& ctx, output_mark mark) override;
+  void on_write(context& ctx, datagram misplaced) override;
   void on_removed(context& ctx) override;
 
  private:

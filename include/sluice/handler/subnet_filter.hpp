@@ -6,16 +6,17 @@
 
 #include <sluice/channel/handler.hpp>
 #include <sluice/handler/subnet.hpp>
+#include <sluice/transport/datagram.hpp>
 #include <sluice/transport/incoming.hpp>
 
 namespace sluice {
 
 /// A handler for a listener's pipeline, which closes connections from the wrong addresses before they get a
-/// channel.
+/// channel. In a datagram socket's pipeline it drops their datagrams.
 ///
 /// The narrowest subnet that holds an address decides, in whatever order the rules were given. A subnet that
 /// is both allowed and denied is denied.
-class subnet_filter final : public reader<incoming> {
+class subnet_filter final : public reader<incoming, datagram> {
  public:
   /// Denies all others, so an empty list admits nobody.
   static subnet_filter only(const std::vector<subnet>& allowed);
@@ -30,6 +31,7 @@ class subnet_filter final : public reader<incoming> {
   bool admits(const address& remote) const;
 
   void on_read(context& ctx, incoming connection) override;
+  void on_read(context& ctx, datagram received) override;
 
  private:
   subnet_filter(const std::vector<subnet>& listed, bool admits_listed);
