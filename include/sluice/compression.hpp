@@ -1,0 +1,7 @@
+#pragma once
+
+// All of sluice::compression.
+
+#include <sluice/compression/compressor.hpp>
+#include <sluice/compression/decompressor.hpp>
+#include <sluice/compression/format.hpp>

@@ -1,0 +1,1 @@
+add_optional_module(compression NEEDS zlib libzstd libbrotlienc libbrotlidec)
