@@ -21,6 +21,7 @@ decompressor::~decompressor() = default;
 result<bytes> decompressor::decompress(std::string_view& input) {
   buffer written;
   while (!failure_ && written.size() < max_piece_size && (!input.empty() || was_cut_short_)) {
+    if (is_at_end() && (options_.stop_at_end || !written.empty())) break;
     step(input, written);
   }
   // What came before a fault goes out first, as it would have if the input had been split there.

@@ -1,8 +1,6 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include <algorithm>
-
 #include "compression/backend.hpp"
 
 namespace sluice::compression::detail {
@@ -56,8 +54,8 @@ class zstd_decompressing final : public decompressing_backend {
   result<place> run(std::string_view& input, std::span<char>& room) override {
     // The library skips its check of the window if it finds a whole frame, or the magic number of a legacy
     // format, at the front of its input. Fed the header byte by byte, it finds neither.
-    const std::size_t offered = fed_ < longest_header ? std::min<std::size_t>(input.size(), 1) : input.size();
-    ZSTD_inBuffer from{input.data(), offered, 0};
+    const std::string_view offered = fed_ < longest_header ? input.substr(0, 1) : input;
+    ZSTD_inBuffer from{offered.data(), offered.size(), 0};
     ZSTD_outBuffer to{room.data(), room.size(), 0};
     const std::size_t status = ZSTD_decompressStream(state_.get(), &to, &from);
     if (ZSTD_isError(status) != 0) return std::unexpected(explain(status));

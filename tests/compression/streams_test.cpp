@@ -85,7 +85,9 @@ TEST_P(streams, start_afresh_after_finish_reset_and_release) {
   for (int way = 0; way < 3; ++way) {
     chain dropped;
     packer.compress(text, dropped);
-    way == 0 ? packer.finish(dropped) : way == 1 ? packer.reset() : packer.release();
+    if (way == 0) packer.finish(dropped);
+    if (way == 1) packer.reset();
+    if (way == 2) packer.release();
     chain out;
     packer.compress(text, out);
     packer.finish(out);

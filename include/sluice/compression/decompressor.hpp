@@ -27,6 +27,10 @@ struct decompressor_options {
   /// For `format::deflate` as WebSocket uses it (RFC 7692). More blocks may follow a final one, with the same
   /// window, and `finish` also accepts input that stops at a flush.
   bool open_ended = false;
+
+  /// For a stream that something else follows. Input after the end of the first stream, member or frame is
+  /// left alone, and a `decoder` removes itself there.
+  bool stop_at_end = false;
 };
 
 /// Decompresses a stream, a piece at a time, so that memory is constant however far the input expands. It
