@@ -2,6 +2,7 @@
 
 // All of sluice::compression.
 
+#include <sluice/compression/codec.hpp>
 #include <sluice/compression/compressor.hpp>
 #include <sluice/compression/decompressor.hpp>
 #include <sluice/compression/format.hpp>

@@ -16,6 +16,9 @@ inline constexpr std::array all_formats{compression::format::gzip, compression::
                                         compression::format::deflate, compression::format::zstd,
                                         compression::format::brotli};
 
+inline constexpr std::array one_format_of_each_library{compression::format::gzip, compression::format::zstd,
+                                                       compression::format::brotli};
+
 using format_test = ::testing::TestWithParam<compression::format>;
 
 inline std::string format_name(const ::testing::TestParamInfo<compression::format>& info) {
