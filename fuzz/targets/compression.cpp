@@ -66,9 +66,8 @@ std::string pack(input& in, format kind, std::string& text) {
       .flush_only_on_request = in.ConsumeBool()};
   testing::embedded_channel peer([&](pipeline& p) { p.add(compression::encoder(kind, options)); });
   for (int writes = in.ConsumeIntegralInRange(0, 3); writes > 0; --writes) {
-    const std::string unit = in.ConsumeRandomLengthString(40);
-    std::string part;
-    for (int times = 1 << in.ConsumeIntegralInRange(0, 11); times > 0; --times) part += unit;
+    std::string part = in.ConsumeRandomLengthString(40);
+    for (int doublings = in.ConsumeIntegralInRange(0, 10); doublings > 0; --doublings) part += part;
     peer.channel().write(part);
     text += part;
     if (in.ConsumeBool()) peer.run();
