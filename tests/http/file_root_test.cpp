@@ -24,17 +24,17 @@ using namespace std::literals;
 class a_file_root : public ::testing::Test {
  protected:
   a_file_root() {
-    fs::create_directories(top_ / "root/folder");
+    fs::create_directories(top / "root/folder");
     put("secret", "secret");
     put("root/a.txt", "a");
     put("root/folder/b c.txt", "b");
   }
-  ~a_file_root() override { fs::remove_all(top_); }
+  ~a_file_root() override { fs::remove_all(top); }
 
-  void put(std::string_view path, std::string_view content) { std::ofstream(top_ / path) << content; }
-  void link(std::string_view path, const fs::path& target) { fs::create_symlink(target, top_ / path); }
+  void put(std::string_view path, std::string_view content) { std::ofstream(top / path) << content; }
+  void link(std::string_view path, const fs::path& target) { fs::create_symlink(target, top / path); }
   file_root root(const file_root_options& options = {}) {
-    return file_root::open(top_ / "root", options).value();
+    return file_root::open(top / "root", options).value();
   }
 
   static std::string content_of(const result<found_file>& found) {
@@ -49,7 +49,7 @@ class a_file_root : public ::testing::Test {
     return name;
   }
 
-  fs::path top_ = make_folder();
+  fs::path top = make_folder();
 };
 
 TEST_F(a_file_root, tells_files_from_folders_and_from_nothing) {
@@ -83,10 +83,10 @@ TEST_F(a_file_root, has_one_spelling_for_each_file) {
 
 TEST_F(a_file_root, is_left_by_no_path_and_no_link) {
   link("root/relative", "../secret");
-  link("root/absolute", top_ / "secret");
+  link("root/absolute", top / "secret");
   link("root/up", "..");
   link("root/loop", "loop");
-  const std::string absolute = top_ / "secret";
+  const std::string absolute = top / "secret";
   for (const std::string& path : {"/../secret"s, ".."s, "/folder/../../secret"s, absolute, "/" + absolute,
                                   "/relative"s, "/absolute"s, "/up"s, "/up/secret"s, "/loop"s}) {
     EXPECT_EQ(content_of(root({.show_dot_files = true}).find(path)), "(not found)") << path;
@@ -101,14 +101,14 @@ TEST_F(a_file_root, follows_links_that_stay_inside) {
 
 TEST_F(a_file_root, stays_the_folder_that_was_opened) {
   const file_root opened = root();
-  fs::rename(top_ / "root", top_ / "moved");
+  fs::rename(top / "root", top / "moved");
   link("root", ".");
   EXPECT_EQ(content_of(opened.find("/a.txt")), "a");
   EXPECT_EQ(content_of(opened.find("/secret")), "(not found)");
 }
 
 TEST_F(a_file_root, hides_dot_files_unless_told_otherwise) {
-  fs::create_directory(top_ / "root/.git");
+  fs::create_directory(top / "root/.git");
   put("root/.git/config", "hidden");
   put("root/folder/.env", "hidden");
   for (const char* path : {"/.git/config", "/folder/.env"}) {
@@ -118,8 +118,8 @@ TEST_F(a_file_root, hides_dot_files_unless_told_otherwise) {
 }
 
 TEST_F(a_file_root, neither_waits_for_a_fifo_nor_serves_a_socket) {
-  ASSERT_EQ(mkfifo((top_ / "root/fifo").c_str(), 0600), 0);
-  ASSERT_EQ(mknod((top_ / "root/socket").c_str(), S_IFSOCK | 0600, 0), 0);
+  ASSERT_EQ(mkfifo((top / "root/fifo").c_str(), 0600), 0);
+  ASSERT_EQ(mknod((top / "root/socket").c_str(), S_IFSOCK | 0600, 0), 0);
   EXPECT_EQ(content_of(root().find("/fifo")), "(not found)");
   EXPECT_EQ(content_of(root().find("/socket")), "(not found)");
 }
@@ -135,7 +135,7 @@ TEST_F(a_file_root, gives_an_entity_tag_that_changes_with_the_size_and_within_a_
   const auto found_after = [&](std::string_view content, long nanoseconds) {
     put("root/a.txt", content);
     const std::array<timespec, 2> times{{{0, 0}, {0x1234, nanoseconds}}};
-    EXPECT_EQ(utimensat(AT_FDCWD, (top_ / "root/a.txt").c_str(), times.data(), 0), 0);
+    EXPECT_EQ(utimensat(AT_FDCWD, (top / "root/a.txt").c_str(), times.data(), 0), 0);
     return root().find("/a.txt").value();
   };
   const found_file first = found_after("abc", 255);
@@ -147,10 +147,10 @@ TEST_F(a_file_root, gives_an_entity_tag_that_changes_with_the_size_and_within_a_
 }
 
 TEST_F(a_file_root, must_be_a_folder) {
-  const std::string none = top_ / "none";
+  const std::string none = top / "none";
   EXPECT_EQ(file_root::open(none).error().message(),
             "open the folder " + none + ": no such file or directory");
-  EXPECT_EQ(file_root::open(top_ / "secret").error(), std::errc::not_a_directory);
+  EXPECT_EQ(file_root::open(top / "secret").error(), std::errc::not_a_directory);
 }
 
 TEST(media_types, go_by_the_last_extension_in_any_letter_case) {
