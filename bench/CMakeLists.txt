@@ -1,10 +1,14 @@
 find_package(CLI11 REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
+pkg_check_modules(bench_openssl REQUIRED IMPORTED_TARGET openssl>=3)
 
 # The load and the peers do not link Sluice, so that a fault in the library cannot hide in the tools that measure it.
 add_library(bench_support STATIC support/poller.cpp support/socket.cpp support/system.cpp)
 target_include_directories(bench_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bench_support PUBLIC CLI11::CLI11)
+
+add_library(bench_tls STATIC support/tls.cpp)
+target_link_libraries(bench_tls PUBLIC bench_support PkgConfig::bench_openssl)
 
 add_executable(load
   load/broadcast_workload.cpp
@@ -14,17 +18,18 @@ add_executable(load
   load/idle_workload.cpp
   load/latencies.cpp
   load/main.cpp
+  load/over_tls.cpp
   load/pipeline_workload.cpp
   load/protocols.cpp
   load/script.cpp)
-target_link_libraries(load PRIVATE bench_support)
+target_link_libraries(load PRIVATE bench_support bench_tls)
 
 add_executable(floor
   peers/floor/broadcast_floor.cpp
   peers/floor/epoll_floor.cpp
   peers/floor/main.cpp
   peers/floor/uring_floor.cpp)
-target_link_libraries(floor PRIVATE bench_support PkgConfig::liburing)
+target_link_libraries(floor PRIVATE bench_support bench_tls PkgConfig::liburing)
 
 add_executable(asio_server peers/asio/main.cpp)
 target_link_libraries(asio_server PRIVATE bench_support Boost::headers Threads::Threads)

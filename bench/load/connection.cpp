@@ -17,23 +17,29 @@ connection::connection(descriptor socket, std::unique_ptr<conversation> talk, po
 void connection::request(std::size_t count) {
   expect(count);
   std::string_view bytes = conversation_->next_requests(count);
+  if (bytes.empty()) return send_due();
   if (unsent_.empty()) bytes.remove_prefix(send(bytes));
   unsent_ += bytes;
 }
 
 std::size_t connection::handle(const epoll_event& event) {
-  if (!unsent_.empty()) unsent_.erase(0, send(unsent_));
-  if (event.events == EPOLLOUT) return 0;
-
-  const std::size_t replies = receive((event.events & EPOLLRDHUP) != 0);
+  const std::size_t replies = event.events == EPOLLOUT ? 0 : receive((event.events & EPOLLRDHUP) != 0);
   if (replies > in_flight_) throw std::runtime_error("the server sent more replies than it was asked for");
   in_flight_ -= replies;
+  send_due();
   return replies;
 }
 
 void connection::end_output() {
+  conversation_->append_farewell(unsent_);
+  send_due();
   check(::shutdown(socket_.get(), SHUT_WR), "shut down");
   output_ended_ = true;
+}
+
+void connection::send_due() {
+  conversation_->append_due(unsent_);
+  if (!unsent_.empty()) unsent_.erase(0, send(unsent_));
 }
 
 std::size_t connection::send(std::string_view bytes) {

@@ -30,12 +30,13 @@ class connection {
 
   std::size_t in_flight() const noexcept { return in_flight_; }
 
-  /// Tells the server that no more requests will come, after which it may close.
+  /// Tells the server that no more requests will come, after which it may close. None may be in flight.
   void end_output();
 
   bool closed_by_server() const noexcept { return input_ended_; }
 
  private:
+  void send_due();
   std::size_t send(std::string_view bytes);
   std::size_t receive(bool until_end);
 

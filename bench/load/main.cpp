@@ -8,8 +8,10 @@
 #include <exception>
 #include <iostream>
 #include <map>
+#include <stdexcept>
 #include <string>
 
+#include "load/over_tls.hpp"
 #include "load/workload.hpp"
 
 namespace bench {
@@ -34,6 +36,7 @@ struct command_line {
   std::size_t depth = 1;
   std::size_t size = 32;
   double seconds = 1;
+  bool tls = false;
   bool shares_core = false;
   bool pause = false;
 
@@ -46,6 +49,7 @@ struct command_line {
     app.add_option("--depth", depth, "Requests in flight on a connection")->check(CLI::Range(1, 4096));
     app.add_option("--size", size, "Bytes in a request, framing included")->check(CLI::Range(1, 1 << 24));
     app.add_option("--seconds", seconds, "How long to keep sending")->check(CLI::Range(0.001, 300.0));
+    app.add_flag("--tls", tls, "Speak TLS 1.3, with TLS_AES_128_GCM_SHA256 and X25519");
     app.add_flag("--shares-core", shares_core, "Yield the core while waiting, to a proxy's backend");
     app.add_flag("--pause", pause,
                  "Wait for a line on standard input after printing `ready` and after printing the result, "
@@ -58,14 +62,16 @@ void wait_for_line() {
   std::getline(std::cin, ignored);
 }
 
-void measure(workload& load) {
+void measure(workload& load, const tls_context& tls) {
   latencies results;
+  const std::size_t earlier_tickets = tls.tickets_received();
   const auto started = clock::now();
   load.run(results);
   const seconds elapsed = clock::now() - started;
 
   std::cout << R"({"messages": )" << results.messages();
   std::cout << R"(, "per_second": )" << static_cast<double>(results.messages()) / elapsed.count();
+  std::cout << R"(, "tickets": )" << tls.tickets_received() - earlier_tickets;
   std::cout << R"(, "p50_ns": )" << results.quantile(0.5).count();
   std::cout << R"(, "p999_ns": )" << results.quantile(0.999).count() << "}\n" << std::flush;
 }
@@ -74,9 +80,15 @@ void run(const command_line& flags) {
   ::alarm(static_cast<unsigned>(flags.seconds) + grace_seconds);
   raise_descriptor_limit();
 
+  // Datagrams are no stream, and a broadcast does not wait for its listeners' handshakes.
+  if (flags.tls && (flags.workload == "datagram" || flags.workload == "broadcast")) {
+    throw std::invalid_argument("the " + flags.workload + " workload does not speak TLS");
+  }
+  const tls_context tls;
+  const protocol plain = protocols().at(flags.protocol)(flags.size);
   const auto load = workloads.at(flags.workload)({
       .server = endpoint("127.0.0.1", flags.port),
-      .converse = protocols().at(flags.protocol)(flags.size),
+      .converse = flags.tls ? over_tls(plain, tls) : plain,
       .connections = flags.connections,
       .depth = flags.depth,
       .duration = std::chrono::duration_cast<clock::duration>(seconds(flags.seconds)),
@@ -86,7 +98,7 @@ void run(const command_line& flags) {
     std::cout << "ready\n" << std::flush;
     wait_for_line();
   }
-  measure(*load);
+  measure(*load, tls);
   if (flags.pause) wait_for_line();
 }
 

@@ -14,12 +14,19 @@ class conversation {
  public:
   virtual ~conversation() = default;
 
-  /// The bytes of the next `count` requests. They stay valid until the next call.
+  /// The bytes of the next `count` requests. They stay valid until the next call. A conversation may instead
+  /// return none, and hold the requests back for `append_due`.
   virtual std::string_view next_requests(std::size_t count) = 0;
 
   /// Checks the next bytes from the server, which may be split anywhere, and returns how many replies they
   /// complete. Throws if they are wrong.
   virtual std::size_t check_replies(std::string_view received) = 0;
+
+  /// Adds what can be sent by now: the next step of a handshake, or requests that were held back.
+  virtual void append_due(std::string& /*output*/) {}
+
+  /// Adds what must be sent last.
+  virtual void append_farewell(std::string& /*output*/) {}
 };
 
 /// Starts a conversation for each new connection. A copy starts the same ones as its original will.

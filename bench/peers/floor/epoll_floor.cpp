@@ -20,7 +20,7 @@ std::uint64_t key_of(int socket) { return static_cast<std::uint64_t>(socket); }
 
 }  // namespace
 
-epoll_floor::epoll_floor(int listener) : listener_(listener), buffer_(buffer_size) {
+epoll_floor::epoll_floor(int listener, tls_echo* tls) : listener_(listener), tls_(tls), buffer_(buffer_size) {
   poller_.add(listener_, EPOLLIN, key_of(listener_));
 }
 
@@ -49,11 +49,13 @@ void epoll_floor::echo(int socket, std::uint32_t events) {
   for (;;) {
     const ssize_t received = ::recv(socket, buffer_.data(), buffer_.size(), 0);
     if (received <= 0) {
-      if (received == 0 || errno != EAGAIN) ::close(socket);
+      if (received == 0 || errno != EAGAIN) close(socket);
       return;
     }
     const auto size = static_cast<std::size_t>(received);
-    if (!send(socket, {buffer_.data(), size})) return;
+    const std::string_view bytes(buffer_.data(), size);
+    const std::string_view answer = tls_ ? tls_->answer(socket, bytes) : bytes;
+    if (!answer.empty() && !send(socket, answer)) return;
     // A short read has emptied the socket, unless the end of input is still to be read.
     if (size < buffer_.size() && (events & EPOLLRDHUP) == 0) return;
   }
@@ -68,7 +70,7 @@ void epoll_floor::resume(int socket) {
 bool epoll_floor::send(int socket, std::string_view bytes) {
   const ssize_t sent = ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
   if (sent < 0 && errno != EAGAIN) {
-    ::close(socket);
+    close(socket);
     return false;
   }
   if (sent > 0) bytes.remove_prefix(static_cast<std::size_t>(sent));
@@ -76,6 +78,11 @@ bool epoll_floor::send(int socket, std::string_view bytes) {
   unsent_.emplace(socket, bytes);
   poller_.change(socket, writing, key_of(socket));
   return false;
+}
+
+void epoll_floor::close(int socket) {
+  if (tls_) tls_->forget(socket);
+  ::close(socket);
 }
 
 }  // namespace bench

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "peers/floor/tls_echo.hpp"
 #include "support/poller.hpp"
 
 namespace bench {
@@ -14,7 +15,8 @@ namespace bench {
 /// It keeps nothing for a connection unless that connection's socket is full.
 class epoll_floor {
  public:
-  explicit epoll_floor(int listener);
+  /// With `tls`, what it echoes is what the records hold.
+  explicit epoll_floor(int listener, tls_echo* tls = nullptr);
 
   [[noreturn]] void run();
 
@@ -23,8 +25,10 @@ class epoll_floor {
   void echo(int socket, std::uint32_t events);
   void resume(int socket);
   bool send(int socket, std::string_view bytes);
+  void close(int socket);
 
   int listener_;
+  tls_echo* tls_;
   poller poller_;
   std::vector<char> buffer_;
   std::unordered_map<int, std::string> unsent_;

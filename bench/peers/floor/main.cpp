@@ -15,10 +15,10 @@
 
 namespace {
 
-template <class Floor>
-void serve(const bench::listen_options& options, const std::string& transport) {
+template <class Floor, class... Extras>
+void serve(const bench::listen_options& options, const std::string& transport, Extras... extras) {
   const auto listener = bench::listen_on({options.host, options.port});
-  Floor floor(listener.get());
+  Floor floor(listener.get(), extras...);
   options.announce(bench::local_port(listener), transport);
   floor.run();
 }
@@ -29,6 +29,8 @@ int main(int argc, char** argv) try {
   bench::listen_options options;
   std::string transport = "epoll";
   bool broadcast = false;
+  std::string certificate_file;
+  std::string key_file;
 
   CLI::App app("Sends back what it reads, with no framework at all.");
   options.add_to(app);
@@ -37,11 +39,19 @@ int main(int argc, char** argv) try {
       ->capture_default_str();
   app.add_flag("--broadcast", broadcast, "Send it to every other client instead, on epoll")
       ->excludes("--transport");
+  auto* key = app.add_option("--key", key_file, "The certificate's private key");
+  app.add_option("--cert", certificate_file, "Speak TLS with this certificate, on epoll")
+      ->needs(key)
+      ->excludes("--transport", "--broadcast");
+  key->needs("--cert");
   CLI11_PARSE(app, argc, argv);
 
   bench::raise_descriptor_limit();
   if (broadcast) {
     serve<bench::broadcast_floor>(options, transport);
+  } else if (!certificate_file.empty()) {
+    bench::tls_echo tls(certificate_file, key_file);
+    serve<bench::epoll_floor>(options, transport, &tls);
   } else if (transport == "epoll") {
     serve<bench::epoll_floor>(options, transport);
   } else {
