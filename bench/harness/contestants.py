@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 SLUICE = "sluice"
 NETTY = "netty"
@@ -64,6 +64,15 @@ def floor() -> list[Contestant]:
 
 def broadcast_floor() -> list[Contestant]:
     return [Contestant(FLOOR, "epoll", Kind.BUILT, ("bench/floor", *_FREE_PORT, "--broadcast"))]
+
+
+def tls_floor() -> list[Contestant]:
+    return over_tls([Contestant(FLOOR, "openssl", Kind.BUILT, ("bench/floor", *_FREE_PORT))])
+
+
+def over_tls(contestants: Sequence[Contestant]) -> list[Contestant]:
+    flags = ("--cert", "{cert}", "--key", "{key}")
+    return [replace(each, command=each.command + flags) for each in contestants]
 
 
 def haproxy(buffer_kib: int, *, splice: bool = False) -> list[Contestant]:

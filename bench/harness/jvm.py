@@ -1,11 +1,10 @@
 """Installs a JVM and Netty, and compiles the Java peers."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
 from . import progress
-from .process import RaceError
+from .process import RaceError, run_to_end
 
 WARM_UP_SECONDS = 7.0
 
@@ -51,8 +50,8 @@ class Jvm:
         if not self._jars.exists():
             self._install_jars()
         progress.status("compiling the Netty peers")
-        _run(str(self._jdk / "bin" / "javac"), "-cp", f"{self._jars}/*", "-d", str(self._classes),
-             *map(str, sorted(_SOURCES.glob("*.java"))))
+        run_to_end(str(self._jdk / "bin" / "javac"), "-cp", f"{self._jars}/*", "-d", str(self._classes),
+                   *map(str, sorted(_SOURCES.glob("*.java"))))
 
     def command(self) -> list[str]:
         """The command line up to the name of the class."""
@@ -79,11 +78,5 @@ def _install(prefix: Path, package: str, *flags: str) -> None:
     progress.note(f"installing {package} from conda-forge under {prefix.parent}")
     if prefix.exists():
         shutil.rmtree(prefix)
-    _run("micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix),
-         "--override-channels", "--channel", "conda-forge", *flags, package)
-
-
-def _run(*command: str) -> None:
-    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    if result.returncode != 0:
-        raise RaceError(f"{Path(command[0]).name} failed:\n{result.stdout.rstrip()}")
+    run_to_end("micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix),
+               "--override-channels", "--channel", "conda-forge", *flags, package)

@@ -21,6 +21,7 @@ class Traffic:
 
     messages: int
     per_second: float
+    tickets: int  # TLS session tickets.
     p50_ns: int
     p999_ns: int
 
@@ -32,6 +33,7 @@ class Load:
     connections: int
     depth: int = 1
     size: int = 32
+    tls: bool = False
 
     def apply(self, server: Server, track: Track, seconds: float,
               inspect: Callable[[], Reading]) -> tuple[Traffic, Reading, Reading]:
@@ -39,6 +41,8 @@ class Load:
         command = [track.built("bench/load"), self.workload, self.protocol, f"--port={server.port}",
                    f"--connections={self.connections}", f"--depth={self.depth}", f"--size={self.size}",
                    f"--seconds={seconds}", "--pause"]
+        if self.tls:
+            command.append("--tls")
         if server.has_backend:
             command.append("--shares-core")
         try:

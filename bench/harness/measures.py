@@ -49,6 +49,7 @@ class CpuTime(Measure):
 
     load: Load
     round_share: float = 1  # How much of a round's usual length this row takes.
+    warm_up_share: float = 1  # The same for the warm-up.
     unit = "ns of CPU a message"
 
     @contextlib.contextmanager
@@ -63,7 +64,7 @@ class CpuTime(Measure):
 
             # The warm-up is made of ordinary rounds. One long run would never show a JIT compiler
             # connections that open and close, and the first that did would undo its work.
-            for _ in range(math.ceil(track.warm_up_seconds(contestant) / track.seconds)):
+            for _ in range(math.ceil(track.warm_up_seconds(contestant) * self.warm_up_share / track.seconds)):
                 run(track.seconds)
             yield Runner(lambda: run(track.seconds * self.round_share), server.transport)
 

@@ -18,6 +18,16 @@ class RaceError(Exception):
     """A failure whose message tells the user all that they need."""
 
 
+def run_to_end(*command: str) -> None:
+    """Runs a tool, whose output is shown only if it fails."""
+    try:
+        result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    except OSError as error:
+        raise RaceError(f"cannot run {command[0]}: {error.strerror}") from error
+    if result.returncode != 0:
+        raise RaceError(f"{Path(command[0]).name} failed:\n{result.stdout.rstrip()}")
+
+
 class Process:
     """A child that we exchange lines with. Its other output is shown only if it fails."""
 

@@ -17,11 +17,15 @@ def row_table(row: Row, results: Sequence[Result]) -> str:
         headings.append("× Sluice's")
     if results[0].samples[0].traffic:
         headings += _TRAFFIC_HEADINGS
+    shows_tickets = any(map(_tickets_per_message, results))
+    if shows_tickets:
+        headings.append("session tickets")
 
     lines = []
     for result in results:
         ratio = [f"{result.relative_to(sluice):.2f}"] if sluice else []
-        lines.append([_name(result), _figure(result.cost), *ratio, *_traffic_cells(result)])
+        tickets = [f"{_tickets_per_message(result):.3g}"] if shows_tickets else []
+        lines.append([_name(result), _figure(result.cost), *ratio, *_traffic_cells(result), *tickets])
     return f"### {row.title}\n\n{_table(headings, lines, text_columns=1)}\n"
 
 
@@ -51,6 +55,12 @@ def _traffic_cells(result: Result) -> list[str]:
         # Well under 100% means that the load, not the server, limited the messages a second.
         f"{statistics.median(cost * traffic.per_second for cost, traffic in rounds) / 1e9:.0%}",
     ]
+
+
+def _tickets_per_message(result: Result) -> float:
+    """Not zero only where each message has a handshake of its own."""
+    traffic = result.samples[0].traffic
+    return traffic.tickets / traffic.messages if traffic else 0
 
 
 def _figure(value: float) -> str:

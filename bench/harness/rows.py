@@ -4,7 +4,7 @@
 """
 
 from .contestants import (ASIO, FLOOR, HAPROXY, NETTY, asio, broadcast_floor, floor, haproxy, netty,
-                          netty_micro, sluice, sluice_as_peer, sluice_micro)
+                          netty_micro, over_tls, sluice, sluice_as_peer, sluice_micro, tls_floor)
 from .load import Load
 from .measures import CpuTime, ElapsedTime, ResidentMemory
 from .method import Row
@@ -18,6 +18,8 @@ _SMALL_PROXIES = _PROXY + haproxy(16) + haproxy(256) + haproxy(256, splice=True)
 _BURST_SERVERS = sluice("udp_echo") + netty("udp_echo", ["epoll", "epoll_gro"])
 # A broadcast has more writes queued than Netty's recycler keeps, and then plain allocation is cheaper.
 _NO_RECYCLER = "-Dio.netty.recycler.maxCapacityPerThread=0"
+
+_TLS_LINE_SERVERS = over_tls(sluice("line")) + tls_floor() + over_tls(netty("line"))
 
 
 def _briefly(load: Load) -> CpuTime:
@@ -161,5 +163,34 @@ ROWS = [
         measure=_briefly(Load("broadcast", "line", connections=1000)),
         contestants=sluice("chat") + broadcast_floor() + netty("chat"),
         targets=[AheadOf(NETTY)],  # Not 2×, which even the floor does not reach.
+    ),
+    Row(
+        name="tls_line",
+        title="`line` over TLS, 64 × 64, 32 B",
+        measure=CpuTime(Load("pipeline", "line", connections=64, depth=64, tls=True)),
+        contestants=_TLS_LINE_SERVERS,
+        targets=[TimesFaster(2, NETTY)],
+    ),
+    Row(
+        name="tls_bulk",
+        title="`echo` over TLS, 16 × 1, 64 KiB",
+        measure=CpuTime(Load("pipeline", "echo", connections=16, size=64 * 1024, tls=True)),
+        contestants=over_tls(sluice("echo")) + tls_floor() + over_tls(netty("echo")),
+        targets=[],
+    ),
+    Row(
+        name="tls_handshake",
+        title="`line` over TLS: connect, full handshake, one line, close",
+        # A JIT compiler goes by the number of calls, and handshakes are few.
+        measure=CpuTime(Load("connect", "line", connections=16, tls=True), warm_up_share=3),
+        contestants=_TLS_LINE_SERVERS,
+        targets=[],
+    ),
+    Row(
+        name="tls_idle",
+        title="`line` over TLS: resident bytes for an idle connection, of 5,000",
+        measure=ResidentMemory(Load("idle", "line", connections=5_000, tls=True)),
+        contestants=_TLS_LINE_SERVERS,
+        targets=[],
     ),
 ]

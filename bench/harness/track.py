@@ -6,6 +6,7 @@ from pathlib import Path
 
 from . import haproxy, jvm
 from .contestants import Contestant, Kind
+from .fixtures import Fixtures
 from .process import RaceError
 
 
@@ -20,10 +21,12 @@ class Track:
         self.seconds = seconds
         self._build = build.resolve()
         self._jvm = jvm.Jvm(self._build.parent / "peers")
+        self._fixtures = Fixtures(self._build / "bench" / "fixtures")
 
     def prepare(self, contestants: Sequence[Contestant]) -> None:
         """Finds or builds every program now, so that none is missed halfway through the race."""
         self.built("bench/load")
+        self._fixtures.prepare()
         for contestant in contestants:
             self.command(contestant)
         if any(contestant.kind is Kind.JAVA for contestant in contestants):
@@ -38,7 +41,7 @@ class Track:
         return str(path)
 
     def command(self, contestant: Contestant) -> list[str]:
-        program, *arguments = contestant.command
+        program, *arguments = map(self._fixtures.fill, contestant.command)
         match contestant.kind:
             case Kind.BUILT:
                 return [self.built(program), *arguments]

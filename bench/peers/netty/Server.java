@@ -7,11 +7,12 @@ import io.netty.channel.ChannelPipeline;
 import java.net.InetSocketAddress;
 import java.util.Locale;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLException;
 
 /** Does the job of one of Sluice's examples on Netty, with one event loop that also accepts. */
 public final class Server {
   private static final String USAGE = "usage: Server chat|echo|line|offload|rpc|udp_echo"
-      + " [--host HOST] [--port PORT] [--transport epoll|epoll_gro|io_uring]";
+      + " [--host HOST] [--port PORT] [--transport epoll|epoll_gro|io_uring] [--cert FILE --key FILE]";
 
   public static void main(String[] arguments) {
     try {
@@ -22,16 +23,21 @@ public final class Server {
     }
   }
 
-  private static void serve(Options options) throws InterruptedException {
+  private static void serve(Options options) throws InterruptedException, SSLException {
     String transport = options.transport.toUpperCase(Locale.ROOT);
     AbstractBootstrap<?, ?> bootstrap = options.service.equals("udp_echo")
         ? DatagramTransport.valueOf(transport).bootstrap().handler(new DatagramEcho())
-        : streamBootstrap(Transport.valueOf(transport), Services.named(options.service));
+        : streamBootstrap(Transport.valueOf(transport), service(options));
 
     Channel listener = bootstrap.bind(options.host, options.port).sync().channel();
     int port = ((InetSocketAddress) listener.localAddress()).getPort();
     System.out.println("listening on " + options.host + ":" + port + " (" + options.transport + ")");
     listener.closeFuture().sync();
+  }
+
+  private static Consumer<ChannelPipeline> service(Options options) throws SSLException {
+    var plain = Services.named(options.service);
+    return options.cert == null ? plain : Tls.serving(options.cert, options.key).andThen(plain);
   }
 
   private static ServerBootstrap streamBootstrap(Transport transport, Consumer<ChannelPipeline> service) {
@@ -44,22 +50,27 @@ public final class Server {
     });
   }
 
-  private record Options(String service, String host, int port, String transport) {
+  private record Options(String service, String host, int port, String transport, String cert, String key) {
     static Options parse(String[] arguments) {
       if (arguments.length % 2 == 0) throw new IllegalArgumentException(USAGE);
       String host = "127.0.0.1";
       int port = 7878;
       String transport = "epoll";
+      String cert = null;
+      String key = null;
       for (int i = 1; i < arguments.length; i += 2) {
         String value = arguments[i + 1];
         switch (arguments[i]) {
           case "--host" -> host = value;
           case "--port" -> port = Integer.parseInt(value);
           case "--transport" -> transport = value;
+          case "--cert" -> cert = value;
+          case "--key" -> key = value;
           default -> throw new IllegalArgumentException(USAGE);
         }
       }
-      return new Options(arguments[0], host, port, transport);
+      if ((cert == null) != (key == null)) throw new IllegalArgumentException(USAGE);
+      return new Options(arguments[0], host, port, transport, cert, key);
     }
   }
 }

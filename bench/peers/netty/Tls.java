@@ -1,0 +1,32 @@
+import io.netty.channel.ChannelPipeline;
+import io.netty.handler.ssl.OpenSsl;
+import io.netty.handler.ssl.OpenSslContextOption;
+import io.netty.handler.ssl.OpenSslSessionContext;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
+import java.io.File;
+import java.util.function.Consumer;
+import javax.net.ssl.SSLException;
+
+/** TLS on BoringSSL. Netty would fall back to the JDK's much slower engine, so here that is an error. */
+final class Tls {
+  private Tls() {}
+
+  /** Adds the handler that must come first in a pipeline. */
+  static Consumer<ChannelPipeline> serving(String certificateFile, String keyFile) throws SSLException {
+    OpenSsl.ensureAvailability();
+    if (!OpenSsl.versionString().equals("BoringSSL")) {
+      throw new IllegalStateException("netty-tcnative runs on " + OpenSsl.versionString() + ", not BoringSSL");
+    }
+    // Counted engines need no finalizer, and without tasks a handshake does not stop for its callbacks.
+    SslContext context = SslContextBuilder.forServer(new File(certificateFile), new File(keyFile))
+                             .sslProvider(SslProvider.OPENSSL_REFCNT)
+                             .option(OpenSslContextOption.USE_TASKS, false)
+                             .protocols("TLSv1.3")
+                             .build();
+    // TLS 1.3 resumes from tickets, which are still issued.
+    ((OpenSslSessionContext) context.sessionContext()).setSessionCacheEnabled(false);
+    return pipeline -> pipeline.addLast(context.newHandler(pipeline.channel().alloc()));
+  }
+}
