@@ -20,7 +20,7 @@ void require(bool succeeded, const char* action) {
 
 tls_context::tls_context() : context_(SSL_CTX_new(TLS_client_method()), SSL_CTX_free) {
   SSL_CTX* context = context_.get();
-  require(context && SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) == 1 &&
+  require(context != nullptr && SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) == 1 &&
               SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256") == 1 &&
               SSL_CTX_set1_groups_list(context, "X25519") == 1,
           "set up TLS");

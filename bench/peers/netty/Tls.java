@@ -17,7 +17,7 @@ final class Tls {
   static Consumer<ChannelPipeline> serving(String certificateFile, String keyFile) throws SSLException {
     OpenSsl.ensureAvailability();
     if (!OpenSsl.versionString().equals("BoringSSL")) {
-      throw new IllegalStateException("netty-tcnative runs on " + OpenSsl.versionString() + ", not BoringSSL");
+      throw new IllegalStateException("tcnative runs on " + OpenSsl.versionString() + ", not BoringSSL");
     }
     // Counted engines need no finalizer, and without tasks a handshake does not stop for its callbacks.
     SslContext context = SslContextBuilder.forServer(new File(certificateFile), new File(keyFile))
