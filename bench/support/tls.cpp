@@ -41,6 +41,7 @@ tls_context::tls_context(const std::string& certificate_file, const std::string&
   require(SSL_CTX_use_PrivateKey_file(context, key_file.c_str(), SSL_FILETYPE_PEM) == 1, "load the key");
 
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_num_tickets(context, 1);  // As many as Sluice issues.
   // Without the second, each handshake tries to build a chain for a certificate that came with none.
   SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
 }
