@@ -15,13 +15,16 @@ add_executable(load
   load/connect_workload.cpp
   load/connection.cpp
   load/datagram_link.cpp
+  load/http.cpp
   load/idle_workload.cpp
   load/latencies.cpp
   load/main.cpp
   load/over_tls.cpp
   load/pipeline_workload.cpp
   load/protocols.cpp
-  load/script.cpp)
+  load/response_head.cpp
+  load/script.cpp
+  load/websocket.cpp)
 target_link_libraries(load PRIVATE bench_support bench_tls)
 
 add_executable(floor

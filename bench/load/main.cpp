@@ -47,7 +47,9 @@ struct command_line {
     app.add_option("--port", port, "The server's port on 127.0.0.1");
     app.add_option("--connections", connections, "Connections at a time")->check(CLI::Range(1, 100'000));
     app.add_option("--depth", depth, "Requests in flight on a connection")->check(CLI::Range(1, 4096));
-    app.add_option("--size", size, "Bytes in a request, framing included")->check(CLI::Range(1, 1 << 24));
+    app.add_option("--size", size,
+                   "Bytes in a request with its framing, in a WebSocket message, or in a file")
+        ->check(CLI::Range(1, 1 << 24));
     app.add_option("--seconds", seconds, "How long to keep sending")->check(CLI::Range(0.001, 300.0));
     app.add_flag("--tls", tls, "Speak TLS 1.3, with TLS_AES_128_GCM_SHA256 and X25519");
     app.add_flag("--shares-core", shares_core, "Yield the core while waiting, to a proxy's backend");

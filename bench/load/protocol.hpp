@@ -32,7 +32,8 @@ class conversation {
 /// Starts a conversation for each new connection. A copy starts the same ones as its original will.
 using protocol = std::function<std::unique_ptr<conversation>()>;
 
-/// Makes a protocol whose requests are `size` bytes on the wire.
+/// Makes a protocol whose requests are `size` bytes on the wire. For a WebSocket message or a file, `size` is
+/// that of the content. A fixed HTTP request ignores it.
 using protocol_factory = protocol (*)(std::size_t size);
 
 /// Every protocol, by name.

@@ -2,8 +2,10 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include "load/http.hpp"
 #include "load/protocol.hpp"
 #include "load/script.hpp"
+#include "load/websocket.hpp"
 #include "support/big_endian.hpp"
 
 namespace bench {
@@ -51,10 +53,60 @@ protocol rpc(std::size_t size) {
   });
 }
 
+constexpr std::string_view greeting = "Hello, World!";
+
+// What Chrome sends to load a page.
+constexpr std::string_view browser_fields =
+    "Connection: keep-alive\r\n"
+    "sec-ch-ua: \"Chromium\";v=\"130\", \"Google Chrome\";v=\"130\", \"Not?A_Brand\";v=\"99\"\r\n"
+    "sec-ch-ua-mobile: ?0\r\n"
+    "sec-ch-ua-platform: \"Linux\"\r\n"
+    "Upgrade-Insecure-Requests: 1\r\n"
+    "User-Agent: Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) "
+    "Chrome/130.0.0.0 Safari/537.36\r\n"
+    "Accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,"
+    "*/*;q=0.8,application/signed-exchange;v=b3;q=0.7\r\n"
+    "Sec-Fetch-Site: none\r\n"
+    "Sec-Fetch-Mode: navigate\r\n"
+    "Sec-Fetch-User: ?1\r\n"
+    "Sec-Fetch-Dest: document\r\n"
+    "Accept-Encoding: gzip, deflate, br, zstd\r\n"
+    "Accept-Language: en-US,en;q=0.9\r\n"
+    "Cookie: session=6f1c9a7e42b8d0355e19c4a7; theme=dark\r\n";
+
+std::string get(const std::string& path, std::string_view more_fields = {}) {
+  return "GET " + path + " HTTP/1.1\r\nHost: localhost\r\n" + std::string(more_fields) + "\r\n";
+}
+
+protocol http(std::size_t /*size*/) { return repeated_request(get("/plaintext"), std::string(greeting)); }
+
+protocol http_browser(std::size_t /*size*/) {
+  return repeated_request(get("/plaintext", browser_fields), std::string(greeting));
+}
+
+// The file is named for its size, and repeats the alphabet.
+protocol http_file(std::size_t size) {
+  std::string letters;
+  for (std::size_t i = 0; i < size; ++i) letters += static_cast<char>('a' + i % 26);
+  return repeated_request(get("/files/" + std::to_string(size) + ".txt"), letters);
+}
+
+protocol websocket(std::size_t size) {
+  return after_upgrade(scripted([size](std::mt19937& random) {
+    const std::string text = random_text(random, size);
+    masking_key mask{};
+    std::ranges::generate(mask, [&] { return static_cast<char>(random()); });
+    return exchange{text_frame(text, mask), text_frame(text)};
+  }));
+}
+
 }  // namespace
 
 const std::map<std::string, protocol_factory>& protocols() {
-  static const std::map<std::string, protocol_factory> all = {{"echo", echo}, {"line", line}, {"rpc", rpc}};
+  static const std::map<std::string, protocol_factory> all = {
+      {"echo", echo}, {"http", http}, {"http_browser", http_browser}, {"http_file", http_file},
+      {"line", line}, {"rpc", rpc},   {"websocket", websocket},
+  };
   return all;
 }
 
