@@ -31,7 +31,8 @@ def parse_arguments() -> argparse.Namespace:
                         help="leave out a team, such as netty, or one variant, such as sluice/epoll")
     parser.add_argument("--peer", nargs=3, action="append", default=[], metavar=("ROW", "NAME", "COMMAND"),
                         help="add a server to a row; COMMAND runs it as one process on 127.0.0.1:{port}, "
-                             "a proxy relays to {backend}, and TLS uses the files {cert} and {key}")
+                             "a proxy relays to {backend}, TLS uses the files {cert} and {key}, "
+                             "and static files are under {root}")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.seconds <= 0:
         parser.error("--rounds and --seconds must be positive")

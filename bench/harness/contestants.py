@@ -9,6 +9,8 @@ NETTY = "netty"
 ASIO = "asio"
 FLOOR = "floor"
 HAPROXY = "haproxy"
+NGINX = "nginx"
+UWEBSOCKETS = "uwebsockets"  # Races only if --peer adds a server of this name.
 
 _TRANSPORTS = ("epoll", "io_uring")
 _FREE_PORT = ("--host", "127.0.0.1", "--port", "0")
@@ -20,6 +22,7 @@ class Kind(enum.Enum):
     BUILT = enum.auto()  # A path in the build folder.
     JAVA = enum.auto()  # A class in peers/netty, or a flag for the JVM before it.
     HAPROXY = enum.auto()  # Like the other words, a variable for peers/haproxy.cfg.
+    NGINX = enum.auto()  # The same, for peers/nginx.conf.
     EXTRA = enum.auto()  # A program of the user's own.
 
 
@@ -80,6 +83,13 @@ def haproxy(buffer_kib: int, *, splice: bool = False) -> list[Contestant]:
     variables = ("PORT={port}", "BACKEND={backend}", f"BUFFER_SIZE={buffer_kib * 1024}",
                  f"SPLICE={'yes' if splice else 'no'}")
     return [Contestant(HAPROXY, f"{'splice' if splice else 'copy'}-{buffer_kib}k", Kind.HAPROXY, variables)]
+
+
+def nginx(*, tls: bool = False, file_cache: bool = False) -> list[Contestant]:
+    """With `file_cache`, it keeps files open, and does not notice a change for a minute."""
+    variables = ("port={port}", f"listen_flags={'ssl' if tls else ''}",
+                 f"open_file_cache={'max=16' if file_cache else 'off'}")
+    return [Contestant(NGINX, "file_cache" if file_cache else "", Kind.NGINX, variables)]
 
 
 def asio(service: str) -> list[Contestant]:

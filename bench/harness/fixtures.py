@@ -1,22 +1,33 @@
 """The files that all contestants share."""
 
+import itertools
+import string
 from pathlib import Path
 
 from .process import run_to_end
 
+STATIC_FILE_SIZE = 16 * 1024
+
 
 class Fixtures:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self._certificate = folder / "cert.pem"
         self._key = folder / "key.pem"
+        self._root = folder / "files"
 
     def prepare(self) -> None:
-        self._folder.mkdir(exist_ok=True)
+        self._root.mkdir(parents=True, exist_ok=True)
+        # The load's http_file protocol expects this name and these letters.
+        letters = itertools.islice(itertools.cycle(string.ascii_lowercase), STATIC_FILE_SIZE)
+        (self._root / f"{STATIC_FILE_SIZE}.txt").write_text("".join(letters))
         run_to_end("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
                    "-noenc", "-subj", "/CN=localhost", "-keyout", str(self._key),
                    "-out", str(self._certificate))
 
     def fill(self, text: str) -> str:
-        """Puts each file's path in place of its placeholder."""
-        return text.replace("{cert}", str(self._certificate)).replace("{key}", str(self._key))
+        """Puts each path in place of its placeholder."""
+        paths = {"{cert}": self._certificate, "{key}": self._key, "{root}": self._root}
+        for placeholder, path in paths.items():
+            text = text.replace(placeholder, str(path))
+        return text

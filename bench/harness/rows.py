@@ -3,8 +3,10 @@
 "64 × 16" is 64 connections with 16 messages in flight on each.
 """
 
-from .contestants import (ASIO, FLOOR, HAPROXY, NETTY, asio, broadcast_floor, floor, haproxy, netty,
-                          netty_micro, over_tls, sluice, sluice_as_peer, sluice_micro, tls_floor)
+from .contestants import (ASIO, FLOOR, HAPROXY, NETTY, UWEBSOCKETS, asio, broadcast_floor, floor, haproxy,
+                          netty, netty_micro, nginx, over_tls, sluice, sluice_as_peer, sluice_micro,
+                          tls_floor)
+from .fixtures import STATIC_FILE_SIZE
 from .load import Load
 from .measures import CpuTime, ElapsedTime, ResidentMemory
 from .method import Row
@@ -20,6 +22,7 @@ _BURST_SERVERS = sluice("udp_echo") + netty("udp_echo", ["epoll", "epoll_gro"])
 _NO_RECYCLER = "-Dio.netty.recycler.maxCapacityPerThread=0"
 
 _TLS_LINE_SERVERS = over_tls(sluice("line")) + tls_floor() + over_tls(netty("line"))
+_HTTP_SERVERS = sluice("http") + netty("http")
 
 
 def _briefly(load: Load) -> CpuTime:
@@ -192,5 +195,54 @@ ROWS = [
         measure=ResidentMemory(Load("idle", "line", connections=5_000, tls=True)),
         contestants=_TLS_LINE_SERVERS,
         targets=[],
+    ),
+    Row(
+        name="http",
+        title="`http` plaintext, 64 × 16",
+        measure=CpuTime(Load("pipeline", "http", connections=64, depth=16)),
+        contestants=_HTTP_SERVERS,
+        targets=[TimesFaster(2.2, NETTY), AheadOf(UWEBSOCKETS)],
+    ),
+    Row(
+        name="http_single",
+        title="`http` plaintext, 128 × 1",
+        measure=CpuTime(Load("pipeline", "http", connections=128)),
+        contestants=_HTTP_SERVERS,
+        targets=[AheadOf(UWEBSOCKETS)],
+    ),
+    Row(
+        name="http_browser",
+        title="`http` plaintext with a browser's request head, 64 × 16",
+        measure=CpuTime(Load("pipeline", "http_browser", connections=64, depth=16)),
+        contestants=_HTTP_SERVERS,
+        targets=[],
+    ),
+    Row(
+        name="http_file",
+        title="`http`: a static file, 64 × 1, 16 KiB",
+        measure=CpuTime(Load("pipeline", "http_file", connections=64, size=STATIC_FILE_SIZE)),
+        contestants=sluice("http", "--root", "{root}") + nginx() + nginx(file_cache=True),
+        targets=[],
+    ),
+    Row(
+        name="https",
+        title="`http` plaintext over TLS, 16 × 16",
+        measure=CpuTime(Load("pipeline", "http", connections=16, depth=16, tls=True)),
+        contestants=over_tls(_HTTP_SERVERS) + nginx(tls=True),
+        targets=[TimesFaster(2, NETTY)],
+    ),
+    Row(
+        name="websocket",
+        title="WebSocket, 64 × 64, 32 B text",
+        measure=CpuTime(Load("pipeline", "websocket", connections=64, depth=64)),
+        contestants=_HTTP_SERVERS,
+        targets=[TimesFaster(4, NETTY), AheadOf(UWEBSOCKETS)],
+    ),
+    Row(
+        name="websocket_large",
+        title="WebSocket, 64 × 4, 4 KiB text",
+        measure=CpuTime(Load("pipeline", "websocket", connections=64, depth=4, size=4096)),
+        contestants=_HTTP_SERVERS,
+        targets=[TimesFaster(5, NETTY), AheadOf(UWEBSOCKETS)],
     ),
 ]

@@ -32,31 +32,26 @@ class Server:
 @contextlib.contextmanager
 def start_server(contestant: Contestant, track: Track) -> Iterator[Server]:
     """A command with {backend} in it gets an echo server at that address, on the load's core."""
-    command = track.command(contestant)
-    if any("{backend}" in word for word in command):
-        with _start(_BACKEND, track.command(_BACKEND), track.load_cores) as backend:
-            command = _filled(command, "{backend}", f"{_HOST}:{backend.port}")
-            with _start(contestant, command, track.server_cores) as server:
+    if any("{backend}" in word for word in contestant.command):
+        with _start(_BACKEND, track, track.load_cores) as backend:
+            with _start(contestant, track, track.server_cores, f"{_HOST}:{backend.port}") as server:
                 yield replace(server, has_backend=True)
     else:
-        with _start(contestant, command, track.server_cores) as server:
+        with _start(contestant, track, track.server_cores) as server:
             yield server
 
 
 @contextlib.contextmanager
-def _start(contestant: Contestant, command: list[str], cores: Set[int]) -> Iterator[Server]:
-    if contestant.kind in (Kind.HAPROXY, Kind.EXTRA):
+def _start(contestant: Contestant, track: Track, cores: Set[int], backend: str = "") -> Iterator[Server]:
+    if contestant.kind in (Kind.BUILT, Kind.JAVA):
+        with Process(contestant.name, track.command(contestant, backend=backend), cores) as process:
+            yield _await_announcement(process)
+    else:
         # A stranger's server need not announce itself, so it is told its port.
         port = _free_port()
-        with Process(contestant.name, _filled(command, "{port}", str(port)), cores, talks=False) as process:
+        command = track.command(contestant, port, backend)
+        with Process(contestant.name, command, cores, talks=False) as process:
             yield _await_listener(process, port)
-    else:
-        with Process(contestant.name, command, cores) as process:
-            yield _await_announcement(process)
-
-
-def _filled(command: list[str], placeholder: str, value: str) -> list[str]:
-    return [word.replace(placeholder, value) for word in command]
 
 
 def _await_announcement(process: Process) -> Server:

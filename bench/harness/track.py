@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import haproxy, jvm
+from . import daemons, jvm
 from .contestants import Contestant, Kind
 from .fixtures import Fixtures
 from .process import RaceError
@@ -40,17 +40,21 @@ class Track:
             raise RaceError(f"{path} has not been built")
         return str(path)
 
-    def command(self, contestant: Contestant) -> list[str]:
-        program, *arguments = map(self._fixtures.fill, contestant.command)
+    def command(self, contestant: Contestant, port: int = 0, backend: str = "") -> list[str]:
+        words = [self._fixtures.fill(word).replace("{port}", str(port)).replace("{backend}", backend)
+                 for word in contestant.command]
+        program, *arguments = words
         match contestant.kind:
             case Kind.BUILT:
                 return [self.built(program), *arguments]
             case Kind.JAVA:
                 return [*self._jvm.command(), program, *arguments]
             case Kind.HAPROXY:
-                return haproxy.command(contestant.command)
+                return daemons.haproxy(words)
+            case Kind.NGINX:
+                return daemons.nginx(words, self._fixtures.fill, self._fixtures.folder)
             case Kind.EXTRA:
-                return [program, *arguments]
+                return words
 
     def warm_up_seconds(self, contestant: Contestant) -> float:
         return jvm.WARM_UP_SECONDS if contestant.kind is Kind.JAVA else self.seconds

@@ -11,7 +11,7 @@ import javax.net.ssl.SSLException;
 
 /** Does the job of one of Sluice's examples on Netty, with one event loop that also accepts. */
 public final class Server {
-  private static final String USAGE = "usage: Server chat|echo|line|offload|rpc|udp_echo"
+  private static final String USAGE = "usage: Server chat|echo|http|line|offload|rpc|udp_echo"
       + " [--host HOST] [--port PORT] [--transport epoll|epoll_gro|io_uring] [--cert FILE --key FILE]";
 
   public static void main(String[] arguments) {

@@ -18,6 +18,7 @@ final class Services {
     return switch (name) {
       case "chat" -> chat();
       case "echo" -> echo();
+      case "http" -> http();
       case "line" -> line();
       case "offload" -> offload();
       case "rpc" -> rpc();
@@ -34,6 +35,11 @@ final class Services {
   private static Consumer<ChannelPipeline> echo() {
     var handler = new Responder.Echo();
     return pipeline -> pipeline.addLast(handler);
+  }
+
+  private static Consumer<ChannelPipeline> http() {
+    var handler = new Http();
+    return pipeline -> pipeline.addLast(new HttpCodec.Encoder(), new HttpCodec.Decoder(), handler);
   }
 
   private static Consumer<ChannelPipeline> line() {
