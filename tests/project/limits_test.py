@@ -49,6 +49,13 @@ CONSTANTS = {
     "Pooled block": ("include/sluice/buffer/block.hpp", r"largest_pooled_block = (.*);"),
     "String whose memory": ("include/sluice/buffer/spare_string.hpp", r" largest = (.*);"),
     "Text of a log line": ("src/base/log.cpp", r"longest_text = (.*);"),
+    "Piece of compressed": ("include/sluice/compression/format.hpp", r"max_piece_size = (.*);"),
+    "Decompressed output": ("src/compression/decoder.cpp", r"most_in_a_turn = (.*);"),
+    "Characters of a multipart": ("src/http/multipart.cpp", r"longest_boundary = (.*);"),
+    "Ranges in one request": ("src/http/range.cpp", r"most_ranges = (.*);"),
+    "Name and value of a cookie": ("src/http/cookie.cpp", r"longest_cookie = (.*);"),
+    "Path or domain of a cookie": ("src/http/cookie.cpp", r"longest_cookie_attribute = (.*);"),
+    "Tries to open a file": ("src/http/file_root.cpp", r"most_tries = (.*);"),
 }
 
 NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "simulation_options::time_limit",
