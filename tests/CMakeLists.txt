@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
+include(support/test_pki.cmake)
 
 add_subdirectory(scenarios)
 
@@ -8,9 +9,10 @@ add_subdirectory(scenarios)
 add_compile_options(-O0)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support_sources EXCLUDE REGEX test_pki)
 add_library(test_support OBJECT ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test_support PUBLIC sluice_whole GTest::gmock GTest::gtest_main)
+target_link_libraries(test_support PUBLIC sluice_whole test_pki GTest::gmock GTest::gtest_main)
 target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <gtest/gtest.h> ${heavy_standard_headers})
 
 # One program for each folder.

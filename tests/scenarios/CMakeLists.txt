@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(scenarios ${sources} ../budgets/heap_counter.cpp)
 target_include_directories(scenarios PRIVATE ..)
-target_link_libraries(scenarios PRIVATE sluice_whole CLI11::CLI11)
+target_link_libraries(scenarios PRIVATE sluice_whole test_pki CLI11::CLI11)
 
 # Without optimisation and under a sanitizer, a seed takes some thirty times as long.
 add_test(NAME scenarios.hold_on_the_first_seeds COMMAND scenarios $<IF:$<CONFIG:Release>,20000,500> --jobs 1)
