@@ -8,13 +8,16 @@
 
 namespace sluice::tls::detail {
 
-/// The blocks of a PEM file, however it was saved or pasted. Every failure is an `errc::bad_file` that names
-/// it.
+/// The blocks of a PEM file, however it was saved or pasted. Every failure names the file, and quotes nothing
+/// of it but labels.
 class pem_file {
  public:
   /// `source` is a path, or the text itself.
   explicit pem_file(const std::string& source);
-  static pem_file of_text(std::string text) { return {"the PEM text", std::move(text)}; }
+  pem_file(std::string name, std::string text);
+
+  /// What a message may call it.
+  static std::string name_of(const std::string& source);
 
   /// There is at least one.
   std::vector<owned<X509>> certificates() const;
@@ -29,7 +32,6 @@ class pem_file {
     std::string text;  ///< As OpenSSL expects it.
   };
 
-  pem_file(std::string name, std::string text);
   error lacks(std::string_view wanted) const;
 
   std::string name_;

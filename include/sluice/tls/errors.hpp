@@ -6,7 +6,7 @@
 namespace sluice::tls {
 
 enum class errc : std::uint8_t {
-  bad_file = 1,  ///< A certificate or a key cannot be read, or they do not belong together.
+  bad_file = 1,  ///< A file holds no usable certificate or key, or they do not belong together.
   untrusted,     ///< The peer has no certificate that a trusted authority has signed for this use.
   out_of_date,   ///< A certificate has expired, or is not valid yet.
   wrong_name,    ///< The server's certificate is for other names.
