@@ -20,10 +20,12 @@ std::string date_of(std::chrono::sys_seconds moment) {
   return {text.data(), std::strftime(text.data(), text.size(), "%F %T UTC", gmtime_r(&seconds, &parts))};
 }
 
-/// Each is followed by its issuer, as some clients insist. Any that fit nowhere come last.
+/// Each comes once and is followed by its issuer, as some clients insist. Any that fit nowhere come last.
 owned<STACK_OF(X509)> in_issuing_order(X509* leaf, std::vector<owned<X509>> others) {
   owned<STACK_OF(X509)> ordered = detail::own(sk_X509_new_reserve(nullptr, static_cast<int>(others.size())));
-  for (X509* last = leaf; !others.empty();) {
+  for (X509* last = leaf;;) {
+    std::erase_if(others, [&](const auto& each) { return X509_cmp(each.get(), last) == 0; });
+    if (others.empty()) return ordered;
     auto next = std::ranges::find_if(
         others, [&](const auto& each) { return X509_check_issued(each.get(), last) == X509_V_OK; });
     if (next == others.end()) next = others.begin();
@@ -31,7 +33,6 @@ owned<STACK_OF(X509)> in_issuing_order(X509* leaf, std::vector<owned<X509>> othe
     sk_X509_push(ordered.get(), last);
     others.erase(next);
   }
-  return ordered;
 }
 
 }  // namespace
@@ -51,7 +52,6 @@ identity::identity(const identity_source& source) {
                            " in " + chain_file.name());
   }
   const certificate leaf(**own);
-  chain.erase(own);
   parts_ = std::make_shared<detail::key_and_chain>(leaf, std::move(key),
                                                    in_issuing_order(leaf.native(), std::move(chain)));
 }
