@@ -11,30 +11,35 @@
 namespace example {
 namespace {
 
-struct tls_flags {
+class tls_flags {
+ public:
   void add_to(CLI::App& app, role kind) {
+    const auto use = [this](const std::string& path) { certificate_ = path; };
+    const auto trust = [this](const std::string& path) { trust_ = path; };
     CLI::Option* const certificate =
-        app.add_option("--cert", own.certificate, "A PEM file; with it, speak TLS");
-    app.add_option("--key", own.key, "Its key, unless that file holds it")->needs(certificate);
-    certificate->each([this](const std::string& /*path*/) { has_identity = true; });
+        app.add_option_function<std::string>("--cert", use, "A PEM file; with it, speak TLS");
+    app.add_option("--key", key_, "Its key, unless that file holds it")->needs(certificate);
     if (kind != role::client) return;
-    app.add_option("--ca", trust, "Speak TLS, and trust the authorities in this PEM file");
-    app.add_flag("--tls", is_asked_for, "Speak TLS, and trust the system's authorities");
+    app.add_option_function<std::string>("--ca", trust, "Speak TLS, and trust this PEM file's authorities");
+    app.add_flag("--tls", is_asked_for_, "Speak TLS, and trust the system's authorities");
   }
 
   void apply_to(flags& given, role kind) const {
     if (kind != role::client) {
-      if (has_identity) given.server_tls.emplace(own.certificate, own.key);
-    } else if (has_identity || is_asked_for || !trust.empty()) {
-      given.client_tls.emplace(sluice::tls::client_options{
-          .trust = trust, .identity = has_identity ? std::optional(own) : std::nullopt});
+      if (certificate_) given.server_tls.emplace(*certificate_, key_);
+    } else if (certificate_ || trust_ || is_asked_for_) {
+      sluice::tls::client_options options{.trust = trust_};
+      if (certificate_) options.identity = {.certificate = *certificate_, .key = key_};
+      given.client_tls.emplace(std::move(options));
     }
   }
 
-  sluice::tls::identity_source own;
-  std::string trust;
-  bool has_identity = false;
-  bool is_asked_for = false;
+ private:
+  // An empty value is an error, and does not mean plain text.
+  std::optional<std::string> certificate_;
+  std::optional<std::string> trust_;
+  std::string key_;
+  bool is_asked_for_ = false;
 };
 
 /// Make it before any other thread, so that they all leave the signal to it.

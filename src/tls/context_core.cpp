@@ -21,14 +21,14 @@ constexpr std::string_view setting_up = "set up TLS";
 
 }  // namespace
 
-trusted_authorities::trusted_authorities(const std::string& source)
+trusted_authorities::trusted_authorities(const std::optional<std::string>& source)
     : store(own(X509_STORE_new())), names(own(sk_X509_NAME_new_null())) {
-  if (source.empty()) {
+  if (!source) {
     check(X509_STORE_set_default_paths(store.get()), "read the system's authorities");
     return;
   }
   std::string fingerprints;
-  for (const owned<X509>& each : pem_file(source).certificates()) {
+  for (const owned<X509>& each : pem_file(*source).certificates()) {
     check(X509_STORE_add_cert(store.get(), each.get()), setting_up);
     check(sk_X509_NAME_push(names.get(), own(X509_NAME_dup(X509_get_subject_name(each.get()))).release()),
           setting_up);

@@ -34,7 +34,7 @@ class published {
 
 /// The authorities of some PEM, or else the system's.
 struct trusted_authorities {
-  explicit trusted_authorities(const std::string& source);
+  explicit trusted_authorities(const std::optional<std::string>& source);
 
   owned<X509_STORE> store;
   owned<STACK_OF(X509_NAME)> names;

@@ -135,7 +135,7 @@ void server_core::reload(std::optional<std::vector<identity_source>> identities)
     for (const std::string& name : names) next->by_name[name].push_back(loaded);
     if (names == host_names_of(next->all.front())) next->by_default.push_back(loaded);
   }
-  if (!options_.trust.empty()) next->trusted.emplace(options_.trust);
+  if (options_.trust) next->trusted.emplace(options_.trust);
   if (identities) options_.identities = std::move(*identities);
   credentials_.set(std::move(next));
 }

@@ -33,7 +33,7 @@ struct server_options {
   std::function<future<std::optional<identity>>(const std::string& name)> find_identity = {};
 
   /// The PEM of the authorities that sign clients' certificates. With it, a client must show one.
-  std::string trust = {};
+  std::optional<std::string> trust = {};
 
   /// Admits clients that show none. One that is shown must still be good.
   bool allow_anonymous = false;
@@ -54,7 +54,7 @@ struct server_options {
 
 struct client_options {
   /// The PEM of the authorities to trust, in place of the system's.
-  std::string trust = {};
+  std::optional<std::string> trust = {};
 
   /// For servers that ask for one.
   std::optional<identity_source> identity = {};
