@@ -79,16 +79,18 @@ void context_core::log_keys(const std::string& path) {
 
 identity context_core::load(const identity_source& source, const std::vector<identity>& current) const {
   identity loaded(source);
+  const std::string using_it = "use " + pem_file::name_of(source.certificate);
   if (!key_and_chain::of(loaded).use_for(own(SSL_new(native())).get())) {
-    throw error(errc::bad_file, "use " + described(loaded.leaf()), take_reason());
+    throw error(errc::bad_file, using_it,
+                "OpenSSL refuses " + described(loaded.leaf()) + " (" + take_reason() + ")");
   }
   if (const std::optional<std::string> problem = date_problem(loaded.leaf())) {
+    const error outdated(errc::out_of_date, using_it, *problem);
     const auto is_same = [&](const identity& each) {
       return X509_cmp(each.leaf().native(), loaded.leaf().native()) == 0;
     };
-    if (!current.empty() && std::ranges::none_of(current, is_same))
-      throw error(errc::out_of_date, "reload", *problem);
-    log(log_level::warning, *problem);
+    if (!current.empty() && std::ranges::none_of(current, is_same)) throw error(outdated);
+    log(log_level::warning, outdated.message());
   }
   return loaded;
 }
