@@ -12,6 +12,7 @@ std::vector<std::string> host_names_of(const identity& any) {
   std::vector<std::string> names = any.leaf().names();
   if (names.empty()) names.push_back(any.leaf().common_name());
   std::ranges::transform(names, names.begin(), canonical_name);
+  std::ranges::sort(names);
   return names;
 }
 
@@ -56,6 +57,10 @@ class server_core::server_engine final : public engine {
                                static_cast<unsigned>(trusted->digest.size()));
   }
 
+  ~server_engine() override {
+    if (finding_) finding_->abandon();
+  }
+
   /// OpenSSL's callback: 1 to go on, 0 to fail, and -1 to be called again.
   static int choose_identity(SSL* connection, void* /*data*/) noexcept {
     auto& self = static_cast<server_engine&>(of(connection));
@@ -75,7 +80,6 @@ class server_core::server_engine final : public engine {
 
  private:
   bool choose_identity() {
-    if (SSL_session_reused(native()) == 1) return true;
     const char* const asked = SSL_get_servername(native(), TLSEXT_NAMETYPE_host_name);
     const std::string name = canonical_name(asked != nullptr ? asked : "");
     if (const std::vector<identity>* known = name.empty() ? nullptr : credentials_->find(name))
@@ -95,6 +99,7 @@ class server_core::server_engine final : public engine {
 
   /// In reverse, because of two with the same kind of key, OpenSSL keeps the later.
   bool use(const std::vector<identity>& chosen) {
+    if (!chosen.empty()) SSL_certs_clear(native());  // One from `setup` may have another kind of key.
     for (auto each = chosen.rbegin(); each != chosen.rend(); ++each) {
       if (!key_and_chain::of(*each).use_for(native()))
         throw error(errc::bad_file, "use " + described(each->leaf()), take_reason());

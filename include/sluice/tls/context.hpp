@@ -30,6 +30,7 @@ struct server_options {
 
   /// Is asked, on the channel's loop, for a name that none of those has. The name is the client's word, in
   /// lower case, and holds only letters, digits, `-`, `_` and inner dots. An error fails the handshake.
+  /// If the channel ends first, the future is abandoned.
   std::function<future<std::optional<identity>>(const std::string& name)> find_identity = {};
 
   /// The PEM of the authorities that sign clients' certificates. With it, a client must show one.
