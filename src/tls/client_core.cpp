@@ -22,8 +22,8 @@ class client_core::client_engine final : public engine {
     for (const identity& own : credentials_->own)
       check(key_and_chain::of(own).use_for(native()) ? 1 : 0, starting);
     server_ = name_ + ' ' + std::to_string(port);
-    if (const owned<SSL_SESSION> earlier = credentials_->sessions.take(server_))
-      SSL_set_session(native(), earlier.get());
+    const owned<SSL_SESSION> earlier = credentials_->sessions.take(server_);
+    if (earlier && !has_expired_peer(*earlier)) SSL_set_session(native(), earlier.get());
   }
 
   /// OpenSSL's callback. It keeps its reference.

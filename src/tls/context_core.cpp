@@ -34,8 +34,7 @@ trusted_authorities::trusted_authorities(const std::optional<std::string>& sourc
           setting_up);
     fingerprints += certificate(*each).fingerprint();
   }
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
-  digest = text_of(SHA256(bytes_of(fingerprints), fingerprints.size(), hash.data()), hash.size());
+  digest = sha256(fingerprints);
 }
 
 void context_core::set_defaults(version oldest) {

@@ -44,7 +44,7 @@ struct trusted_authorities {
 };
 
 /// What the contexts of both sides have in common. Keys and trust are given to each connection and not to the
-/// `SSL_CTX`, so a reload leaves that alone, and with it the keys of the session tickets.
+/// `SSL_CTX`, so a reload leaves that alone, and sessions can still be resumed.
 class context_core {
  public:
   context_core(const context_core&) = delete;

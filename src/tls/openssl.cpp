@@ -4,6 +4,7 @@
 #include <openssl/x509v3.h>
 
 #include <algorithm>
+#include <array>
 
 namespace sluice::tls {
 namespace {
@@ -62,6 +63,17 @@ std::string to_hex(std::string_view data) {
     hex += {digits[byte >> 4], digits[byte & 15]};
   }
   return hex;
+}
+
+std::string sha256(std::string_view data) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  check(EVP_Digest(data.data(), data.size(), hash.data(), nullptr, EVP_sha256(), nullptr), "hash");
+  return std::string(text_of(hash.data(), hash.size()));
+}
+
+bool has_expired_peer(SSL_SESSION& session) noexcept {
+  const X509* const peer = SSL_SESSION_get0_peer(&session);
+  return peer != nullptr && X509_cmp_current_time(X509_get0_notAfter(peer)) <= 0;
 }
 
 std::string canonical_name(std::string_view name) {

@@ -67,6 +67,10 @@ inline const unsigned char* bytes_of(std::string_view text) noexcept {
 }
 
 std::string to_hex(std::string_view data);
+std::string sha256(std::string_view data);
+
+/// Resuming checks no certificate, so it is for us to notice this.
+bool has_expired_peer(SSL_SESSION& session) noexcept;
 
 /// In lower case and without a final dot, as names are compared.
 std::string canonical_name(std::string_view name);

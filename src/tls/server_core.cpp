@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <sluice/loop/executor.hpp>
+
 #include "tls/key_and_chain.hpp"
 
 namespace sluice::tls {
@@ -30,6 +32,16 @@ int choose_protocol(SSL* connection, const unsigned char** chosen, unsigned char
   return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
 }
 
+/// A resumed session gets a new ticket, so it could otherwise outlive the client's certificate for ever.
+SSL_TICKET_RETURN judge_ticket(SSL* connection, SSL_SESSION* session, const unsigned char* /*key_name*/,
+                               std::size_t /*size*/, SSL_TICKET_STATUS status, void* /*data*/) noexcept {
+  const bool is_open = status == SSL_TICKET_SUCCESS || status == SSL_TICKET_SUCCESS_RENEW;
+  if (!is_open || has_expired_peer(*session)) return SSL_TICKET_RETURN_IGNORE_RENEW;
+  // A client uses a ticket of TLS 1.3 only once.
+  const bool needs_another = status == SSL_TICKET_SUCCESS_RENEW || SSL_version(connection) != TLS1_2_VERSION;
+  return needs_another ? SSL_TICKET_RETURN_USE_RENEW : SSL_TICKET_RETURN_USE;
+}
+
 /// Acknowledging the name is what makes OpenSSL keep it with the session.
 int accept_name(SSL* /*connection*/, int* /*alert*/, void* /*data*/) { return SSL_TLSEXT_ERR_OK; }
 
@@ -53,6 +65,7 @@ class server_core::server_engine final : public engine {
     verify_with(*trusted,
                 SSL_VERIFY_PEER | (server_.options_.allow_anonymous ? 0 : SSL_VERIFY_FAIL_IF_NO_PEER_CERT));
     SSL_set_client_CA_list(native(), own(SSL_dup_CA_list(trusted->names.get())).release());
+    // For a user whose own callback for the hello has replaced ours.
     SSL_set_session_id_context(native(), bytes_of(trusted->digest),
                                static_cast<unsigned>(trusted->digest.size()));
   }
@@ -61,15 +74,33 @@ class server_core::server_engine final : public engine {
     if (finding_) finding_->abandon();
   }
 
-  /// OpenSSL's callback: 1 to go on, 0 to fail, and -1 to be called again.
-  static int choose_identity(SSL* connection, void* /*data*/) noexcept {
-    auto& self = static_cast<server_engine&>(of(connection));
-    try {
-      return self.choose_identity() ? 1 : -1;
-    } catch (...) {
-      self.note_cause(error::from_current_exception("find a certificate"));
-      return 0;
-    }
+  // OpenSSL's callbacks.
+
+  static int on_hello(SSL* connection, int* /*alert*/, void* /*data*/) noexcept {
+    return guarded(connection, "read the client's hello", SSL_CLIENT_HELLO_ERROR, [](server_engine& self) {
+      self.confine_sessions();
+      return SSL_CLIENT_HELLO_SUCCESS;
+    });
+  }
+
+  /// 1 to go on, 0 to fail, and -1 to be called again.
+  static int on_identity_needed(SSL* connection, void* /*data*/) noexcept {
+    return guarded(connection, "find a certificate", 0,
+                   [](server_engine& self) { return self.choose_identity() ? 1 : -1; });
+  }
+
+  /// 1 to go on, 0 for an unknown key, and -1 to fail.
+  // NOLINTNEXTLINE(readability-non-const-parameter): sealing writes to both.
+  static int on_ticket(SSL* connection, unsigned char* key_name, unsigned char* iv, EVP_CIPHER_CTX* cipher,
+                       EVP_MAC_CTX* mac, int seals) noexcept {
+    const ticket_keys::ticket ticket{.key_name = key_name, .iv = iv, .cipher = cipher, .mac = mac};
+    return guarded(connection, "use a session ticket", -1, [&](server_engine& self) {
+      ticket_keys& keys = self.server_.ticket_keys_;
+      const time_point now = executor::current()->now();
+      if (seals == 0) return keys.prepare_to_open(ticket, now) ? 1 : 0;
+      keys.prepare_to_seal(ticket, now);
+      return 1;
+    });
   }
 
   subscription await_identity(std::move_only_function<void()> then) override {
@@ -79,6 +110,29 @@ class server_core::server_engine final : public engine {
   }
 
  private:
+  /// No exception may pass through OpenSSL.
+  template <class Step>
+  static int guarded(SSL* connection, std::string_view doing, int on_failure, Step step) noexcept {
+    auto& self = static_cast<server_engine&>(of(connection));
+    try {
+      return step(self);
+    } catch (...) {
+      self.note_cause(error::from_current_exception(doing));
+      return on_failure;
+    }
+  }
+
+  /// OpenSSL would resume a session under any name, but does so only in the "context" that it began in. This
+  /// comes before it looks at the ticket, and so before it has parsed the name.
+  void confine_sessions() {
+    const unsigned char* name = nullptr;
+    std::size_t size = 0;
+    SSL_client_hello_get0_ext(native(), TLSEXT_TYPE_server_name, &name, &size);
+    const std::optional<trusted_authorities>& trusted = credentials_->trusted;
+    const std::string scope = sha256(sha256(text_of(name, size)) + (trusted ? trusted->digest : ""));
+    SSL_set_session_id_context(native(), bytes_of(scope), static_cast<unsigned>(scope.size()));
+  }
+
   bool choose_identity() {
     const char* const asked = SSL_get_servername(native(), TLSEXT_NAMETYPE_host_name);
     const std::string name = canonical_name(asked != nullptr ? asked : "");
@@ -113,17 +167,29 @@ class server_core::server_engine final : public engine {
 };
 
 server_core::server_core(server_options options)
-    : context_core(TLS_server_method(), options), options_(std::move(options)) {
-  SSL_CTX_set_cert_cb(native(), server_engine::choose_identity, nullptr);
+    : context_core(TLS_server_method(), options),
+      options_(std::move(options)),
+      ticket_keys_(options_.ticket_lifetime) {
+  SSL_CTX_set_cert_cb(native(), server_engine::on_identity_needed, nullptr);
   SSL_CTX_set_tlsext_servername_callback(native(), accept_name);
   if (!protocols().empty()) SSL_CTX_set_alpn_select_cb(native(), choose_protocol, nullptr);
-  // Tickets need no memory here and no lock between the loops. A resumed session gets a new one, so one will
-  // do.
+  set_up_tickets();
+  if (options_.setup) options_.setup(native());
+  reload(std::nullopt);
+}
+
+/// Tickets need no memory here for each session. A resumed session gets a new one, so one will do.
+void server_core::set_up_tickets() {
+  const long seconds = std::chrono::ceil<std::chrono::seconds>(options_.ticket_lifetime).count();
+  if (seconds <= 0)
+    throw error(std::errc::invalid_argument, "set up TLS", "ticket_lifetime must be positive");
+  SSL_CTX_set_timeout(native(), seconds);
   SSL_CTX_set_session_cache_mode(native(), SSL_SESS_CACHE_OFF);
   SSL_CTX_set_num_tickets(native(), options_.resume_sessions ? 1 : 0);
   if (!options_.resume_sessions) SSL_CTX_set_options(native(), SSL_OP_NO_TICKET);
-  if (options_.setup) options_.setup(native());
-  reload(std::nullopt);
+  SSL_CTX_set_client_hello_cb(native(), server_engine::on_hello, nullptr);
+  SSL_CTX_set_tlsext_ticket_key_evp_cb(native(), server_engine::on_ticket);
+  SSL_CTX_set_session_ticket_cb(native(), nullptr, judge_ticket, nullptr);
 }
 
 void server_core::reload(std::optional<std::vector<identity_source>> identities) {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "tls/engine.hpp"
+#include "tls/ticket_keys.hpp"
 
 namespace sluice::tls::detail {
 
@@ -28,9 +29,12 @@ class server_core final : public context_core, public std::enable_shared_from_th
  private:
   class server_engine;
 
+  void set_up_tickets();
+
   server_options options_;
   std::mutex reloading_;  // Guards `options_.identities`.
   published<const server_credentials> credentials_;
+  mutable ticket_keys ticket_keys_;
 };
 
 }  // namespace sluice::tls::detail

@@ -48,6 +48,9 @@ struct server_options {
   /// Whether clients get tickets with which to resume.
   bool resume_sessions = true;
 
+  /// How long a ticket is good. The key that seals them changes as often, and is wiped at twice that age.
+  duration ticket_lifetime = std::chrono::hours(2);
+
   /// A file to which every connection's secrets are added, so that Wireshark can read the traffic.
   std::string key_log = {};
   native_setup setup = {};
