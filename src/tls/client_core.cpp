@@ -79,6 +79,7 @@ client_core::client_core(client_options options)
 }
 
 void client_core::reload() {
+  const std::scoped_lock lock(reloading_);
   const std::shared_ptr<client_credentials> current = credentials_.get();
   auto next = std::make_shared<client_credentials>(options_.cached_sessions);
   if (options_.identity)

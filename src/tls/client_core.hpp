@@ -27,6 +27,7 @@ class client_core final : public context_core, public std::enable_shared_from_th
   class client_engine;
 
   const client_options options_;
+  std::mutex reloading_;  // So that older files never replace newer ones.
   published<client_credentials> credentials_;
 };
 

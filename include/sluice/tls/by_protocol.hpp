@@ -9,7 +9,7 @@
 
 namespace sluice::tls {
 
-/// Builds the rest of the pipeline for the protocol that ALPN has chosen, and leaves.
+/// Builds the rest of the pipeline for the protocol that ALPN has chosen, and leaves. Add it last.
 ///
 /// The name "" stands for a peer that has named none, or that speaks plain text. Without a builder for what
 /// was chosen, the channel fails.

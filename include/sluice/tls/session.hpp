@@ -22,7 +22,7 @@ struct session {
   /// The one chosen by ALPN, or empty.
   std::string protocol;
 
-  /// The one that the client sent by SNI, in lower case, or empty.
+  /// The one that the client sent by SNI, in lower case, or empty. It can be any text that a client likes.
   std::string server_name;
 
   /// A server has one only if it trusts some authority for clients.
