@@ -63,6 +63,7 @@ error explain_failure(std::string_view doing) {
     case SSL_R_UNSUPPORTED_PROTOCOL: return {errc::protocol, doing, "the peer's version of TLS is too old"};
     case SSL_R_NO_APPLICATION_PROTOCOL:
       return {errc::protocol, doing, "the client offers none of our protocols (ALPN)"};
+    case SSL_R_CERTIFICATE_VERIFY_FAILED: return {errc::untrusted, doing, text};
     case SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE:
       return {errc::untrusted, doing, "the client showed no certificate"};
     default: return {errc::protocol, doing, text};
