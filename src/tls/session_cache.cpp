@@ -26,6 +26,7 @@ owned<SSL_SESSION> session_cache::take(const std::string& server) {
   const std::scoped_lock lock(mutex_);
   const auto known = by_server_.find(server);
   if (known == by_server_.end() || known->second->sessions.empty()) return nullptr;
+  by_age_.splice(by_age_.begin(), by_age_, known->second);
   std::vector<owned<SSL_SESSION>>& sessions = known->second->sessions;
   owned<SSL_SESSION> newest = own(SSL_SESSION_dup(sessions.back().get()));
   // A second use of a TLS 1.3 ticket would let observers link the connections. TLS 1.2 gives no new one.
