@@ -1,6 +1,7 @@
 #include "tls/server_core.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <sluice/loop/executor.hpp>
 
@@ -154,9 +155,9 @@ class server_core::server_engine final : public engine {
   /// In reverse, because of two with the same kind of key, OpenSSL keeps the later.
   bool use(const std::vector<identity>& chosen) {
     if (!chosen.empty()) SSL_certs_clear(native());  // One from `setup` may have another kind of key.
-    for (auto each = chosen.rbegin(); each != chosen.rend(); ++each) {
-      if (!key_and_chain::of(*each).use_for(native()))
-        throw error(errc::bad_file, "use " + described(each->leaf()), take_reason());
+    for (const identity& each : std::views::reverse(chosen)) {
+      if (!key_and_chain::of(each).use_for(native()))
+        throw error(errc::bad_file, "use " + described(each.leaf()), take_reason());
     }
     return true;
   }

@@ -33,27 +33,33 @@ void ticket_keys::forget_old(time_point now) {
   keys_.remove_if([&](const key& each) { return (now - each.made) / 2 >= lifetime_; });
 }
 
-void ticket_keys::prepare_to_seal(const ticket& made, time_point now) {
-  std::unique_lock lock(mutex_);
+ticket_keys::key ticket_keys::newest(time_point now) {
+  const std::scoped_lock lock(mutex_);
   forget_old(now);
   if (keys_.empty() || now - keys_.back().made >= lifetime_) keys_.emplace_back(now);
-  const key newest = keys_.back();
-  lock.unlock();
-  std::ranges::copy(newest.name, made.key_name);
+  return keys_.back();
+}
+
+std::optional<ticket_keys::key> ticket_keys::named(const unsigned char* name, time_point now) {
+  const std::scoped_lock lock(mutex_);
+  forget_old(now);
+  for (const key& each : keys_) {
+    if (std::equal(each.name.begin(), each.name.end(), name)) return each;
+  }
+  return std::nullopt;
+}
+
+void ticket_keys::prepare_to_seal(const ticket& made, time_point now) {
+  const key sealing = newest(now);
+  std::ranges::copy(sealing.name, made.key_name);
   check(RAND_bytes(made.iv, EVP_MAX_IV_LENGTH), using_a_ticket);
-  newest.apply_to(made, true);
+  sealing.apply_to(made, true);
 }
 
 bool ticket_keys::prepare_to_open(const ticket& shown, time_point now) {
-  std::unique_lock lock(mutex_);
-  forget_old(now);
-  const auto found = std::ranges::find_if(
-      keys_, [&](const key& each) { return std::equal(each.name.begin(), each.name.end(), shown.key_name); });
-  if (found == keys_.end()) return false;
-  const key known = *found;
-  lock.unlock();
-  known.apply_to(shown, false);
-  return true;
+  const std::optional<key> opening = named(shown.key_name, now);
+  if (opening) opening->apply_to(shown, false);
+  return opening.has_value();
 }
 
 }  // namespace sluice::tls::detail

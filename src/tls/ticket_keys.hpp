@@ -3,6 +3,7 @@
 #include <array>
 #include <list>
 #include <mutex>
+#include <optional>
 
 #include <sluice/base/time.hpp>
 
@@ -42,6 +43,10 @@ class ticket_keys {
     std::array<unsigned char, 16> name{};
     std::array<unsigned char, 64> secret{};  // Half for the cipher, and half for the MAC.
   };
+
+  // These give copies, which are used without the lock.
+  key newest(time_point now);
+  std::optional<key> named(const unsigned char* name, time_point now);
 
   void forget_old(time_point now);
 

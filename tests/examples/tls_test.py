@@ -39,7 +39,8 @@ def issue(name, key=EC, names="DNS:localhost,IP:127.0.0.1", days=1):
 
 
 def setUpModule():
-    openssl("req", "-x509", "-newkey", *EC, "-noenc", "-keyout", "ca.key", "-out", CA, "-subj", "/CN=authority")
+    openssl("req", "-x509", "-newkey", *EC, "-noenc", "-keyout", "ca.key", "-out", CA,
+            "-subj", "/CN=authority")
     issue("ec")
     issue("rsa", ("rsa:2048",))
     issue("ed25519", ("ed25519",))
@@ -101,7 +102,7 @@ class EveryTlsServer:
 
     def test_chat_encrypts_for_each_client(self):
         server = self.serve("chat", "--threads", 1, *identity())
-        # In TLS 1.2 the server's handshake ends first, so it has a client in the room once that has connected.
+        # In TLS 1.2 the server's handshake ends first, so whoever has connected is in the room.
         context = client_context(ssl.TLSVersion.TLSv1_2)
         with connect(server, context) as one, connect(server, context) as two, connect(server) as speaker:
             speaker.send(b"hello\n")
@@ -134,7 +135,8 @@ class WithTools(ExampleTest):
         """Returns all that a client of hello_server prints. Its input ends only after the reply."""
         client = self.start(*command)
         client.stdin.write(b"hi\n")
-        printed = read_until(client.stdout, r"You said: hi\n").string + client.communicate(timeout=PATIENCE)[0].decode()
+        printed = read_until(client.stdout, r"You said: hi\n").string
+        printed += client.communicate(timeout=PATIENCE)[0].decode()
         self.assertEqual(client.returncode, 0, printed)
         return printed
 
@@ -151,7 +153,8 @@ class WithTools(ExampleTest):
         return re.search(rf":(\d+) .*pid={server.pid},", tool("ss", "-Hltnp4").stdout)[1]
 
     def assert_client_prints(self, reply, port, *flags):
-        result = run("hello_client", "--host", "localhost", "--port", port, "--ca", CA, *flags, stdin=b"abc\n")
+        result = run("hello_client", "--host", "localhost", "--port", port, "--ca", CA, *flags,
+                     stdin=b"abc\n")
         self.assertEqual((result.returncode, result.stderr, result.stdout), (0, b"", reply))
 
     def test_s_client_verifies_and_resumes_with_every_kind_of_key(self):
@@ -159,7 +162,8 @@ class WithTools(ExampleTest):
             server = self.serve("hello_server", *identity(kind))
             for version in VERSIONS:
                 command = ("openssl", "s_client", "-connect", f"127.0.0.1:{server.port}", "-CAfile", CA,
-                           "-verify_return_error", "-verify_ip", "127.0.0.1", f"-tls{version.replace('.', '_')}")
+                           "-verify_return_error", "-verify_ip", "127.0.0.1",
+                           f"-tls{version.replace('.', '_')}")
                 self.assertIn(f"New, TLSv{version}", self.converse(*command, "-sess_out", "session"))
                 self.assertIn(f"Reused, TLSv{version}", self.converse(*command, "-sess_in", "session"))
 
@@ -170,7 +174,7 @@ class WithTools(ExampleTest):
                 printed = self.converse("gnutls-cli", "--x509cafile", CA, "--port", server.port, "--resume",
                                         "--waitresumption", f"--priority=NORMAL:-VERS-ALL:+VERS-TLS{version}",
                                         "127.0.0.1")
-                for words in (f"(TLS{version}", "is trusted", "resumed session", "Peer has closed the GnuTLS"):
+                for words in (f"(TLS{version}", "is trusted", "resumed session", "Peer has closed the"):
                     self.assertIn(words, printed)
 
     def test_tls_1_1_is_refused(self):
@@ -231,8 +235,9 @@ class Files(ExampleTest):
         openssl("pkcs12", "-export", "-in", "ec.pem", "-inkey", "ec.key", "-certfile", CA, "-out", "all.p12",
                 "-passout", "pass:x")
         openssl("pkcs12", "-in", "all.p12", "-passin", "pass:x", "-noenc", "-out", "bag.pem")
-        (FILES / "described.pem").write_text(tool("certtool", "-k", "--infile", "rsa.key").stdout +
-                                             tool("openssl", "x509", "-text", "-trustout", "-in", "rsa.pem").stdout)
+        key = tool("certtool", "-k", "--infile", "rsa.key").stdout
+        certificate = tool("openssl", "x509", "-text", "-trustout", "-in", "rsa.pem").stdout
+        (FILES / "described.pem").write_text(key + certificate)
         for name in ("bag.pem", "described.pem"):
             with connect(self.serve("hello_server", "--cert", FILES / name)) as peer:
                 self.assertEqual(peer.receive(9), b"Welcome!\n")
@@ -240,14 +245,16 @@ class Files(ExampleTest):
     def test_a_wrong_file_gives_one_line(self):
         openssl("pkey", "-in", "ec.key", "-pubout", "-out", "public.pem")
         openssl("pkey", "-in", "ec.key", "-aes128", "-passout", "pass:secret", "-out", "locked.key")
-        openssl("pkcs12", "-export", "-in", "ec.pem", "-inkey", "ec.key", "-out", "ec.p12", "-passout", "pass:")
+        openssl("pkcs12", "-export", "-in", "ec.pem", "-inkey", "ec.key", "-out", "ec.p12",
+                "-passout", "pass:")
         for certificate, key, words in (("ec.csr", "ec.key", "only certificate request"),
                                         ("ec.pem", "public.pem", "only public key"),
                                         ("ec.pem", "locked.key", "no passphrase"),
                                         ("ec.pem", "rsa.key", "does not match"),
                                         ("ec.p12", "ec.p12", "pkcs #12"),
                                         ("none.pem", "ec.key", "none.pem': no such file")):
-            self.assert_fails_in_one_line(run("echo", "--cert", FILES / certificate, "--key", FILES / key), words)
+            result = run("echo", "--cert", FILES / certificate, "--key", FILES / key)
+            self.assert_fails_in_one_line(result, words)
 
     def test_a_wrong_flag_gives_one_line_and_never_plain_text(self):
         for command, words in ((("echo", "--key", FILES / "ec.key"), "--cert"),

@@ -95,7 +95,7 @@ class meeting {
 
 /// For an `error`, or an optional one.
 MATCHER_P2(is_error, code, words, "") {
-  const std::optional<error> found = arg;
+  const std::optional<error>& found = arg;
   *result_listener << (found ? found->message() : "there is no error");
   return found && *found == code && found->message().contains(words);
 }

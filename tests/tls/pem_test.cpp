@@ -165,7 +165,9 @@ TEST_F(pem_files, that_are_wrong_give_their_name_and_the_cause) {
   };
   for (const auto& [content, cause] : causes) {
     const std::string path = files.write("wrong.pem", content);
-    EXPECT_THAT(failure_of({path}), is_error(tls::errc::bad_file, "read '" + path + "': " + cause));
+    const error failure = failure_of({path});
+    EXPECT_THAT(failure, is_error(tls::errc::bad_file, "': " + cause));
+    EXPECT_THAT(failure.message(), HasSubstr("read '" + path));
   }
 }
 
