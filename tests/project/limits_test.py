@@ -56,6 +56,8 @@ CONSTANTS = {
     "Name and value of a cookie": ("src/http/cookie.cpp", r"longest_cookie = (.*);"),
     "Path or domain of a cookie": ("src/http/cookie.cpp", r"longest_cookie_attribute = (.*);"),
     "Tries to open a file": ("src/http/file_root.cpp", r"most_tries = (.*);"),
+    "Sessions kept for one": ("src/tls/session_cache.cpp", r"most_for_a_server = (.*);"),
+    "Size of a PEM": ("src/tls/pem.cpp", r"largest_file = (.*);"),
 }
 
 NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "simulation_options::time_limit",
