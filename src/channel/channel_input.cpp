@@ -82,6 +82,7 @@ bool channel_core::is_paused_for_workers() const noexcept {
 bool channel_core::is_blocked(const context* from) const noexcept {
   // A handshake is neither a message nor a reply, and what the program has written may be waiting for it.
   if (has_handshake_ ? activating_ || !feeds_handshake(from) : !is_live() || is_paused()) return true;
+  if (has_handshake_ && has_bridge([](offload_link& link) { return link.is_recalling_input(); })) return true;
   const context* const end = has_handshake_ ? handshaker()->next_ : nullptr;
   for (const context* ctx = handlers_.after(from); ctx != end; ctx = ctx->next_) {
     if (ctx->suspended_) return true;

@@ -137,11 +137,17 @@ void offload_link::send_hook(hook what) {
   send_call(is_input ? job::input_call : job::call, [what](offload_link& link) { link.call_hook(what); });
 }
 
-/// Whatever the worker would read between these two is from before the handshake.
+/// The handshake waits for the first call, so that it cannot end before the worker has passed on what it has
+/// read. Whatever the worker would read between the two is from before the handshake too.
 void offload_link::recall_input() {
+  ++recalls_away_;
   send_call(job::call, [](offload_link& link) {
     link.input_is_early_ = true;
     link.call_hook(hook::input_recalled);
+    link.relay([](context& bridge) {
+      --behind(bridge).recalls_away_;
+      bridge.core().update_input();
+    });
   });
   send_call(job::input_call, [](offload_link& link) { link.input_is_early_ = false; });
 }

@@ -61,6 +61,7 @@ class offload_link final : public input_gate,
   void send_call(job kind, worker_call call);
   void send_hook(hook what);
   void recall_input();
+  bool is_recalling_input() const noexcept { return recalls_away_ != 0; }
   void send_error(const error& failure);
   void carry(outbound_walk walk);
   void wake_if_unpaused();
@@ -91,6 +92,7 @@ class offload_link final : public input_gate,
 
   /// No more is read until the loop has caught up with what the handler has asked of it so far.
   void await_verdict(const std::optional<error>& failure = {});
+  bool awaits_verdict() const noexcept { return verdicts_awaited_ != 0; }
 
   void flush_soon();
   void unread(bytes rest);
@@ -137,6 +139,7 @@ class offload_link final : public input_gate,
   std::size_t waiting_write_charge_ = 0;
   std::size_t held_by_handler_ = 0;
   unsigned errors_away_ = 0;
+  unsigned recalls_away_ = 0;
   unsigned verdicts_owed_ = 0;
   work_token work_;
   bool is_full_ = false;
