@@ -47,9 +47,10 @@ context* channel_core::handshaker() const noexcept {
   return each;
 }
 
-/// Whether what `from` passes on is input for a handshake that can still succeed.
+/// Whether what `from` passes on is input for a handshake that is still needed. A closing channel needs it
+/// only for the output that waits.
 bool channel_core::feeds_handshake(const context* from) const noexcept {
-  return has_handshake_ && current_phase() <= phase::closing &&
+  return has_handshake_ && (is_live() || awaits_handlers()) &&
          handler_list::rank(from) < handler_list::rank(handshaker());
 }
 

@@ -34,7 +34,7 @@ void channel_core::transport_input_ended(system_result<void> how) {
   input_ended_ = true;
   // After a failed send has taken the socket's error, the reset looks like a FIN.
   if (const channel_extras* more = extras_if_any(); more != nullptr && more->broken_by) return defer();
-  is_live() || (has_handshake_ && awaits_handlers()) ? pass_input_end(nullptr) : advance_close();
+  is_live() || feeds_handshake(nullptr) ? pass_input_end(nullptr) : advance_close();
 }
 
 void channel_core::transport_failed(const error& cause) {
@@ -141,7 +141,7 @@ void channel_core::update_input() {
     defer();  // See `report_if_broken`.
 
   // A closing connection reads and discards, because unread input would turn its close into a reset.
-  const bool discards = current_phase() == phase::closing && !input_ended_;
+  const bool discards = current_phase() == phase::closing && !input_ended_ && !feeds_handshake(nullptr);
   const bool wanted = discards || !input_is_impeded_ || (has_handshake_ && !holds && !is_blocked(nullptr));
   input_is_impeded_ |=
       loop_->watchdog() != nullptr;  // Only the longer way tells it which handler is running.

@@ -66,7 +66,7 @@ result<void> channel_core::open(const pipeline_builder& build) {
   }
   // What the builder wrote before it closed the channel may be waiting for a handshake.
   result<void> built = outcome();
-  if (!is_live() && !(has_handshake_ && awaits_handlers())) return built;
+  if (!is_live() && !feeds_handshake(nullptr)) return built;
 
   if (is_live()) phase_.store(phase::open, std::memory_order_relaxed);
   activate_after(nullptr);

@@ -142,6 +142,7 @@ void channel_core::walk_outbound(context* start, outbound_walk walk) {
   if (walk.tracker) finish_tracked_write(walk.tracker);
   if (walk.ends_output && awaits_handlers()) {
     extras().awaits_handlers = false;
+    if (has_handshake_) update_input();
     advance_close();
   }
 }
