@@ -24,6 +24,7 @@ void channel_core::end_handshake(context& ctx) {
     activating_ = true;  // Nothing is read until all are active.
     activate_after(&ctx);
     activating_ = was_activating;
+    if (draining_ && is_live()) call_after(&ctx, hook::shutdown);
   }
   channel_extras* const more = extras_if_any();
   if (more != nullptr && !is_live()) drop_held();
