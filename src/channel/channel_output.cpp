@@ -180,7 +180,8 @@ context* channel_core::call_outbound(context* start, const context* end, hook wh
   try {
     for (context* ctx = start; ctx != end && ctx != nullptr && stop == nullptr; ctx = ctx->previous_) {
       if (!ctx->removed_) invoke(*ctx, hook::flush);
-      if (!ctx->removed_ && what == hook::close) invoke(*ctx, what);
+      const bool has_just_failed = has_failed() || ending_after_write_ == ending::failure;
+      if (!ctx->removed_ && what == hook::close && !has_just_failed) invoke(*ctx, what);
       if (must_walk_through(*ctx)) stop = ctx;
     }
   } catch (...) {
