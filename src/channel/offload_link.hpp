@@ -118,6 +118,8 @@ class offload_link final : public input_gate,
   void read(message_ref message);
   void encode(message_ref message);
   void call_hook(hook what);
+  bool wants_flush() const noexcept;
+  void call_outbound(const outbound_walk& walk);
   void continue_walk(outbound_walk walk);
   void flush_handler();
   void run_again();

@@ -47,12 +47,20 @@ void offload_link::run() {
     if (job{next.kind} == job::write) done_writes += next.charge;
     from.pop();
   }
-  if (handler_ && handler_->wants_flush_ && !handler_->removed_) flush_handler();
+  if (wants_flush()) {
+    handler_->wants_flush_ = false;
+    call_outbound({});
+  }
   is_in_batch_ = false;
+  if (wants_flush()) run_again();
   if (!unread_.empty() || !stalled_.empty())
     awaits_unpause_ = !handler_->suspended_ && verdicts_awaited_ == 0;
   done_write_charge_ += done_writes;
   done_charge_ += done;
+}
+
+bool offload_link::wants_flush() const noexcept {
+  return handler_ && handler_->wants_flush_ && !handler_->removed_ && !refuses_writes_;
 }
 
 bool offload_link::is_blocked() const noexcept {
@@ -121,8 +129,7 @@ void offload_link::call_hook(hook what) {
   }
 }
 
-void offload_link::continue_walk(outbound_walk walk) {
-  if (walk.ends_input) drops_input_ = true;
+void offload_link::call_outbound(const outbound_walk& walk) {
   is_writing_ = true;
   try {
     if (handler_->is_writer()) write_kind_ = errand::encoded_write;
@@ -136,6 +143,11 @@ void offload_link::continue_walk(outbound_walk walk) {
     });
   }
   is_writing_ = false;
+}
+
+void offload_link::continue_walk(outbound_walk walk) {
+  if (walk.ends_input) drops_input_ = true;
+  call_outbound(walk);
   if (walk.ends_output) refuses_writes_ = true;
   relay([walk = std::move(walk)](context& bridge) {
     channel_core::of(bridge).walk_outbound(bridge.previous_, walk);
