@@ -59,6 +59,7 @@ class connector final : public resident, public connect_attempt::listener {
                   "it does no I/O; use ctx.channel().loop()");
     }
     check(request_.options);
+    timeout_ = loop_.schedule(request_.timeout, [this] { time_out(); });
     if (request_.remote.literal().kind() == address::family::in_process)
       request_.driver = connect_in_process(request_.remote.literal());
     if (request_.driver)
@@ -66,7 +67,6 @@ class connector final : public resident, public connect_attempt::listener {
     if (request_.adopted)
       return open(adopt_connection(loop_, request_.options, request_.role, std::move(*request_.adopted),
                                    request_.socket));
-    timeout_ = loop_.schedule(request_.timeout, [this] { time_out(); });
     if (request_.remote.has_name()) {
       race_ = std::make_unique<address_race>(loop_, request_, *this);
     } else {
