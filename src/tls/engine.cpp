@@ -128,7 +128,14 @@ engine::plaintext engine::decrypt(bytes input) {
     if (outcome != SSL_ERROR_WANT_READ) break;
   } while (!input_.empty() || SSL_pending(native()) != 0);
   input_ = {};
+  release_buffers();
   return read;
+}
+
+/// OpenSSL does that by itself after data, but not after a ticket, a key update or an alert.
+void engine::release_buffers() {
+  // Before 3.0.14 it would also free a record of which it has only the header (CVE-2024-4741).
+  if (std::string_view(SSL_rstate_string(native())) == "RH") SSL_free_buffers(native());
 }
 
 void engine::encrypt(std::string_view data) {
@@ -149,6 +156,7 @@ void engine::encrypt(std::string_view data) {
 
 void engine::notify_close() {
   if (SSL_shutdown(native()) < 0) throw failure("close TLS");
+  release_buffers();
 }
 
 }  // namespace sluice::tls::detail

@@ -70,6 +70,7 @@ class engine {
   static const BIO_METHOD* memory_method();
   static int check_certificate(int is_good, X509_STORE_CTX* chain) noexcept;
   error failure(std::string_view doing);
+  void release_buffers();
 
   std::shared_ptr<const context_core> core_;
   owned<SSL> native_;
