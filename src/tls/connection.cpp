@@ -30,7 +30,10 @@ void connection::decrypt(context& ctx, bytes input) {
 }
 
 void connection::end_input(context& ctx) {
-  if (state_ == state::sniffing) go_plain(ctx);
+  if (state_ == state::sniffing) {
+    go_plain(ctx);
+    ctx.end_input();  // This completes the batch of the first bytes.
+  }
   if (state_ == state::secure && !input_has_ended_) ctx.pass_input_error(error(errc::cut, "read TLS"));
 }
 

@@ -21,7 +21,9 @@ void connection::start(context& ctx) {
   if (state_ != state::waiting) return;
   if (!opening_->silence) return begin_handshake(ctx, {});
   state_ = state::sniffing;
-  opening_->deadline = ctx.schedule(*opening_->silence, [this, &ctx] { go_plain(ctx); });
+  opening_->deadline = ctx.schedule(*opening_->silence, [this, &ctx] {
+    opening_->first_bytes.empty() ? go_plain(ctx) : begin_handshake(ctx, std::move(opening_->first_bytes));
+  });
 }
 
 void connection::sniff(context& ctx, const bytes& input) {
