@@ -5,7 +5,7 @@
 namespace sluice::tls::detail {
 
 void connection::read(context& ctx, bytes input) {
-  if (state_ == state::secure) [[likely]] {
+  if (can_decrypt()) [[likely]] {
     decrypt(ctx, std::move(input));
   } else if (state_ == state::shaking_hands) {
     shake_hands(ctx, std::move(input));
@@ -18,12 +18,13 @@ void connection::decrypt(context& ctx, bytes input) {
   if (input_has_ended_) return;  // RFC 8446 says to ignore what follows close_notify.
   engine::plaintext read = engine_->decrypt(std::move(input));
   input_has_ended_ = read.has_ended;
-  // After a bad record OpenSSL encrypts nothing more, so the handlers could not answer what came before it.
-  if (read.failure) {
-    state_ = state::failed;
-    filler_ = {};
+  // After a bad record OpenSSL encrypts nothing more, so the answers to what came before it are lost.
+  if (read.failure || engine_->is_amid_message()) [[unlikely]] {
+    state_ = read.failure ? state::failed : state::amid_message;
+    if (!held_) held_ = std::make_unique<held_output>();
   }
   emit(ctx);
+  if (state_ == state::amid_message && !engine_->is_amid_message()) release_held(ctx, state::secure);
   if (!read.data.empty()) ctx.pass(bytes(std::move(read.data)));
   if (read.failure) give_up(ctx, *read.failure);
   if (read.has_ended) ctx.end_input();
@@ -34,7 +35,7 @@ void connection::end_input(context& ctx) {
     go_plain(ctx);
     ctx.end_input();  // This completes the batch of the first bytes.
   }
-  if (state_ == state::secure && !input_has_ended_) ctx.pass_input_error(error(errc::cut, "read TLS"));
+  if (can_decrypt() && !input_has_ended_) ctx.pass_input_error(error(errc::cut, "read TLS"));
 }
 
 void connection::send(context& ctx, chain data) {
@@ -75,9 +76,10 @@ void connection::emit(context& ctx) {
 }
 
 void connection::give_up(context& ctx, const error& cause) {
+  flush(ctx);
   state_ = state::failed;
+  ctx.fail(cause);  // First, so that a handler which answers errors with a close cannot hide it.
   ctx.pass_error(cause);
-  ctx.fail(cause);
   release_held(ctx, state::failed);
 }
 

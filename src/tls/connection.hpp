@@ -29,11 +29,11 @@ class connection {
   void leave(context& ctx);
 
   void write(context& ctx, chain&& data) {
-    if (opening_) return hold(ctx, std::move(data));
+    if (held_) return hold(ctx, std::move(data));
     if (!filler_.add_if_it_fits(data)) send(ctx, std::move(data));
   }
   void write(context& ctx, output_mark mark) {
-    opening_ ? hold(ctx, std::move(mark)) : send(ctx, std::move(mark));
+    held_ ? hold(ctx, std::move(mark)) : send(ctx, std::move(mark));
   }
   void flush(context& ctx);
   void note_clean_end() noexcept { ends_cleanly_ = true; }
@@ -42,7 +42,7 @@ class connection {
   void give_up(context& ctx, const error& cause);
 
  private:
-  enum class state : std::uint8_t { waiting, sniffing, shaking_hands, secure, plain, failed };
+  enum class state : std::uint8_t { waiting, sniffing, shaking_hands, secure, amid_message, plain, failed };
 
   /// What is needed only until the handshake is done.
   struct opening {
@@ -55,8 +55,12 @@ class connection {
     timer deadline;
     subscription identity_found;
     buffer first_bytes;
-    std::list<std::variant<chain, output_mark>> held;
-    std::size_t held_size = 0;
+  };
+
+  /// Exists only while OpenSSL cannot encrypt.
+  struct held_output {
+    std::list<std::variant<chain, output_mark>> entries;
+    std::size_t size = 0;
     bool is_releasing = false;
   };
 
@@ -65,11 +69,14 @@ class connection {
   void shake_hands(context& ctx, bytes input);
   void sniff(context& ctx, const bytes& input);
   void go_plain(context& ctx);
+
+  // connection_holding.cpp
   void hold(context& ctx, chain data);
   void hold(context& ctx, output_mark mark);
   void release_held(context& ctx, state next);
 
   // connection.cpp
+  bool can_decrypt() const noexcept { return state_ == state::secure || state_ == state::amid_message; }
   void decrypt(context& ctx, bytes input);
   void send(context& ctx, chain data);
   void send(context& ctx, output_mark mark);
@@ -78,6 +85,7 @@ class connection {
   record_filler filler_;
   std::unique_ptr<engine> engine_;
   std::unique_ptr<opening> opening_;
+  std::unique_ptr<held_output> held_ = std::make_unique<held_output>();
   state state_ = state::waiting;
   bool ends_cleanly_ = false;
   bool output_has_ended_ = false;

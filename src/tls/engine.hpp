@@ -48,6 +48,9 @@ class engine {
 
   plaintext decrypt(bytes input);
 
+  /// Whether it has some of the records of a ticket or the like. It cannot encrypt until the rest has come.
+  bool is_amid_message() const noexcept { return SSL_in_init(native()) == 1; }
+
   /// Makes full records, and a short one of the rest. Throws.
   void encrypt(std::string_view data);
   void notify_close();

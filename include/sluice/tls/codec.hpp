@@ -17,8 +17,9 @@ class connection;
 /// Makes a stream channel secure. Add it first, also to a live channel, as for STARTTLS.
 ///
 /// The later handlers become active after the handshake, and what is written earlier waits for it. They see
-/// the peer's close_notify as the end of input; an end without one is the error `tls::errc::cut`. Only bytes
-/// get past it, in either direction. It cannot be offloaded, and removing it fails the channel.
+/// the peer's close_notify as the end of input; an end without one is the error `tls::errc::cut`, and a
+/// handler that takes that error accepts the end. Only bytes get past it, in either direction. It cannot be
+/// offloaded, and removing it fails the channel.
 class codec final : public reader<bytes, any_message>, public writer<chain&&, output_mark, any_message> {
  public:
   explicit codec(const server_context& server);
