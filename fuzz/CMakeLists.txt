@@ -4,6 +4,8 @@ foreach(library IN ITEMS sluice ${optional_libraries})
   target_compile_options(${library} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
 endforeach()
 
+include(${PROJECT_SOURCE_DIR}/tests/support/test_pki.cmake)
+
 add_library(fuzz_harness OBJECT harness.cpp)
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/examples)
 target_compile_options(fuzz_harness PUBLIC -fsanitize=fuzzer)
@@ -22,3 +24,4 @@ foreach(source IN LISTS sources)
   add_test(NAME fuzz.${name} COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/run.py --build ${PROJECT_BINARY_DIR}
                                      --runs 2000 ${name})
 endforeach()
+target_link_libraries(fuzz_tls PRIVATE test_pki)
