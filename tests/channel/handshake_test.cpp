@@ -177,6 +177,14 @@ TEST(flush_soon, each_handler_is_flushed_once_for_a_turns_writes) {
   EXPECT_EQ(near.sent(), "[[c]]");
 }
 
+/// Ends the input at a full stop.
+struct until_full_stop : reader<bytes> {
+  void on_read(context& ctx, bytes input) override {
+    ctx.pass(input.slice(0, input.view().find('.')));
+    ctx.end_input();
+  }
+};
+
 /// The parameter says whether the handler is offloaded.
 class either_thread : public ::testing::TestWithParam<bool> {
  protected:
@@ -225,6 +233,21 @@ TEST_P(either_thread, a_flush_that_throws_fails_the_channel_even_if_the_error_is
                 sim.sleep_for(1s);
                 EXPECT_EQ(code_of(near.closed()), errc::malformed);
               });
+}
+
+TEST_P(either_thread, end_input_completes_the_batch_and_ends_the_input_once) {
+  for (const bool sends_fin : {false, true}) {
+    with_server([] { return until_full_stop(); },
+                [&](simulation& /*sim*/, const channel& near, const channel& far) {
+                  far.write("last.");
+                  if (sends_fin) far.shutdown_output();
+                  EXPECT_TRUE(near.closed().wait());
+                  const auto read = std::ranges::find(calls, "read last");
+                  EXPECT_THAT(journal(read, std::ranges::find(read, calls.end(), "flush")),
+                              ElementsAre("read last", "complete", "input_closed"));
+                  EXPECT_EQ(only(calls, "input_closed").size(), 1U);
+                });
+  }
 }
 
 }  // namespace

@@ -216,6 +216,18 @@ TEST(secure_tunnel, carries_data_and_half_closes_between_two_secure_connections)
       testing::faults::harmless());
 }
 
+TEST(secure_tunnel, a_client_whose_handshake_fails_leaves_no_far_connection_open) {
+  briefly_simulate([](simulation& sim) {
+    channel far_end;
+    loop_group loops(1);
+    serve_silence(loops, far_end, "10.0.0.1:80");
+    serve_securely(loops, [&](pipeline& p) { tunnel(p.channel(), client_bootstrap(loops), "10.0.0.1:80"); });
+    client_bootstrap(loops).connect(where).get();
+    sim.sleep_for(1min);
+    EXPECT_EQ(far_end.state(), channel_state::closed);
+  });
+}
+
 using secure_sockets = both_pollers;
 ON_BOTH_POLLERS(secure_sockets);
 

@@ -194,5 +194,14 @@ TEST_P(either_way, a_silent_client_is_greeted_in_plain_text) {
   EXPECT_EQ(near->sent_end(), output_end::fin);
 }
 
+TEST_P(either_way, input_that_ends_before_it_is_told_apart_is_plain_text) {
+  open_plain(or_plain_then([&](pipeline& p) { p.add(probe(seen)); }));
+  near->receive("\x16");
+  near->receive_fin();
+  EXPECT_THAT(seen, ElementsAre("added", "active", "read \x16", "complete", "input_closed", "flush", "close",
+                                "inactive", "removed"));
+  EXPECT_EQ(outcome(), std::error_code());
+}
+
 }  // namespace
 }  // namespace sluice::test

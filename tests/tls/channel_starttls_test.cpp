@@ -208,5 +208,28 @@ TEST(offloaded_starttls, plain_text_cannot_outlast_the_handshake_at_a_slow_worke
   });
 }
 
+/// While it thinks, the next line comes to wait in its stream.
+auto thinking_coroutine(journal& lines) {
+  return coroutine<std::string>([&lines](text_stream& client) -> task<> {
+    while (const auto line = co_await client.read()) {
+      lines.push_back(*line);
+      co_await sleep_for(10ms);
+      if (line == "STARTTLS") secure_server(client.channel());
+    }
+  });
+}
+
+TEST(coroutine_starttls, a_line_that_waits_to_be_read_is_never_taken_for_secure_input) {
+  expect_only_honest_clients([](pipeline& p, simulation& /*sim*/, worker_group& /*workers*/, journal& lines) {
+    text_lines(p).add(thinking_coroutine(lines));
+  });
+}
+
+TEST(coroutine_starttls, nor_is_it_on_a_worker) {
+  expect_only_honest_clients([](pipeline& p, simulation& /*sim*/, worker_group& workers, journal& lines) {
+    text_lines(p).add(offload(workers, thinking_coroutine(lines)));
+  });
+}
+
 }  // namespace
 }  // namespace sluice::test

@@ -30,6 +30,14 @@ TEST_P(secure_ending, close_notify_is_the_end_of_input_and_a_late_reply_still_go
   EXPECT_EQ(outcome(), std::error_code());
 }
 
+TEST_P(secure_ending, the_last_batch_is_completed_before_the_input_ends) {
+  connect([&](pipeline& p) { p.add(probe(seen)); });
+  seen.clear();
+  const std::string last = far.encrypt("last");
+  near->receive(last + far.close_notify());
+  EXPECT_THAT(seen, ElementsAre("read last", "complete", "input_closed", "flush", "close"));
+}
+
 TEST_P(secure_ending, a_pause_holds_back_what_was_decrypted_and_the_end_behind_it) {
   read_pause pause;
   connect([&](pipeline& p) {
