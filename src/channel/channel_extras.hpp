@@ -78,6 +78,7 @@ struct channel_extras {
 
   std::atomic<std::size_t> held_in_handlers = 0;
   std::atomic<unsigned> holds = 0;
+  std::atomic<unsigned> inserts_from_afar = 0;
   std::atomic<unsigned> pauses = 0;
   std::atomic<unsigned> work = 0;
   std::atomic<bool> awaits_work = false;

@@ -145,8 +145,9 @@ void context::end_handshake() {
 }
 
 void context::end_input() {
-  if (!is_offloaded_) return core().pass_input_end(this);
-  link().relay([](context& bridge) { bridge.end_input(); });
+  if (is_offloaded_) return link().relay([](context& bridge) { bridge.end_input(); });
+  core().call_after(this, detail::hook::read_complete);  // It may be in the middle of a batch.
+  core().pass_input_end(this);
 }
 
 bool context::reads_frames() const noexcept {

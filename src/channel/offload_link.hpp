@@ -94,6 +94,9 @@ class offload_link final : public input_gate,
   void await_verdict(const std::optional<error>& failure = {});
   bool awaits_verdict() const noexcept { return verdicts_awaited_ != 0; }
 
+  /// Awaits a verdict on the handlers that were added from outside this one's calls.
+  void notice_inserts();
+
   void flush_soon();
   void unread(bytes rest);
   void set_suspended(bool on);
@@ -162,6 +165,7 @@ class offload_link final : public input_gate,
   handler_timers timers_;
   std::shared_ptr<write_tracker> tracker_;
   std::size_t writes_made_ = 0;
+  unsigned inserts_noticed_ = 0;
   unsigned verdicts_awaited_ = 0;  // Errors and edits that may yet end the channel or its input.
   bool is_in_batch_ = false;
   bool has_passed_ = false;

@@ -25,6 +25,7 @@ void offload_link::receive(message_batch& batch) {
 void offload_link::run() {
   const running_scope scope(this);
   is_in_batch_ = true;
+  notice_inserts();
   std::size_t done = 0;
   std::size_t done_writes = 0;
   while (true) {
@@ -245,6 +246,11 @@ void offload_link::await_verdict(const std::optional<error>& failure) {
   };
   ++verdicts_awaited_;
   if (!core_->enqueue(ticket(errand::offloaded_call), refer_to(call)) && failure) core_->log_error(*failure);
+}
+
+void offload_link::notice_inserts() {
+  const unsigned inserts = core_->extras().inserts_from_afar.load(std::memory_order_relaxed);
+  if (std::exchange(inserts_noticed_, inserts) != inserts && handler_) await_verdict();
 }
 
 void offload_link::relay(std::move_only_function<void(context&)> call, bool at_once) {

@@ -81,7 +81,11 @@ pipeline& pipeline::insert(place where, const position& anchor, detail::node_poi
        });
   // The new handler may begin a handshake, which the input that waits at the worker must not outlive.
   offload_link* const link = offload_link::running();
-  if (link != nullptr && &link->core() == &core()) link->await_verdict();
+  if (link != nullptr && &link->core() == &core()) {
+    link->await_verdict();
+  } else if (!core().loop().is_current()) {
+    ++core().extras().inserts_from_afar;  // This may be a worker too, in a task or a coroutine.
+  }
   return *this;
 }
 

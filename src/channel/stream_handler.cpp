@@ -43,6 +43,20 @@ void stream_core::note_shutdown() {
 
 bool stream_core::is_offloaded() const noexcept { return &ctx->loop() != &connection.loop(); }
 
+bool stream_core::awaits_edit() const noexcept {
+  if (ctx == nullptr || !is_offloaded()) return false;
+  offload_link& link = offload_link::around(*ctx);
+  link.notice_inserts();
+  return link.awaits_verdict();
+}
+
+void stream_core::after_edit(task_function then) {
+  offload_link::around(*ctx).relay([then = std::move(then)](context& bridge) mutable {
+    offload_link::behind(bridge).send_call(
+        offload_link::job::call, [then = std::move(then)](offload_link& /*link*/) mutable { then(); });
+  });
+}
+
 /// A pause would also stop what is queued for the worker, which the shutdown waits for. So it queues too.
 void stream_core::pause_behind_queued_input() {
   offload_link::around(*ctx).relay([this](context& bridge) {

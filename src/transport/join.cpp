@@ -70,7 +70,8 @@ class joiner final : public reader<bytes&&, any_message> {
     failure == errc::closed ? other_.fail(error(std::errc::broken_pipe, "relay")) : ctx.pass_error(failure);
   }
 
-  void on_inactive(context& ctx) override {
+  /// Not `on_inactive`, which does not come if the channel ends during a handshake.
+  void on_removed(context& ctx) override {
     ctx.channel().closed().on_complete(
         [other = other_, work = std::move(work_on_other_)](const result<void>& how) {
           how ? other.close() : other.fail(how.error());

@@ -48,6 +48,10 @@ class stream_core {
     reader = waiting;
   }
 
+  /// An edit from a worker may begin a handshake, which recalls the message that waits.
+  bool awaits_edit() const noexcept;
+  void after_edit(task_function then);
+
   void fail_with(const error& failure);
   void drop(bool is_cut_short);
 
@@ -99,6 +103,7 @@ class stream_handler : public reader<Message&&> {
 
   void on_error(context& /*ctx*/, const error& failure) final { state_->note_error(failure); }
   void on_input_closed(context& /*ctx*/) final { state_->note_input_closed(); }
+  void on_input_recalled(context& ctx) final { pass_unread_on(ctx); }
   void on_shutdown(context& /*ctx*/) final { state_->note_shutdown(); }
   void on_writability_changed(context& /*ctx*/) final { state_->note_writability(); }
   void on_inactive(context& /*ctx*/) final { is_inactive_ = true; }
@@ -138,11 +143,16 @@ class read_awaiter {
     if (is_waiting_) state_->reader = nullptr;
   }
 
-  bool await_ready() const noexcept { return state_->waiting || state_->has_news(); }
+  bool await_ready() const noexcept { return state_->waiting ? !state_->awaits_edit() : state_->has_news(); }
 
   void await_suspend(std::coroutine_handle<> waiting) {
     state_->wait_to_read(waiting);
     is_waiting_ = true;
+    if (!state_->waiting) [[likely]]
+      return;
+    state_->after_edit([state = state_] {
+      if (state->waiting && state->reader) state->resume_reader();
+    });
   }
 
   [[gnu::always_inline]] std::optional<Message> await_resume() {
