@@ -121,6 +121,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   /// Sends a message through `start` and the handlers before it.
   void write(context* start, message_ref message);
   bool write_in_place(const context& from, std::string_view body) noexcept;
+  bool write_to_gatherer(const context& from, std::string_view body) noexcept;
 
   /// Queues a parcel past the handlers. Call it only if `has_plain_output`.
   void write_parcel(message_ref message, std::uint64_t length);
@@ -251,6 +252,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   // channel_write.cpp
   bool frame_into_queue(const context& from, std::string_view body) noexcept;
+  static const char* frame_at(char* out, context* framer, std::string_view body) noexcept;
   void write_impeded(context* start, message_ref message);
   void perform_write(context* start, message_ref message);
   void route_write(context* start, message_ref message);

@@ -11,13 +11,13 @@ namespace sluice {
 
 [[gnu::flatten]] bool context::write_in_place(std::string_view body) {
   if (!writes_straight_) [[unlikely]] {
-    return is_offloaded_ && write_offloaded_text(body);
+    return (is_offloaded_ || writes_to_gatherer_) && write_elsewhere(body);
   }
   return core().write_in_place(*this, body);
 }
 
-[[gnu::noinline]] bool context::write_offloaded_text(std::string_view body) {
-  return link().write_text(body);
+[[gnu::noinline, gnu::flatten]] bool context::write_elsewhere(std::string_view body) {
+  return is_offloaded_ ? link().write_text(body) : core().write_to_gatherer(*this, body);
 }
 
 namespace detail {
@@ -41,16 +41,34 @@ bool channel_core::frame_into_queue(const context& from, std::string_view body) 
   if (!from.writes_straight_ || !queue_.has_room_for(most) ||
       queue_.charge() + most > options().high_water_mark)
     return false;
-  char* const out = queue_.room_start();
-  const char* end = out + body.size();
-  if (from.writes_through_framer_) {
-    context& framer = handlers_.first_writer();
-    end = framer.kind_->frame_in_place(framer, body, out);
-    if (end == nullptr) return false;
-  } else {
+  const char* const end =
+      frame_at(queue_.room_start(), from.writes_through_framer_ ? &handlers_.first_writer() : nullptr, body);
+  if (end != nullptr) queue_.commit(end);
+  return end != nullptr;
+}
+
+/// Returns the end of what it wrote, or null if the framer wants the write after all.
+[[gnu::always_inline]] inline const char* channel_core::frame_at(char* out, context* framer,
+                                                                 std::string_view body) noexcept {
+  if (framer == nullptr) {
     copy_bytes(out, body);
+    return out + body.size();
   }
-  queue_.commit(end);
+  return framer->kind_->frame_in_place(*framer, body, out);
+}
+
+/// The gatherer has had a write in this turn, and has seen to its flush.
+bool channel_core::write_to_gatherer(const context& from, std::string_view body) noexcept {
+  if (output_is_impeded_ || has_inbox_.load(std::memory_order_relaxed)) return false;
+  context& gatherer = handlers_.first_writer();
+  buffer* const into = gatherer.kind_->gathering(gatherer);
+  if (into == nullptr || into->room() < body.size() + framing_room) return false;
+  char* const out = into->prepare(0).data();
+  const char* const end =
+      frame_at(out, from.writes_through_framer_ ? handler_list::next_writer(from.previous_) : nullptr, body);
+  if (end == nullptr) return false;
+  into->commit(static_cast<std::size_t>(end - out));
+  has_written_piece_ = true;
   return true;
 }
 

@@ -24,13 +24,20 @@ context& handler_list::insert_before(context* next, node_pointer node) noexcept 
 
 void handler_list::plan_writes() noexcept {
   bool is_straight = true;
+  bool has_gatherer = false;
   bool has_framer = false;
   for (context* each = first_; each != nullptr; each = each->next_) {
-    each->writes_straight_ = is_straight;
+    each->writes_straight_ = is_straight && !has_gatherer;
+    each->writes_to_gatherer_ = is_straight && has_gatherer;
     each->writes_through_framer_ = has_framer;
     if (!each->is_writer()) continue;
-    is_straight = !has_framer && each->kind_->frame_in_place != nullptr && !each->removed_;
-    has_framer = true;
+    if (each->kind_->gathering != nullptr && !has_gatherer && !has_framer) {
+      has_gatherer = true;
+      is_straight = !each->removed_;
+    } else {
+      is_straight = is_straight && !has_framer && each->kind_->frame_in_place != nullptr && !each->removed_;
+      has_framer = true;
+    }
   }
 }
 

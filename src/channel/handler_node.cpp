@@ -16,6 +16,7 @@ struct pointer_node final : context {
              .writes = routes<outbound>(),
              .events = routes<sideways>(),
              .frame_in_place = nullptr,
+             .gathering = nullptr,
              .handler_in = [](context& ctx) -> sluice::handler& {
                return *static_cast<pointer_node&>(ctx).held;
              },

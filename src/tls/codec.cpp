@@ -49,6 +49,7 @@ void codec::on_input_closed(context& ctx) { connection_->end_input(ctx); }
 void codec::on_write(context& ctx, chain&& data) { connection_->write(ctx, std::move(data)); }
 void codec::on_write(context& ctx, output_mark mark) { connection_->write(ctx, std::move(mark)); }
 void codec::on_write(context& /*ctx*/, any_message other) { throw only_bytes("write", other); }
+buffer* codec::gathering() noexcept { return connection_->gathering(); }
 void codec::on_flush(context& ctx) { connection_->flush(ctx); }
 void codec::on_close(context& /*ctx*/) { connection_->note_clean_end(); }
 void codec::on_removed(context& ctx) { connection_->leave(ctx); }

@@ -35,6 +35,7 @@ class connection {
   void write(context& ctx, output_mark mark) {
     held_ ? hold(ctx, std::move(mark)) : send(ctx, std::move(mark));
   }
+  buffer* gathering() noexcept { return held_ ? nullptr : filler_.gathering(); }
   void flush(context& ctx);
   void note_clean_end() noexcept { ends_cleanly_ = true; }
 

@@ -8,19 +8,20 @@
 
 namespace sluice::tls::detail {
 
-/// Puts a turn's writes side by side, so that every record but the last is full. It holds less than one
-/// record, and copies only what must be joined to another write.
+/// Puts a turn's writes side by side, so that every record but the last is full. It holds one record
+/// at most, and copies only what must be joined to another write.
 class record_filler {
  public:
   bool empty() const noexcept { return gathered_.empty() && alone_.empty(); }
 
-  /// The short way, for a write that joins others and fills no record.
+  /// Where a write can join the others, or null.
+  buffer* gathering() noexcept {
+    return !gathered_.empty() && gathered_.size() + gathered_.room() <= full_record ? &gathered_ : nullptr;
+  }
+
   bool add_if_it_fits(const chain& data) {
     const bytes* const whole = data.if_contiguous();
-    if (whole == nullptr || gathered_.empty() || whole->size() > gathered_.room() ||
-        gathered_.size() + whole->size() >= full_record) {
-      return false;
-    }
+    if (whole == nullptr || gathering() == nullptr || whole->size() > gathered_.room()) return false;
     gathered_.write(*whole);
     return true;
   }
@@ -30,7 +31,7 @@ class record_filler {
       bytes part = data.take_part();
       if (!empty()) {
         const std::size_t taken = std::min(part.size(), full_record - gathered_.size() - alone_.size());
-        if (gathered_.empty()) gathered_ = buffer(std::max(usual_size_, alone_.size() + taken));
+        make_room(alone_.size() + taken);
         gathered_.write(std::exchange(alone_, {})).write(part.take(taken));
         if (gathered_.size() == full_record) flush(into);
       }
@@ -43,11 +44,16 @@ class record_filler {
   void flush(engine& into) {
     if (!alone_.empty()) into.encrypt(std::exchange(alone_, {}).view());
     if (gathered_.empty()) return;
-    usual_size_ = gathered_.size();
+    usual_size_ = std::min(gathered_.size() + (gathered_.size() / 8), full_record);
     into.encrypt(std::exchange(gathered_, {}).view());
   }
 
  private:
+  void make_room(std::size_t count) {
+    if (gathered_.room() >= count) return;
+    gathered_ = std::move(buffer(std::max(usual_size_, gathered_.size() + count)).write(gathered_));
+  }
+
   // At most one of these has anything.
   bytes alone_;
   buffer gathered_;

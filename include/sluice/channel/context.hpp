@@ -156,7 +156,7 @@ class context {
   bool is_writer() const noexcept { return kind_->writes.first.type != nullptr; }
   void pass_any(detail::message_ref message);
   bool write_in_place(std::string_view body);
-  bool write_offloaded_text(std::string_view body);
+  bool write_elsewhere(std::string_view body);
   void write_any(detail::message_ref message);
   void pass_any_event(detail::message_ref event);
   bool may_deliver_though_impeded() const noexcept;
@@ -174,6 +174,7 @@ class context {
   std::uint16_t name_size_ : 12;
   bool wants_flush_ : 1 = false;
   bool in_handshake_ : 1 = false;
+  bool writes_to_gatherer_ : 1 = false;  ///< It would write straight, but for a first writer that gathers.
   std::uint8_t hooks_seen_ = 0;
   bool removed_ : 1 = false;
   bool suspended_ : 1 = false;

@@ -133,6 +133,9 @@ class reader : public detail::reads<Messages...> {
 /// `char* frame_in_place(std::string_view body, char* out) noexcept`. Where it is the last writer, small
 /// writes then go straight into the queue: it writes the frame at `out`, which has room for the body and 16
 /// bytes, and returns the frame's end, or null to get this write in `on_write` after all.
+///
+/// One that only puts a turn's writes side by side may have a member `buffer* gathering() noexcept`. Where it
+/// is the first writer, small writes go straight into the room of that buffer, unless it is null.
 template <class... Messages>
 class writer : public detail::writes<Messages...> {
   static_assert(!(detail::written_as_chain<std::decay_t<Messages>> || ...),

@@ -47,6 +47,12 @@ concept frames_in_place = requires(Handler framer, char* out) {
 };
 
 template <class Handler>
+concept gathers_in_place = requires(Handler gatherer, buffer* into) {
+  into = gatherer.gathering();
+  { owner_of(&Handler::gathering) } -> std::convertible_to<decltype(owner_of_on_write(&Handler::on_write))>;
+};
+
+template <class Handler>
 struct value_node final : context {
   template <class... Arguments>
   explicit value_node(std::string_view name, Arguments&&... arguments)
@@ -87,6 +93,13 @@ struct value_node final : context {
     return nullptr;
   }
 
+  static constexpr decltype(handler_kind::gathering) gathering() {
+    if constexpr (gathers_in_place<Handler>) {
+      return [](context& ctx) -> buffer* { return static_cast<value_node&>(ctx).held.gathering(); };
+    }
+    return nullptr;
+  }
+
   /// A writer that holds writes back must learn of flushes, one way or the other.
   static constexpr bool may_hold_writes() {
     constexpr bool ignores_flush = requires {
@@ -107,6 +120,7 @@ constinit const handler_kind value_node<Handler>::kind{
     .writes = writes(),
     .events = events(),
     .frame_in_place = framing(),
+    .gathering = gathering(),
     .handler_in = [](context& ctx) -> sluice::handler& { return static_cast<value_node&>(ctx).held; },
     .destroy = [](context& ctx) { static_cast<value_node&>(ctx).~value_node(); },
     .node_size = sizeof(value_node),

@@ -9,6 +9,7 @@
 #include <sluice/loop/future_core.hpp>
 
 namespace sluice {
+class buffer;
 class context;
 class handler;
 }  // namespace sluice
@@ -41,6 +42,7 @@ struct handler_kind {
   route_table writes;
   route_table events;
   char* (*frame_in_place)(context& ctx, std::string_view body, char* out);  ///< Null for most.
+  buffer* (*gathering)(context& ctx);                                       ///< Null for most.
   handler& (*handler_in)(context& ctx);
   void (*destroy)(context& ctx);
   std::size_t node_size;

@@ -46,6 +46,7 @@ class codec final : public reader<bytes, any_message>, public writer<chain&&, ou
   void on_write(context& ctx, chain&& data) override;
   void on_write(context& ctx, output_mark mark) override;
   void on_write(context& ctx, any_message other) override;
+  buffer* gathering() noexcept;
   void on_flush(context& ctx) override;
   void on_close(context& ctx) override;
   void on_removed(context& ctx) override;
