@@ -1,1 +1,1 @@
-add_optional_module(http)
+add_optional_module(http USES tls compression)
