@@ -1,0 +1,91 @@
+#include <sluice/http/request_decompressor.hpp>
+
+#include <sluice/http/status.hpp>
+
+#include "http/codings.hpp"
+
+namespace sluice::http {
+
+void request_decompressor::on_read(context& ctx, request_head&& head) {
+  if (has_refused_) return;
+  number_ = head.number;
+  if (!head.has_body) return ctx.pass(std::move(head));
+  if (const std::vector<std::string_view> codings = detail::codings_of(head.headers); !codings.empty()) {
+    // Each further coding would multiply what a small body can cost.
+    const std::optional<compression::format> kind =
+        codings.size() == 1 ? detail::format_named(codings.front()) : std::nullopt;
+    if (!kind) return refuse(ctx, status_error(415, "the coding must be one of gzip, deflate, br and zstd"));
+    decompressor_.emplace(*kind);
+    body_size_ = 0;
+    head.headers.remove("Content-Encoding").remove("Content-Length");
+  }
+  ctx.pass(std::move(head));
+}
+
+void request_decompressor::on_read(context& ctx, bytes piece) {
+  if (has_refused_) return;
+  if (!decompressor_) return ctx.pass(std::move(piece));
+  if (std::exchange(awaits_placeholder_, false)) piece.skip(1);
+  decompress(ctx, std::move(piece));
+}
+
+void request_decompressor::decompress(context& ctx, bytes input) {
+  constexpr std::size_t most_in_a_turn = std::size_t{1} << 20;
+  while (decompressor_ && (!input.empty() || decompressor_->has_more())) {
+    if (passed_in_turn_ >= most_in_a_turn) {
+      passed_in_turn_ = 0;
+      ctx.suspend_input();
+      ctx.schedule({}, [&ctx] { ctx.resume_input(); });
+    }
+    if (!ctx.may_deliver()) {
+      // The library may have used all input and still hold output. A placeholder then brings this handler
+      // back, and keeps the body's end behind that output.
+      awaits_placeholder_ = input.empty();
+      return ctx.unread(awaits_placeholder_ ? bytes::copy_of("-") : std::move(input));
+    }
+
+    result<bytes> piece = decompressor_->decompress(input);
+    if (!piece) return fail_body(ctx, status_error(400, piece.error().message()));
+    passed_in_turn_ += piece->size();
+    body_size_ += piece->size();
+    if (body_size_ > options_.max_body) {
+      return fail_body(ctx, status_error(413, "the body is over " + std::to_string(options_.max_body) +
+                                                  " bytes, decompressed"));
+    }
+    if (!piece->empty()) ctx.pass(std::move(*piece));
+  }
+}
+
+void request_decompressor::on_read(context& ctx, body_end end) {
+  if (has_refused_) return;
+  if (const result<void> ended = decompressor_ ? decompressor_->finish() : result<void>(); !ended)
+    return fail_body(ctx, status_error(400, ended.error().message()));
+  decompressor_.reset();
+  ctx.pass(std::move(end));
+}
+
+void request_decompressor::on_event(context& /*ctx*/, const request_failed& failure) {
+  if (!decompressor_ || failure.request != number_) return;
+  has_refused_ = true;
+  decompressor_.reset();
+}
+
+void request_decompressor::on_removed(context& ctx) {
+  // The rest of the body would pass for decompressed.
+  if (decompressor_ && ctx.channel().is_open())
+    ctx.fail(error(errc::truncated, "remove a request_decompressor", "it is in the middle of a body"));
+  decompressor_.reset();
+}
+
+void request_decompressor::fail_body(context& ctx, const error& cause) {
+  ctx.pass_event(request_failed{.request = number_, .cause = cause});
+  refuse(ctx, cause);
+}
+
+void request_decompressor::refuse(context& ctx, const error& cause) {
+  has_refused_ = true;
+  decompressor_.reset();
+  if (ctx.channel().is_open()) ctx.write(refusal{.request = number_, .cause = cause});
+}
+
+}  // namespace sluice::http
