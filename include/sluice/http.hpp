@@ -6,7 +6,9 @@
 #include <sluice/http/aggregator.hpp>
 #include <sluice/http/client_codec.hpp>
 #include <sluice/http/cookie.hpp>
+#include <sluice/http/cors.hpp>
 #include <sluice/http/date.hpp>
+#include <sluice/http/event_sender.hpp>
 #include <sluice/http/event_stream.hpp>
 #include <sluice/http/field_syntax.hpp>
 #include <sluice/http/field_value.hpp>
@@ -17,8 +19,12 @@
 #include <sluice/http/percent_encoding.hpp>
 #include <sluice/http/preconditions.hpp>
 #include <sluice/http/range.hpp>
+#include <sluice/http/request_data.hpp>
+#include <sluice/http/request_decompressor.hpp>
+#include <sluice/http/response_compressor.hpp>
 #include <sluice/http/router.hpp>
 #include <sluice/http/server_codec.hpp>
+#include <sluice/http/static_files.hpp>
 #include <sluice/http/status.hpp>
 #include <sluice/http/url.hpp>
 // IWYU pragma: end_exports
