@@ -96,6 +96,7 @@ int run(int argc, char** argv, const std::string& description,
     app.add_option("--transport", transport)
         ->transform(CLI::IsMember({"auto", "epoll", "io_uring"}, CLI::ignore_case));
     if (kind == role::relay) app.add_option("--to", given.to, "HOST:PORT")->required();
+    if (kind == role::web_server) app.add_option("--root", given.root, "A folder to serve under /files/");
     tls_flags secure;
     if (kind != role::datagram_server) secure.add_to(app, kind);
     try {

@@ -17,6 +17,7 @@ struct flags {
   int port = 7878;
   sluice::loop_options loops = {};
   std::string to = {};
+  std::string root = {};
 
   // A server has the first with `--cert`. A client has the second with that, `--ca` or `--tls`.
   std::optional<sluice::tls::server_context> server_tls = {};
@@ -30,7 +31,7 @@ struct flags {
 };
 
 /// Which flags a program has, besides the common ones.
-enum class role : std::uint8_t { server, relay, client, datagram_server };
+enum class role : std::uint8_t { server, web_server, relay, client, datagram_server };
 
 /// Reads the flags and calls `program`. A bad flag or an exception gives one
 /// line and a status that is not 0.

@@ -48,11 +48,13 @@ void run(const example::flags& given) {
       .post("/echo", echo)
       .get("/delay/:ms", delay)
       .get("/stream/:count", stream);
+  if (!given.root.empty()) routes.get("/files/*path", http::static_files(given.root));
   example::serve(given, http::serve(routes));
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv, "A web server that shows each kind of route.", run);
+  return example::run(argc, argv, "A web server that shows each kind of route.", run,
+                      example::role::web_server);
 }
