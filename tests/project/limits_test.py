@@ -58,6 +58,9 @@ CONSTANTS = {
     "Tries to open a file": ("src/http/file_root.cpp", r"most_tries = (.*);"),
     "Sessions kept for one": ("src/tls/session_cache.cpp", r"most_for_a_server = (.*);"),
     "Size of a PEM": ("src/tls/pem.cpp", r"largest_file = (.*);"),
+    "Static file that is read": ("src/http/file_response.cpp", r"largest_read_file = (.*);"),
+    "Body that is compressed in": ("src/http/compressed_body.hpp", r"most_compressed_at_once = (.*);"),
+    "Requests' bodies that": ("src/http/request_decompressor.cpp", r"most_in_a_turn = (.*);"),
 }
 
 NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "simulation_options::time_limit",
