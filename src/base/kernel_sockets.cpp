@@ -90,7 +90,7 @@ class kernel_sockets final : public socket_calls {
   system_result<std::size_t> send_file(int socket, int file, std::uint64_t offset,
                                        std::size_t count) override {
     auto position = static_cast<off_t>(offset);
-    return send_without_sigpipe([&] { return system_call(sendfile, socket, file, &position, count); });
+    return send_without_sigpipe(count, [&] { return system_call(sendfile, socket, file, &position, count); });
   }
 
   void send_fin(int socket) noexcept override { (void)system_call(shutdown, socket, SHUT_WR); }

@@ -13,7 +13,7 @@ namespace sluice::detail {
 /// For sendfile, splice and write, which have no MSG_NOSIGNAL. The thread's mask is left as it was, because
 /// the thread may be the user's, and its children would inherit it.
 template <class Send>
-system_result<std::size_t> send_without_sigpipe(Send send) {
+system_result<std::size_t> send_without_sigpipe(std::size_t count, Send send) {
   sigset_t only_sigpipe;
   sigset_t earlier;
   sigemptyset(&only_sigpipe);
@@ -22,7 +22,7 @@ system_result<std::size_t> send_without_sigpipe(Send send) {
   const auto sent = send();
   // A call that has sent a part before it met EPIPE raises the signal too, and reports success.
   const timespec at_once{};
-  if (sent || sent.error() == std::errc::broken_pipe)
+  if (sent ? static_cast<std::size_t>(*sent) != count : sent.error() == std::errc::broken_pipe)
     (void)system_call(sigtimedwait, &only_sigpipe, nullptr, &at_once);
   pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
   if (!sent) return std::unexpected(sent.error());

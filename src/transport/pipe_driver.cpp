@@ -55,7 +55,7 @@ class two_pipes final : public polled_driver {
   std::size_t send(const chain& data) override {
     gathered_send parts;
     const msghdr& described = *parts.describe(data);
-    return settle_send(send_without_sigpipe([&] {
+    return settle_send(send_without_sigpipe(data.size(), [&] {
       return system_call(writev, output_number(), described.msg_iov, static_cast<int>(described.msg_iovlen));
     }));
   }

@@ -60,8 +60,9 @@ system_result<std::size_t> piped_bytes::fill_from(int socket) {
 }
 
 system_result<std::size_t> piped_bytes::drain_to(int socket) {
-  const system_result<std::size_t> moved = send_without_sigpipe(
-      [&] { return system_call(splice, pipe_.out.get(), nullptr, socket, nullptr, size_, splice_flags); });
+  const system_result<std::size_t> moved = send_without_sigpipe(size_, [&] {
+    return system_call(splice, pipe_.out.get(), nullptr, socket, nullptr, size_, splice_flags);
+  });
   size_ -= moved.value_or(0);
   return moved;
 }
