@@ -48,7 +48,7 @@ result<file> file::adopt(descriptor readable) {
   const result<std::uint64_t> size =
       size_of_regular(readable, "use descriptor " + std::to_string(readable.get()));
   if (!size) return std::unexpected(size.error());
-  return file(std::make_shared<const descriptor>(std::move(readable)), 0, *size);
+  return adopt(std::move(readable), *size);
 }
 
 file file::slice(std::uint64_t offset, std::uint64_t size) const {

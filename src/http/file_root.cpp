@@ -88,10 +88,8 @@ result<found_file> file_root::find(std::string_view path) const {
   if (S_ISDIR(about.st_mode)) return failure(std::errc::is_a_directory);
   if (!S_ISREG(about.st_mode)) return failure(std::errc::no_such_file_or_directory);
 
-  result<file> content = file::adopt(std::move(*opened));
-  if (!content) return std::unexpected(content.error());
-  const std::uint64_t size = content->size();
-  return found_file{.content = std::move(*content),
+  const auto size = static_cast<std::uint64_t>(about.st_size);
+  return found_file{.content = file::adopt(std::move(*opened), size),
                     .modified = date(std::chrono::seconds(about.st_mtim.tv_sec)),
                     .entity_tag = entity_tag_of(about.st_mtim, size)};
 }

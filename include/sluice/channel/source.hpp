@@ -24,6 +24,11 @@ class file {
   static result<file> open(const std::string& path);
   static result<file> adopt(descriptor readable);
 
+  /// For one who has just found it to be a regular file of that size.
+  static file adopt(descriptor readable, std::uint64_t size) {
+    return {std::make_shared<const descriptor>(std::move(readable)), 0, size};
+  }
+
   std::uint64_t size() const noexcept { return size_; }
 
   /// Throws if that passes the end.
