@@ -8,6 +8,11 @@ namespace {
 /// The peer's FIN, while it waits behind held messages.
 struct input_end {};
 
+/// Empty input, which means nothing to any handler but the one that asked for it.
+struct second_call {
+  context* target;
+};
+
 /// An error in the input, while it waits behind the messages that came before it.
 struct input_error {
   error failure;
@@ -108,8 +113,9 @@ bool channel_core::hold_or_drop(context* from, message_ref message) {
 
 void channel_core::unread(context& ctx, bytes rest) {
   context* const from = awaits_handshake(ctx) ? handshaker()->previous_ : ctx.previous_;
-  if (rest.empty() || !(is_live() || feeds_handshake(from))) return;
-  extras().held.put_back(from, refer_to(rest));
+  if (!is_live() && !feeds_handshake(from)) return;
+  second_call mark{&ctx};
+  extras().held.put_back(from, rest.empty() ? refer_to(mark) : refer_to(rest));
   update_input();
 }
 
@@ -162,6 +168,9 @@ void channel_core::deliver_held() {
     update_input();
     if (const auto* mark = next.message.get_if<input_error>()) {
       pass_error(next.from, mark->failure);
+    } else if (const auto* call = next.message.get_if<second_call>()) {
+      batch_is_open = true;
+      if (bytes none; !call->target->removed_) deliver(call->target->previous_, refer_to(none));
     } else if (next.message.get_if<input_end>() == nullptr) {
       batch_is_open = true;
       deliver(next.from, next.message.reference());

@@ -110,7 +110,17 @@ bool context::may_deliver_though_impeded() const noexcept {
   return is_offloaded_ ? link().may_deliver() : core().may_deliver_to(*this);
 }
 
+void context::yield() {
+  if (removed_) return;
+  suspend_input();
+  schedule({}, [this] { resume_input(); });
+}
+
 void context::unread(bytes rest) {
+  if (!rest.empty()) read_again(std::move(rest));
+}
+
+void context::read_again(bytes rest) {
   is_offloaded_ ? link().unread(std::move(rest)) : core().unread(*this, std::move(rest));
 }
 

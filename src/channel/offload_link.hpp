@@ -161,7 +161,7 @@ class offload_link final : public input_gate,
   std::shared_ptr<offload_link> self_;  // While it is a resident there.
   message_batch incoming_;
   message_batch stalled_;
-  bytes unread_;
+  std::optional<bytes> unread_;
   handler_timers timers_;
   std::shared_ptr<write_tracker> tracker_;
   std::size_t writes_made_ = 0;

@@ -29,11 +29,11 @@ void offload_link::run() {
   std::size_t done = 0;
   std::size_t done_writes = 0;
   while (true) {
-    const bool input_waits = !unread_.empty() || !stalled_.empty();
+    const bool input_waits = unread_ || !stalled_.empty();
     const bool blocked = is_blocked();
-    if (!unread_.empty() && !blocked) {
-      bytes rest = std::move(unread_);
-      read(refer_to(rest));
+    if (unread_ && !blocked) {
+      bytes rest = *std::exchange(unread_, std::nullopt);
+      if (!rest.empty() || !handler_->removed_) read(refer_to(rest));
       continue;
     }
     message_batch& from = input_waits && !blocked ? stalled_ : incoming_;
@@ -54,8 +54,7 @@ void offload_link::run() {
   }
   is_in_batch_ = false;
   if (wants_flush()) run_again();
-  if (!unread_.empty() || !stalled_.empty())
-    awaits_unpause_ = !handler_->suspended_ && verdicts_awaited_ == 0;
+  if (unread_ || !stalled_.empty()) awaits_unpause_ = !handler_->suspended_ && verdicts_awaited_ == 0;
   done_write_charge_ += done_writes;
   done_charge_ += done;
 }
@@ -185,7 +184,7 @@ void offload_link::remove_handler() {
 void offload_link::leave_worker() {
   note_closed();  // The bridge has gone, so there is nowhere for anything to go.
   remove_handler();
-  unread_ = {};
+  unread_.reset();
   handler_.reset();
   unlink();
   self_.reset();
@@ -264,8 +263,8 @@ void offload_link::relay(std::move_only_function<void(context&)> call, bool at_o
 }
 
 void offload_link::unread(bytes rest) {
-  unread_ = unread_.empty() ? std::move(rest) : bytes(std::move(buffer(std::move(rest)).write(unread_)));
-  unread_.shrink_to_fit();
+  unread_ = unread_ ? bytes(std::move(buffer(std::move(rest)).write(*unread_))) : std::move(rest);
+  unread_->shrink_to_fit();
 }
 
 void offload_link::set_suspended(bool on) {

@@ -14,7 +14,6 @@ constexpr std::size_t most_in_a_turn = std::size_t{1} << 20;
 void decoder::on_read(context& ctx, bytes input) {
   // An earlier handler may pass more on from inside a reply. That must wait behind the input in hand.
   if (is_decoding_) return ctx.unread(std::move(input));
-  if (std::exchange(awaits_placeholder_, false)) input.skip(1);
   is_decoding_ = true;
   try {
     decode(ctx, input);
@@ -26,8 +25,11 @@ void decoder::on_read(context& ctx, bytes input) {
 
 void decoder::decode(context& ctx, bytes& input) {
   while (!input.empty() || decompressor_.has_more()) {
-    if (passed_since_yield_ >= most_in_a_turn) yield(ctx);
-    if (!ctx.may_deliver()) return put_back(ctx, std::move(input));
+    if (passed_since_yield_ >= most_in_a_turn) {
+      passed_since_yield_ = 0;
+      ctx.yield();
+    }
+    if (!ctx.may_deliver()) return ctx.read_again(std::move(input));
 
     result<bytes> piece = decompressor_.decompress(input);
     if (!piece) return give_up(ctx, piece.error());
@@ -35,20 +37,6 @@ void decoder::decode(context& ctx, bytes& input) {
     if (!piece->empty()) ctx.pass(std::move(*piece));
     if (removes_at_end_ && decompressor_.is_at_end()) ctx.pipeline().remove(ctx);
   }
-}
-
-/// The library may have used all input and still hold output. A placeholder then waits in the input's stead:
-/// it brings this handler back when delivery may go on, and keeps the peer's FIN behind that output.
-void decoder::put_back(context& ctx, bytes rest) {
-  awaits_placeholder_ = rest.empty();
-  ctx.unread(awaits_placeholder_ ? bytes::copy_of("-") : std::move(rest));
-}
-
-void decoder::yield(context& ctx) {
-  if (ctx.is_removed()) return;
-  passed_since_yield_ = 0;
-  ctx.suspend_input();
-  ctx.schedule({}, [&ctx] { ctx.resume_input(); });
 }
 
 /// Nobody can tell where the stream goes on, so the channel fails even if a handler takes the error.
@@ -69,7 +57,6 @@ void decoder::on_input_recalled(context& ctx) { expect_no_stream(ctx, "begin a h
 void decoder::on_removed(context& ctx) {
   expect_no_stream(ctx, "remove");
   decompressor_.release();
-  awaits_placeholder_ = false;
 }
 
 /// What the library has taken of an unfinished stream cannot be handed to another reader.

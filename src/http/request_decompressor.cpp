@@ -25,7 +25,6 @@ void request_decompressor::on_read(context& ctx, request_head&& head) {
 void request_decompressor::on_read(context& ctx, bytes piece) {
   if (has_refused_) return;
   if (!decompressor_) return ctx.pass(std::move(piece));
-  if (std::exchange(awaits_placeholder_, false)) piece.skip(1);
   decompress(ctx, std::move(piece));
 }
 
@@ -34,15 +33,9 @@ void request_decompressor::decompress(context& ctx, bytes input) {
   while (decompressor_ && (!input.empty() || decompressor_->has_more())) {
     if (passed_in_turn_ >= most_in_a_turn) {
       passed_in_turn_ = 0;
-      ctx.suspend_input();
-      ctx.schedule({}, [&ctx] { ctx.resume_input(); });
+      ctx.yield();
     }
-    if (!ctx.may_deliver()) {
-      // The library may have used all input and still hold output. A placeholder then brings this handler
-      // back, and keeps the body's end behind that output.
-      awaits_placeholder_ = input.empty();
-      return ctx.unread(awaits_placeholder_ ? bytes::copy_of("-") : std::move(input));
-    }
+    if (!ctx.may_deliver()) return ctx.read_again(std::move(input));
 
     result<bytes> piece = decompressor_->decompress(input);
     if (!piece) return fail_body(ctx, status_error(400, piece.error().message()));

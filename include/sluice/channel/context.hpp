@@ -96,6 +96,13 @@ class context {
   /// reader of bytes if this one has been removed.
   void unread(bytes rest);
 
+  /// The same, but it comes even if it is empty, and what is behind it waits. That is for a handler that has
+  /// used its input and still has more to pass on, as a decompressor may.
+  void read_again(bytes rest);
+
+  /// Makes `may_deliver` false until the loop's other channels have had a turn.
+  void yield();
+
   /// As `pass_error`, but it waits behind what this handler has passed on during a pause.
   void pass_input_error(const error& failure);
 

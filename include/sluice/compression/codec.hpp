@@ -29,8 +29,6 @@ class decoder : public reader<bytes> {
 
  private:
   void decode(context& ctx, bytes& input);
-  void put_back(context& ctx, bytes rest);
-  void yield(context& ctx);
   void expect_no_stream(context& ctx, std::string_view doing);
   void give_up(context& ctx, const error& failure);
 
@@ -38,7 +36,6 @@ class decoder : public reader<bytes> {
   std::size_t passed_since_yield_ = 0;
   bool removes_at_end_;
   bool is_decoding_ = false;
-  bool awaits_placeholder_ = false;  ///< The next byte that is read is not the peer's. See `put_back`.
 };
 
 struct encoder_options {

@@ -42,7 +42,6 @@ class request_decompressor final : public reader<request_head&&, bytes, body_end
   std::uint64_t body_size_ = 0;
   std::size_t passed_in_turn_ = 0;
   std::uint32_t number_ = 0;
-  bool awaits_placeholder_ = false;
   bool has_refused_ = false;
 };
 
