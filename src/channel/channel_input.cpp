@@ -174,7 +174,9 @@ void channel_core::deliver_held() {
     } else if (next.message.get_if<input_end>() == nullptr) {
       batch_is_open = true;
       deliver(next.from, next.message.reference());
-    } else {
+    } else if (held.empty() || held.next_message().get_if<input_end>() == nullptr ||
+               held.next_source() != next.from) {
+      // A handler's end of input and the FIN may both wait here, and each would let the other go first.
       if (std::exchange(batch_is_open, false)) call_all(hook::read_complete);
       pass_input_end(next.from);
     }

@@ -21,6 +21,7 @@ class held_input {
 
   bool empty() const noexcept { return !entries_; }
   const context* next_source() const noexcept { return entries_->front().from; }
+  const stored_message& next_message() const noexcept { return entries_->front().message; }
 
   /// Whether something held must be delivered before a message that `from` passes on now.
   bool has_earlier_than(const context* from) const noexcept {
