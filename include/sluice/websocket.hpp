@@ -1,0 +1,11 @@
+#pragma once
+
+// WebSocket (RFC 6455) and its compression (RFC 7692). Link `sluice::websocket`.
+
+#include <sluice/websocket/codec.hpp>
+#include <sluice/websocket/control.hpp>
+#include <sluice/websocket/extensions.hpp>
+#include <sluice/websocket/handshake.hpp>
+#include <sluice/websocket/message.hpp>
+#include <sluice/websocket/options.hpp>
+#include <sluice/websocket/prepared.hpp>

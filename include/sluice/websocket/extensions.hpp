@@ -1,0 +1,49 @@
+#pragma once
+
+// `Sec-WebSocket-Extensions`, of which permessage-deflate (RFC 7692) is the one that is known. Join the lines
+// of a repeated header with commas, and give a missing one as empty. Wishes that are out of range throw.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <sluice/base/error.hpp>
+
+namespace sluice::websocket {
+
+/// What a side wishes for, or what both have agreed.
+struct deflate_parameters {
+  /// That side compresses each message by itself. It compresses less, but nobody keeps a window for it
+  /// between messages.
+  bool server_no_context_takeover = false;
+  bool client_no_context_takeover = false;
+
+  /// That side refers back at most 2^bits bytes. From 8 to 15.
+  int server_max_window_bits = 15;
+  int client_max_window_bits = 15;
+
+  bool operator==(const deflate_parameters&) const = default;
+};
+
+struct deflate_answer {
+  deflate_parameters agreed;
+
+  /// The value of the server's `Sec-WebSocket-Extensions`.
+  std::string header;
+};
+
+/// The value of a client's `Sec-WebSocket-Extensions`.
+std::string offer_deflate(const deflate_parameters& wishes = {});
+
+/// For a server: takes the first offer of permessage-deflate that is valid, if there is one. It gets its
+/// wishes, but for a smaller window of a client that has not said that it can keep to one. A header that
+/// breaks the grammar is `errc::malformed`.
+result<std::optional<deflate_answer>> answer_extensions(std::string_view offers,
+                                                        const deflate_parameters& wishes = {});
+
+/// For a client: what the server has agreed to. `wishes` are those of its offer, if it made one. An answer
+/// that does not fit them is `errc::malformed`, and the connection must fail.
+result<std::optional<deflate_parameters>> accept_extensions(std::string_view answer,
+                                                            const std::optional<deflate_parameters>& wishes);
+
+}  // namespace sluice::websocket

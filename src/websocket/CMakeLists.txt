@@ -1,0 +1,1 @@
+add_optional_module(websocket NEEDS libcrypto simdjson USES compression http)
