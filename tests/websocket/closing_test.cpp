@@ -82,6 +82,16 @@ TEST(the_peers_close, is_an_event_and_waits_for_replies_that_are_being_worked_on
   EXPECT_TRUE(outcome_of(ours.peer.channel().closed()));
 }
 
+TEST(the_peers_close, ends_the_input_after_the_end_of_its_batch) {
+  journal calls;
+  connection ours({.then = [&](pipeline& p) { add_echo(p.add("last", probe(calls))); }});
+  calls.clear();
+  ours.receive({{text, "a"}, {closing}});
+  EXPECT_THAT(ours.events, ElementsAre("close 1005 ", "end"));
+  calls.resize(2);
+  EXPECT_THAT(calls, ElementsAre("last complete", "last input_closed"));
+}
+
 TEST(the_peers_close, and_its_errors_wait_behind_messages_that_a_pause_holds) {
   for (const frame& last : {close_with(1000), frame{0xff}}) {
     read_pause pause;
