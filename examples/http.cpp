@@ -4,11 +4,14 @@
 
 #include <charconv>
 
+#include <sluice/websocket.hpp>
+
 #include "command_line.hpp"
 
 namespace {
 
 namespace http = sluice::http;
+namespace websocket = sluice::websocket;
 
 std::uint64_t number_in(const http::request& asked, std::string_view name, std::uint64_t most) {
   const std::string text = asked.parameter(name);
@@ -42,12 +45,21 @@ http::response stream(const http::request& asked) {
   return {200, "text/plain", sluice::source(next)};
 }
 
+http::response echo_messages(const http::request& asked) {
+  const auto build = [](sluice::pipeline& p) {
+    p.add([](sluice::context& ctx, websocket::message said) { ctx.write(std::move(said)); });
+  };
+  return websocket::accept(asked, build,
+                           {.origins = {"*"}});  // An echo has nothing for other sites to steal.
+}
+
 void run(const example::flags& given) {
   http::router routes;
   routes.get("/plaintext", plaintext)
       .post("/echo", echo)
       .get("/delay/:ms", delay)
-      .get("/stream/:count", stream);
+      .get("/stream/:count", stream)
+      .get("/ws", echo_messages);
   if (!given.root.empty()) routes.get("/files/*path", http::static_files(given.root));
   example::serve(given, http::serve(routes));
 }

@@ -38,6 +38,7 @@ void channel_core::add_handler(context* previous, node_pointer node, context* re
   if (replaced != nullptr) move_source(*replaced, added);
   call_one(added, hook::added);
   if (current_phase() != phase::building && !awaits_handshake(added)) call_one(added, hook::active);
+  if (draining_ && is_live()) call_one(added, hook::shutdown);
   if (retired) finish_removal(*replaced);
 }
 

@@ -1,1 +1,1 @@
-add_optional_module(websocket NEEDS libcrypto simdjson USES compression http)
+add_optional_module(websocket NEEDS libcrypto simdjson USES compression tls http)

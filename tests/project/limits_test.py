@@ -61,6 +61,8 @@ CONSTANTS = {
     "Static file that is read": ("src/http/file_response.cpp", r"largest_read_file = (.*);"),
     "Body that is compressed in": ("src/http/compressed_body.hpp", r"most_compressed_at_once = (.*);"),
     "Requests' bodies that": ("src/http/request_decompressor.cpp", r"most_in_a_turn = (.*);"),
+    "Small frames that answer": ("src/websocket/frame_writer.cpp", r"largest_batch = (.*);"),
+    "Decompressed messages of a channel": ("src/websocket/message_assembler.cpp", r"expansion_in_a_turn = (.*);"),
 }
 
 NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "simulation_options::time_limit",

@@ -3,14 +3,19 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 #include <sluice/base/time.hpp>
+#include <sluice/channel/channel.hpp>
 #include <sluice/websocket/message.hpp>
 
 namespace sluice::websocket {
 
 /// Our end of the connection. The client is the one that asked for the upgrade.
 enum class side : std::uint8_t { client, server };
+
+/// The one that the opening handshake has chosen, for `channel::get`. It is unset if there is none.
+inline const attribute<std::string> subprotocol;
 
 struct options {
   /// Whether handlers read each `fragment` as it arrives, in constant memory, and not whole `message`s.

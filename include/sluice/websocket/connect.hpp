@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <sluice/bootstrap/client_bootstrap.hpp>
+#include <sluice/http/headers.hpp>
+#include <sluice/tls/context.hpp>
+#include <sluice/websocket/extensions.hpp>
+#include <sluice/websocket/options.hpp>
+
+namespace sluice::websocket {
+
+struct connect_options {
+  std::vector<std::string> subprotocols = {};
+
+  /// Further fields for the request, such as `Authorization` or `Origin`.
+  http::headers headers = {};
+
+  /// Without a value, compression is not offered.
+  std::optional<deflate_parameters> deflate =
+      deflate_parameters{.server_no_context_takeover = true, .client_no_context_takeover = true};
+
+  /// For a `wss` URL. Without one, the first such connect of the process reads the system's authorities,
+  /// which takes the calling thread some tens of milliseconds.
+  std::optional<tls::client_context> tls = {};
+
+  options connection = {};
+};
+
+/// Connects to a `ws` or `wss` URL. The bootstrap's handlers come first, then any TLS, a `codec`, and those
+/// that `build` adds.
+///
+/// The future completes after the opening handshake and their `on_active`, within the bootstrap's timeout.
+/// Any status but 101 is `std::errc::connection_refused`, with the status in the message.
+[[nodiscard]] future<channel> connect(client_bootstrap bootstrap, std::string_view url,
+                                      pipeline_builder build, connect_options settings = {});
+
+}  // namespace sluice::websocket

@@ -1,0 +1,116 @@
+// A client's side of the opening handshake (RFC 6455, section 4.1).
+
+#include <sluice/websocket/connect.hpp>
+
+#include <sluice/http/client_codec.hpp>
+#include <sluice/http/field_syntax.hpp>
+#include <sluice/http/status.hpp>
+#include <sluice/http/url.hpp>
+#include <sluice/tls/codec.hpp>
+#include <sluice/websocket/codec.hpp>
+#include <sluice/websocket/handshake.hpp>
+
+namespace sluice::websocket {
+namespace {
+
+constexpr std::string_view opening = "open a WebSocket";
+
+template <class T>
+T value_or_throw(result<T> outcome) {
+  if (!outcome) throw outcome.error();
+  return std::move(*outcome);
+}
+
+http::url as_http_url(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+  const bool is_ours =
+      http::starts_with_ignoring_case(text, "ws:") || http::starts_with_ignoring_case(text, "wss:");
+  if (!is_ours && !http::starts_with_ignoring_case(text, "http"))
+    throw error(std::errc::invalid_argument, opening, "the URL must start with ws:// or wss://");
+  http::url where =
+      value_or_throw(http::url::parse(is_ours ? "http" + std::string(text.substr(2)) : std::string(text)));
+  if (!where.user().empty() || !where.password().empty())
+    throw error(std::errc::invalid_argument, opening, "give credentials as a header, and not in the URL");
+  return where;
+}
+
+http::request_head upgrade_request(const http::url& where, const connect_options& settings) {
+  http::headers fields = settings.headers;
+  if (!fields.contains("Host")) fields.add("Host", where.authority());
+  fields.set("Upgrade", "websocket")
+      .set("Connection", "Upgrade")
+      .set("Sec-WebSocket-Version", version)
+      .set("Sec-WebSocket-Key", make_key());
+  if (!settings.subprotocols.empty())
+    fields.set("Sec-WebSocket-Protocol", offer_subprotocols(settings.subprotocols));
+  if (settings.deflate) fields.set("Sec-WebSocket-Extensions", offer_deflate(*settings.deflate));
+  return {"GET", where.target(), std::move(fields)};
+}
+
+/// It stands behind a `client_codec`, and both leave when the server has agreed.
+class opener final : public reader<http::response_head> {
+ public:
+  opener(http::request_head asking, pipeline_builder build, connect_options settings)
+      : asking_(std::move(asking)), build_(std::move(build)), settings_(std::move(settings)) {}
+
+  void on_added(context& ctx) override { ctx.begin_handshake(); }
+  void on_active(context& ctx) override { ctx.write(asking_); }
+
+  void on_read(context& ctx, http::response_head answer) override {
+    if (answer.status < 200 && answer.status != 101) return;
+    const auto value_of = [&](std::string_view name) { return answer.headers.joined(name).value_or(""); };
+    if (answer.status != 101) {
+      throw error(std::errc::connection_refused, opening,
+                  "the server answered " + std::to_string(answer.status) + " " +
+                      std::string(http::reason_of(answer.status)));
+    }
+    if (!http::equal_ignoring_case(value_of("Upgrade"), "websocket") ||
+        !answer.headers.has_item("Connection", "upgrade") ||
+        value_of("Sec-WebSocket-Accept") !=
+            accept_value(asking_.headers.find("Sec-WebSocket-Key").value_or(""))) {
+      throw error(errc::malformed, opening,
+                  "the server's 101 is not the answer to this request for a WebSocket");
+    }
+    const auto chosen =
+        value_or_throw(accept_subprotocol(value_of("Sec-WebSocket-Protocol"), settings_.subprotocols));
+    const auto deflate =
+        value_or_throw(accept_extensions(value_of("Sec-WebSocket-Extensions"), settings_.deflate));
+
+    pipeline& handlers = ctx.pipeline();
+    if (chosen) ctx.channel().set(subprotocol, *chosen);
+    handlers.remove(codec_name).add(codec(side::client, settings_.connection, deflate));
+    if (build_) build_(handlers);
+    handlers.remove(ctx);
+  }
+
+  static constexpr std::string_view codec_name = "websocket's opening handshake";
+
+ private:
+  http::request_head asking_;
+  pipeline_builder build_;
+  connect_options settings_;
+};
+
+const tls::client_context& trusting_the_system() {
+  static const tls::client_context shared;
+  return shared;
+}
+
+}  // namespace
+
+future<channel> connect(client_bootstrap bootstrap, std::string_view url, pipeline_builder build,
+                        connect_options settings) try {
+  const http::url where = as_http_url(url);
+  std::optional<tls::client_context> secure;
+  if (where.is_secure()) secure = settings.tls ? *settings.tls : trusting_the_system();
+  bootstrap.extend_pipeline([secure, host = where.host(), asking = upgrade_request(where, settings),
+                             build = std::move(build), settings](pipeline& handlers) {
+    if (secure) handlers.add(tls::codec(*secure, host));
+    handlers.add(opener::codec_name, http::client_codec()).add(opener(asking, build, settings));
+  });
+  return bootstrap.connect(where.destination());
+} catch (...) {
+  return failed_future<channel>(error::from_current_exception(opening));
+}
+
+}  // namespace sluice::websocket
