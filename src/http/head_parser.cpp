@@ -109,7 +109,10 @@ std::string_view authority_in(std::string_view target) {
 
 bool head_parser::parse_request(std::string_view input, std::size_t max_line, std::size_t max_size) {
   if (fields_start_ == 0) {
-    const std::string_view window = input.substr(0, max_line + 2);
+    max_line = std::min(max_line, max_size);  // The search must not run ahead of the fields' window.
+    // What follows a line that is too long must not decide the verdict, since it may not have come.
+    const bool ends_at_limit = input.size() > max_line && input[max_line] == '\r';
+    const std::string_view window = input.substr(0, max_line + (ends_at_limit ? 2 : 1));
     const std::optional<std::size_t> end = find_line_end(window, 0, false);
     if (!end && searched_ > max_line) reject_size(414, "the request line", max_line);
     if (!end) return false;

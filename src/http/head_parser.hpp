@@ -53,9 +53,8 @@ class head_parser {
 
   framing_facts facts_;
   std::size_t fields_start_ = 0;
-  std::size_t line_start_ =
-      0;                      // Of the first line that has not been parsed. At the end, the size of the head.
-  std::size_t searched_ = 0;  // That line does not end before this.
+  std::size_t line_start_ = 0;  // Of the first line that is not parsed. At the end, the head's size.
+  std::size_t searched_ = 0;    // That line does not end before this.
   std::uint16_t method_size_ = 0;
   std::uint16_t status_ = 0;
   version version_ = version::http_1_1;
