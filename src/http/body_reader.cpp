@@ -7,6 +7,19 @@
 #include <sluice/http/status.hpp>
 
 namespace sluice::http::detail {
+namespace {
+
+/// They mean nothing here, but another reader may take a quote that stays open to hide the line's end.
+bool are_chunk_extensions(std::string_view text) noexcept {
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') is_quoted = !is_quoted;
+    if (text[at] == '\\' && is_quoted) ++at;
+  }
+  return text.empty() || (text.starts_with(';') && is_field_value(text) && !is_quoted);
+}
+
+}  // namespace
 
 body_reader::step body_reader::next(bytes& input, std::size_t max_trailers) {
   switch (place_) {
@@ -59,11 +72,8 @@ void body_reader::read_chunk_size(bytes& input) {
   if (!line.ends_with('\r')) throw status_error(400, "a chunk's first line does not end with CRLF");
   line.remove_suffix(1);
   const auto [digits_end, problem] = std::from_chars(line.begin(), line.end(), remaining_, 16);
-  // Extensions mean nothing here, and can hide nothing as long as they hold no control character.
-  const std::string_view extensions = trim_blanks({digits_end, line.end()});
-  if (problem != std::errc() ||
-      !(extensions.empty() || (extensions.starts_with(';') && is_field_value(extensions)))) {
-    throw status_error(400, "a chunk does not start with its size");
+  if (problem != std::errc() || !are_chunk_extensions(trim_blanks({digits_end, line.end()}))) {
+    throw status_error(400, "a chunk's first line is not its size and its extensions");
   }
   input.skip(line_feed + 1);
   place_ = remaining_ != 0 ? place::chunk_data : place::trailers;

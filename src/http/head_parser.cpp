@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::string_view version_pattern = "HTTP/1.1";
 constexpr character_set host_characters =
-    letter_characters | digit_characters | character_set("-._~%!$&'()*+,;=:[]");
+    letter_characters | digit_characters | character_set("-._~%!$&'()*+,;=");
+constexpr character_set literal_host_characters = host_characters | character_set(":");
 
 [[noreturn, gnu::cold]] void reject(std::string_view cause, int status = 400) {
   throw status_error(status, cause);
@@ -35,6 +36,21 @@ version parse_version(std::string_view text) {
   return text[7] == '0' ? version::http_1_0 : version::http_1_1;
 }
 
+/// Where a port that may follow a host ends. `text` goes on past `host_end`.
+[[gnu::always_inline]] inline std::size_t past_port(std::string_view text, std::size_t host_end) {
+  return text[host_end] == ':' ? host_end + 1 + digit_characters.span(text.substr(host_end + 1)) : host_end;
+}
+
+/// A name or an address in brackets, and perhaps a port (RFC 3986, section 3.2).
+bool is_authority(std::string_view text) {
+  std::size_t host_end = host_characters.span(text);
+  if (text.starts_with('[')) {
+    host_end = 1 + literal_host_characters.span(text.substr(1));
+    if (host_end == 1 || !text.substr(host_end++).starts_with(']')) return false;
+  }
+  return host_end == text.size() || past_port(text, host_end) == text.size();
+}
+
 /// The host and port of a target such as "http://example.com/a".
 std::string_view authority_in(std::string_view target) {
   constexpr character_set scheme_characters = letter_characters | digit_characters | character_set("+-.");
@@ -43,7 +59,8 @@ std::string_view authority_in(std::string_view target) {
     reject("the target is neither a path nor a URL");
   target.remove_prefix(scheme_size + 3);
   target = target.substr(0, target.find_first_of("/?"));
-  if (target.empty() || !host_characters.contains_all(target)) reject("the target has no valid host");
+  if (target.empty() || target.starts_with(':') || !is_authority(target))
+    reject("the target has no valid host");
   return target;
 }
 
@@ -51,8 +68,9 @@ std::string_view authority_in(std::string_view target) {
 [[gnu::cold]] void check_unusual_target(std::string_view method, std::string_view target) {
   if (method == "CONNECT") {
     const std::size_t colon = target.rfind(':');
-    if (colon == 0 || colon == std::string_view::npos || !host_characters.contains_all(target) ||
-        !parse_length(target.substr(colon + 1))) {
+    const std::uint64_t port = parse_length(target.substr(colon + 1)).value_or(0);
+    if (colon == 0 || colon == std::string_view::npos || !is_authority(target) || port == 0 ||
+        port > UINT16_MAX) {
       reject("the target of CONNECT must be a host and a port");
     }
   } else if (target != "*" || method != "OPTIONS") {
@@ -191,7 +209,8 @@ void head_parser::parse_status_line(std::string_view line) {
       const std::uint8_t which = notable_bit({window.data() + start, colon - start});
       if (kind == role::response) may_fold_ = which == 0;
       if (which == notable::host && kind == role::request && !facts_.has(notable::host) &&
-          find_first(window, colon + (window[colon + 1] == ' ' ? 2 : 1), may_end_host) == *end) {
+          past_port(window, find_first(window, colon + (window[colon + 1] == ' ' ? 2 : 1), may_end_host)) ==
+              *end) {
         facts_.notable |= notable::host;
       } else if (which != 0) {
         note_field(which, trim_blanks({window.data() + colon + 1, *end - colon - 1}), kind);
@@ -229,7 +248,7 @@ void head_parser::note_field(std::uint8_t which, std::string_view value, role ki
     }
   } else if (which == notable::host && kind == role::request) {
     if (is_repeated) reject("Host comes twice");
-    if (!host_characters.contains_all(value)) reject("Host is not a host and a port");
+    if (!is_authority(value)) reject("Host is not a host and a port");
   }
 }
 

@@ -58,9 +58,9 @@ inline constexpr auto may_end_name = [](byte_vector each) {
   return (((each | 0x20) - 'a') > 25) & (each != '-');
 };
 
-/// The same for a host, with the digits, dot and colon that lie next to the hyphen.
+/// The same for a host, with the dot and digits that lie next to the hyphen.
 inline constexpr auto may_end_host = [](byte_vector each) {
-  return (((each | 0x20) - 'a') > 25) & (((each - '-') > ':' - '-') | (each == '/'));
+  return (((each | 0x20) - 'a') > 25) & (((each - '-') > '9' - '-') | (each == '/'));
 };
 
 }  // namespace sluice::http::detail
