@@ -16,12 +16,8 @@ void server_codec::on_close(context& /*ctx*/) { connection_->check_close(); }
 
 void server_codec::on_write(context& ctx, response&& whole) { connection_->write(ctx, std::move(whole)); }
 void server_codec::on_write(context& ctx, response_head&& head) { connection_->write(ctx, std::move(head)); }
-void server_codec::on_write(context& ctx, chain&& piece) {
-  connection_->body_out().write(ctx, std::move(piece));
-}
-void server_codec::on_write(context& ctx, source piece) {
-  connection_->body_out().write(ctx, std::move(piece));
-}
+void server_codec::on_write(context& ctx, chain&& piece) { connection_->write_body(ctx, std::move(piece)); }
+void server_codec::on_write(context& ctx, source piece) { connection_->write_body(ctx, std::move(piece)); }
 void server_codec::on_write(context& ctx, body_end end) { connection_->end_body(ctx, end.trailers); }
 void server_codec::on_write(context& ctx, go_ahead which) { connection_->give_go_ahead(ctx, which.request); }
 void server_codec::on_write(context& ctx, refusal which) {

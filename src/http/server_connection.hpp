@@ -31,18 +31,22 @@ class server_connection final : peer_clock::listener {
   void write(context& ctx, response_head&& head);
   void end_body(context& ctx, const headers& trailers);
   void give_go_ahead(context& ctx, std::uint32_t number);
-  body_writer& body_out() noexcept { return body_out_; }
   void check_close() const;
+
+  template <class Piece>
+  void write_body(context& ctx, Piece piece) {
+    if (!has_closed_) body_out_.write(ctx, std::move(piece));
+  }
 
  private:
   /// What a response must know of its request.
   struct open_request {
-    bool is_head : 1;
-    bool is_connect : 1;
-    bool is_old : 1;  ///< HTTP/1.0.
-    bool is_last : 1;
-    bool may_switch : 1;
-    bool awaits_go_ahead : 1;
+    bool is_head : 1 = false;
+    bool is_connect : 1 = false;
+    bool is_old : 1 = false;  ///< HTTP/1.0.
+    bool is_last : 1 = false;
+    bool may_switch : 1 = false;
+    bool awaits_go_ahead : 1 = false;
     bool has_go_ahead : 1 = false;
   };
 
@@ -60,10 +64,14 @@ class server_connection final : peer_clock::listener {
 
   /// `length` is that of the whole body, if it is known. Returns how the rest is framed, or nothing for an
   /// interim head.
-  std::optional<body_writer::framing> write_head(context& ctx, response_head& head,
+  std::optional<body_writer::framing> write_head(context& ctx, open_request& asked, response_head& head,
                                                  std::optional<std::uint64_t>& length, bytes& start_of_body);
   void finish_response(context& ctx);
   void send_own_answers(context& ctx);
+
+  /// Whether a response is to be sent. It throws if none is due.
+  bool admits_response() const;
+  void end_connection(context& ctx);
 
   const server_options options_;
   head_parser parser_;
@@ -81,6 +89,7 @@ class server_connection final : peer_clock::listener {
   bool is_ending_ = false;  // The FIN or a shutdown has come, so the channel closes unless there is work.
   bool is_draining_ = false;
   bool refuses_head_method_ = false;
+  bool has_closed_ = false;  // A handler on another thread may not know yet, and its writes are dropped.
 };
 
 }  // namespace sluice::http::detail

@@ -118,7 +118,7 @@ void server_connection::drain(context& ctx) {
 }
 
 void server_connection::on_timeout(context& ctx, awaited what) {
-  if (what == awaited::request) return ctx.close();
+  if (what == awaited::request) return end_connection(ctx);
   fail_input(
       ctx, status_error(408, what == awaited::head ? "the head has taken too long" : "the body has stalled"));
 }
@@ -133,10 +133,12 @@ void server_connection::fail_input(context& ctx, const error& cause) {
 void server_connection::refuse(context& ctx, std::uint32_t number, const error& cause) {
   if (log_enabled(log_level::debug))
     log(log_level::debug, ctx.channel().to_string() + ": refused a request: " + cause.message());
-  input_ = input_state::ended;
   const std::uint32_t earlier = number - oldest_number();
-  if (earlier > open_.size()) return open_.empty() ? ctx.close() : void();  // It has had its answer.
-  if (earlier == 0 && body_out_.is_writing()) return ctx.fail(cause);
+  const bool is_answered = is_before(number, oldest_number());
+  if (has_closed_ || (!is_answered && earlier > open_.size())) return;  // It is behind one that is refused.
+  input_ = input_state::ended;
+  if ((is_answered || earlier == 0) && body_out_.is_writing()) return ctx.fail(cause);
+  if (is_answered) return end_connection(ctx);
   refuses_head_method_ = earlier < open_.size() && open_[earlier].is_head;
   open_.resize(earlier);
   next_number_ = number;

@@ -10,13 +10,18 @@ namespace sluice::http::detail {
 
 using framing = body_writer::framing;
 
+[[gnu::always_inline]] inline bool server_connection::admits_response() const {
+  body_out_.require_outside("write a response");
+  if (open_.empty() && !has_closed_) {
+    throw error(std::errc::invalid_argument, "write a response", "no request is waiting for one");
+  }
+  return !open_.empty();
+}
+
 /// RFC 9110, sections 8.6 and 9.3, and RFC 9112, sections 6 and 9.
 [[gnu::always_inline]] inline std::optional<framing> server_connection::write_head(
-    context& ctx, response_head& head, std::optional<std::uint64_t>& length, bytes& start_of_body) {
-  body_out_.require_outside("write a response");
-  if (open_.empty())
-    throw error(std::errc::invalid_argument, "write a response", "no request is waiting for one");
-  open_request& asked = open_.front();
+    context& ctx, open_request& asked, response_head& head, std::optional<std::uint64_t>& length,
+    bytes& start_of_body) {
   const bool is_reading_it = open_.size() == 1 && body_in_.is_reading();
   const bool switches = head.status == 101 || (asked.is_connect && head.status / 100 == 2);
   const bool is_interim = head.status < 200 && !switches;
@@ -76,6 +81,7 @@ using framing = body_writer::framing;
 }
 
 void server_connection::write(context& ctx, response&& whole) {
+  if (!admits_response()) return;
   std::optional<std::uint64_t> length = whole.body.size();
   const bool has_more = whole.streamed || !whole.trailers.empty();
   if (has_more) [[unlikely]] {
@@ -83,7 +89,7 @@ void server_connection::write(context& ctx, response&& whole) {
     length =
         known != nullptr && whole.trailers.empty() ? std::optional(*length + known->size()) : std::nullopt;
   }
-  const std::optional<framing> rest = write_head(ctx, whole, length, whole.body);
+  const std::optional<framing> rest = write_head(ctx, open_.front(), whole, length, whole.body);
   if (!rest) return;
   if (has_more) [[unlikely]] {
     body_out_.begin(*rest, length.value_or(0));
@@ -99,15 +105,16 @@ void server_connection::write(context& ctx, response&& whole) {
 
 void server_connection::write(context& ctx, response_head&& head) {
   if (!head.has_body) return write(ctx, response(std::move(head)));
+  if (!admits_response()) return;
   std::optional<std::uint64_t> length;
   bytes none;
-  const std::optional<framing> rest = write_head(ctx, head, length, none);
+  const std::optional<framing> rest = write_head(ctx, open_.front(), head, length, none);
   if (input_ == input_state::switched) return finish_response(ctx);
   if (rest) body_out_.begin(*rest, length.value_or(0));
 }
 
 void server_connection::end_body(context& ctx, const headers& trailers) {
-  if (input_ == input_state::switched) return;
+  if (input_ == input_state::switched || has_closed_) return;
   body_out_.end(ctx, trailers);
   finish_response(ctx);
 }
@@ -118,8 +125,7 @@ void server_connection::end_body(context& ctx, const headers& trailers) {
   if (input_ == input_state::switched) [[unlikely]] {
     body_out_.begin(framing::bare);
   } else if (was_last) [[unlikely]] {
-    input_ = input_state::ended;
-    ctx.close();
+    end_connection(ctx);
   } else if (!open_.empty() || refusal_) [[unlikely]] {
     send_own_answers(ctx);
   }
@@ -138,15 +144,22 @@ void server_connection::send_own_answers(context& ctx) {
   if (!open_.empty()) {
     if (open_.front().has_go_ahead && open_.front().awaits_go_ahead) write(ctx, response(100));
   } else if (refusal_) {
-    open_.push_back({.is_head = refuses_head_method_,
-                     .is_connect = false,
-                     .is_old = false,
-                     .is_last = true,
-                     .may_switch = false,
-                     .awaits_go_ahead = false});
-    ++next_number_;
-    write(ctx, answer_for(*std::exchange(refusal_, std::nullopt)));
+    // The write may first let in another thread's answer, which must find no request to take.
+    has_closed_ = true;
+    open_request refused{.is_head = refuses_head_method_, .is_last = true};
+    response answer = answer_for(*std::exchange(refusal_, std::nullopt));
+    std::optional<std::uint64_t> length = answer.body.size();
+    write_head(ctx, refused, answer, length, answer.body);
+    end_connection(ctx);
   }
+}
+
+void server_connection::end_connection(context& ctx) {
+  input_ = input_state::ended;
+  has_closed_ = true;
+  open_.clear();
+  refusal_.reset();
+  ctx.close();
 }
 
 void server_connection::check_close() const {

@@ -53,6 +53,11 @@ inline constexpr std::uint8_t date = 64;
   }
 }
 
+/// Compares the numbers of two requests, which wrap around.
+inline bool is_before(std::uint32_t request, std::uint32_t other) noexcept {
+  return static_cast<std::int32_t>(request - other) < 0;
+}
+
 /// Nothing unless it is all digits, and fits.
 std::optional<std::uint64_t> parse_length(std::string_view value) noexcept;
 
