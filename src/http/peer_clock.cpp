@@ -11,7 +11,8 @@ void peer_clock::start(context& ctx) {
 
 duration peer_clock::input_timeout() const noexcept {
   switch (what_) {
-    case awaited::request: return options_.idle_timeout;
+    case awaited::request:
+    case awaited::replacement: return options_.idle_timeout;
     case awaited::head: return options_.head_timeout;
     case awaited::body: return options_.stall_timeout;
     case awaited::nothing: break;
@@ -40,7 +41,7 @@ void peer_clock::check(context& ctx) {
   }
 
   // Only a look shows a pause or its end, so the time starts again at the first look after it.
-  const bool is_paused = !ctx.may_deliver();
+  const bool is_paused = what_ != awaited::replacement && !ctx.may_deliver();
   const bool is_sending = what_ == awaited::request && (acknowledged_ || was_sending);
   if (std::exchange(was_paused_, is_paused) || is_paused || is_sending) since_ = now;
   duration for_input = input_timeout() - (now - since_);
@@ -51,7 +52,8 @@ void peer_clock::check(context& ctx) {
 
   const duration shortest = std::min({options_.head_timeout, options_.idle_timeout, options_.stall_timeout});
   // Not `ctx.schedule`, whose bookkeeping would be most of an idle connection's memory.
-  alarm_ = ctx.loop().schedule(std::min<duration>({for_input, for_output, shortest / 4}), [this, &ctx] { check(ctx); });
+  alarm_ = ctx.loop().schedule(std::min<duration>({for_input, for_output, shortest / 4}),
+                               [this, &ctx] { check(ctx); });
 }
 
 }  // namespace sluice::http::detail

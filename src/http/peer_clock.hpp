@@ -8,8 +8,8 @@
 
 namespace sluice::http::detail {
 
-/// What a server is waiting for from its client.
-enum class awaited : std::uint8_t { nothing, request, head, body };
+/// What a server is waiting for from its client, or at last from the handler that has switched protocols.
+enum class awaited : std::uint8_t { nothing, request, head, body, replacement };
 
 /// A connection's timeouts, on one timer that requests do not touch.
 class peer_clock {

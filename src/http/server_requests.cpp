@@ -36,9 +36,9 @@ void server_connection::read(context& ctx, bytes& input) {
 
 [[gnu::always_inline]] inline void server_connection::read_head(context& ctx, bytes& input) {
   // Some clients send an empty line behind a body.
-  if (input.view().starts_with("\r\n")) [[unlikely]] {
-    has_part_of_head_ = false;
-    return input.skip(2);
+  if (input.view().front() == '\r') [[unlikely]] {
+    if (input.size() == 1) return;
+    if (input.view()[1] == '\n') return input.skip(2);
   }
   has_part_of_head_ = true;
   if (!parser_.parse_request(input.view(), options_.max_request_line, options_.max_head)) return;
@@ -56,7 +56,8 @@ void server_connection::read(context& ctx, bytes& input) {
       .is_head = head.method() == "HEAD",
       .is_connect = is_connect,
       .is_old = is_old,
-      .is_last = facts.asks_close || (is_old && !facts.asks_keep_alive),
+      // What a client has sent ahead for a tunnel must not pass for requests.
+      .is_last = is_connect || facts.asks_close || (is_old && !facts.asks_keep_alive),
       .may_switch = is_connect || (facts.asks_upgrade && facts.has(notable::upgrade) && !is_old),
       .awaits_go_ahead = head.has_body && head.expects_continue()};
   open_.push_back(asked);
@@ -90,7 +91,9 @@ void server_connection::update(context& ctx) {
   if (std::exchange(is_suspended_, suspends) != suspends) suspends ? ctx.suspend_input() : ctx.resume_input();
 
   awaited what = awaited::nothing;
-  if (input_ == input_state::open && body_in_.is_reading()) {
+  if (input_ == input_state::switched) {
+    what = awaited::replacement;
+  } else if (input_ == input_state::open && body_in_.is_reading()) {
     if (open_.empty() || !open_.back().awaits_go_ahead) what = awaited::body;
   } else if (input_ == input_state::open && (has_part_of_head_ || open_.empty())) {
     what = has_part_of_head_ ? awaited::head : awaited::request;
@@ -119,6 +122,11 @@ void server_connection::drain(context& ctx) {
 
 void server_connection::on_timeout(context& ctx, awaited what) {
   if (what == awaited::request) return end_connection(ctx);
+  if (what == awaited::replacement) {
+    const error forgotten(std::errc::timed_out, "switch protocols", "nothing has replaced the HTTP codec");
+    ctx.pass_error(forgotten);
+    return ctx.fail(forgotten);
+  }
   fail_input(
       ctx, status_error(408, what == awaited::head ? "the head has taken too long" : "the body has stalled"));
 }

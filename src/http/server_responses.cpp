@@ -60,7 +60,7 @@ using framing = body_writer::framing;
       connection = asked.is_last ? "Connection: close\r\n" : "Connection: keep-alive\r\n";
     }
   }
-  if (head.status == 100) asked.awaits_go_ahead = false;
+  if (head.status == 100 || !is_interim) asked.awaits_go_ahead = false;
   if (is_interim && asked.is_old) return std::nullopt;
 
   bytes body = rest == framing::counted ? std::move(start_of_body) : bytes();
@@ -90,7 +90,7 @@ void server_connection::write(context& ctx, response&& whole) {
         known != nullptr && whole.trailers.empty() ? std::optional(*length + known->size()) : std::nullopt;
   }
   const std::optional<framing> rest = write_head(ctx, open_.front(), whole, length, whole.body);
-  if (!rest) return;
+  if (!rest) return update(ctx);
   if (has_more) [[unlikely]] {
     body_out_.begin(*rest, length.value_or(0));
     body_out_.write(ctx, std::move(whole.body));
@@ -111,6 +111,7 @@ void server_connection::write(context& ctx, response_head&& head) {
   const std::optional<framing> rest = write_head(ctx, open_.front(), head, length, none);
   if (input_ == input_state::switched) return finish_response(ctx);
   if (rest) body_out_.begin(*rest, length.value_or(0));
+  update(ctx);
 }
 
 void server_connection::end_body(context& ctx, const headers& trailers) {

@@ -38,7 +38,8 @@ struct server_options {
 /// malformed request by itself. The client's FIN and a shutdown wait for the responses.
 ///
 /// After a request for an upgrade or CONNECT it reads nothing until that is answered. If the answer switches
-/// protocols and is no `response::switching`, it reads nothing more, and waits to be replaced.
+/// protocols and is no `response::switching`, it reads nothing more, and must be replaced within the idle
+/// timeout. Any other answer to CONNECT ends the connection.
 class server_codec final
     : public decoder_driver,
       public writer<response&&, response_head&&, chain&&, source, body_end, go_ahead, refusal> {
