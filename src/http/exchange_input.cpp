@@ -1,5 +1,6 @@
 // An exchange's route, and the body that it reads.
 
+#include "http/own_answers.hpp"
 #include "http/route_service.hpp"
 
 namespace sluice::http::detail {
@@ -46,9 +47,14 @@ void exchange_state::run(const route& answer) {
   awaits_body_ = &answer;
   if (input_has_ended_) return run_with_body({});
   if (!gathered_.emplace(owner_.routes()->options.max_body).admits(asked_.headers)) {
-    return owner_.refuse(asked_.number, gathered_->too_large());
+    return refuse_body();
   }
   ask_for_body();
+}
+
+void exchange_state::refuse_body() {
+  owner_.ignore_from(asked_.number);
+  send(answer_for(gathered_->too_large()).with("Connection", "close"));
 }
 
 void exchange_state::run_with_body(bytes body) {
@@ -82,7 +88,7 @@ bool exchange_state::is_full() const noexcept {
 
 void exchange_state::receive(bytes piece) {
   if (awaits_body_ != nullptr) {
-    if (!gathered_->add(std::move(piece))) owner_.refuse(asked_.number, gathered_->too_large());
+    if (!gathered_->add(std::move(piece))) refuse_body();
     return;
   }
   if (!reader_) piece.shrink_to_fit();

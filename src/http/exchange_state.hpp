@@ -64,6 +64,7 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   enum class stage : std::uint8_t { unanswered, streaming, answered, cancelled };
 
   void run_with_body(bytes body);
+  void refuse_body();
   template <class Make>
   void start_coroutine(Make make);
   std::optional<error> objection_to_reader();

@@ -58,8 +58,16 @@ std::optional<response> apply_changes(const route_table& routes, const channel& 
   }
 }
 
+bool route_service::ignores(std::uint32_t number) const noexcept {
+  return first_ignored_ && !is_before(number, *first_ignored_);
+}
+
+void route_service::ignore_from(std::uint32_t number) noexcept {
+  if (!ignores(number)) first_ignored_ = number;
+}
+
 void route_service::accept(request_head head) {
-  if (has_refused_) return;
+  if (ignores(head.number)) return;
   if (open_.empty() || (may_overlap(head) && may_overlap(open_.front()->asked())))
     return start(std::move(head));
   waiting_.emplace(std::move(head)).shrink_to_fit();
@@ -89,7 +97,9 @@ std::shared_ptr<exchange_state> route_service::receiver() const noexcept {
 void route_service::receive(bytes piece) {
   if (const std::shared_ptr<exchange_state> to = receiver()) return to->receive(std::move(piece));
   skipped_ += piece.size();
-  if (skipped_ > routes_->options.max_body && !has_refused_) refuse(newest_, status_error(413));
+  if (skipped_ <= routes_->options.max_body || first_ignored_) return;
+  ignore_from(newest_);
+  ctx_.write(refusal{.request = newest_, .cause = status_error(413)});
 }
 
 void route_service::receive_end(headers trailers) {
@@ -101,7 +111,7 @@ void route_service::wake_writers() {
 }
 
 void route_service::forget(std::uint32_t number, const error& cause) {
-  has_refused_ = true;
+  ignore_from(number);
   if (waiting_ && waiting_->number == number) waiting_.reset();
   if (!open_.empty() && open_.back()->asked().number == number) {
     const std::shared_ptr<exchange_state> failed = std::move(open_.back());
@@ -109,11 +119,6 @@ void route_service::forget(std::uint32_t number, const error& cause) {
     failed->cancel(cause);
   }
   advance();
-}
-
-void route_service::refuse(std::uint32_t number, const error& cause) {
-  forget(number, cause);
-  ctx_.write(refusal{.request = number, .cause = cause});
 }
 
 void route_service::cancel_all(const error& cause) {

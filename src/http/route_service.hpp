@@ -25,7 +25,7 @@ class route_service {
       : ctx_(ctx), routes_(std::move(routes)) {}
 
   const std::shared_ptr<const route_table>& routes() const noexcept { return routes_; }
-  bool is_busy() const noexcept { return !open_.empty(); }
+  bool is_busy() const noexcept { return !open_.empty() || first_ignored_; }
 
   void accept(request_head head);
   std::shared_ptr<exchange_state> open(request asked);
@@ -33,15 +33,19 @@ class route_service {
   void receive_end(headers trailers);
   void wake_writers();
 
-  /// The codec answers that request, and reads no more.
+  /// The connection ends with that request. An offloaded router may still get it, earlier ones and later
+  /// ones.
+  void ignore_from(std::uint32_t number) noexcept;
+
+  /// The same, when the codec answers it.
   void forget(std::uint32_t number, const error& cause);
-  void refuse(std::uint32_t number, const error& cause);
   void cancel_all(const error& cause);
 
   /// Call it after anything that may let an answer go, or start or end a pause.
   void advance();
 
  private:
+  bool ignores(std::uint32_t number) const noexcept;
   void start(request_head head);
   std::shared_ptr<exchange_state> receiver() const noexcept;
 
@@ -49,10 +53,10 @@ class route_service {
   std::shared_ptr<const route_table> routes_;
   std::list<std::shared_ptr<exchange_state>> open_;
   std::optional<request_head> waiting_;
+  std::optional<std::uint32_t> first_ignored_;
   std::uint64_t skipped_ = 0;
   std::uint32_t newest_ = 0;
   bool is_advancing_ = false;
-  bool has_refused_ = false;
 };
 
 }  // namespace sluice::http::detail
