@@ -63,11 +63,12 @@ void exchange_state::run_with_body(bytes body) {
   whole.body = std::move(body);
   if (const auto* deferred = std::get_if<route::deferred>(&answer.form)) {
     return start_coroutine([deferred, whole = std::move(whole)](exchange& handle) mutable -> task<> {
-      handle.send(co_await (*deferred)(whole));
+      response answer = co_await (*deferred)(whole);
+      handle.send(as_final(std::move(answer)));
     });
   }
   try {
-    send(std::get<route::immediate>(answer.form)(whole));
+    send(as_final(std::get<route::immediate>(answer.form)(whole)));
   } catch (...) {
     fail(error::from_current_exception(""));
   }

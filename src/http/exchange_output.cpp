@@ -1,5 +1,6 @@
 // An exchange's answer.
 
+#include "http/own_answers.hpp"
 #include "http/route_service.hpp"
 
 namespace sluice::http::detail {
@@ -9,8 +10,6 @@ const error& already_answered() {
   static const error only(errc::closed, "use an exchange", "its answer is complete");
   return only;
 }
-
-bool is_interim(const response_head& head) noexcept { return head.status < 200 && head.status != 101; }
 
 }  // namespace
 

@@ -14,4 +14,15 @@ inline response answer_for(const error& cause) {
   return response::text(text + '\n', status.value_or(500)).with("X-Content-Type-Options", "nosniff");
 }
 
+inline bool is_interim(const response_head& head) noexcept { return head.status < 200 && head.status != 101; }
+
+/// For what a route returns. After an interim one, the next request's answer would pass for this one's.
+inline response&& as_final(response&& answer) {
+  if (is_interim(answer)) [[unlikely]] {
+    throw error(std::errc::invalid_argument, "answer with " + std::to_string(answer.status),
+                "that is not a final status");
+  }
+  return std::move(answer);
+}
+
 }  // namespace sluice::http::detail

@@ -20,7 +20,7 @@ template <class Now, class Later>
   const routed* found = nullptr;
   try {
     for (const auto& check : routes.checks) {
-      if (std::optional<response> answer = check(asked)) return now(std::move(*answer));
+      if (std::optional<response> answer = check(asked)) return now(as_final(std::move(*answer)));
     }
     found = routes.find(asked);
     if (found == nullptr) [[unlikely]] {
@@ -30,7 +30,7 @@ template <class Now, class Later>
     }
     if (!found->pattern.empty()) wire::set_pattern(asked, found->pattern);
     const auto* const immediate = std::get_if<route::immediate>(&found->answer.form);
-    if (immediate != nullptr && !asked.has_body) return now((*immediate)(asked));
+    if (immediate != nullptr && !asked.has_body) return now(as_final((*immediate)(asked)));
   } catch (...) {
     return now(answer_for_failed_route(ctx.channel(), asked, error::from_current_exception("")));
   }
