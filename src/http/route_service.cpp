@@ -19,6 +19,7 @@ template <class Now, class Later>
                                             Later later) {
   const routed* found = nullptr;
   try {
+    if (!routes.checks.empty()) decode_needless_escapes(asked);
     for (const auto& check : routes.checks) {
       if (std::optional<response> answer = check(asked)) return now(as_final(std::move(*answer)));
     }

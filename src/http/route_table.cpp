@@ -74,6 +74,21 @@ const routed* with_method(const std::vector<routed>& routes, std::string_view me
 
 namespace detail {
 
+void decode_needless_escapes(request_head& head) {
+  const std::string_view path = head.path();
+  if (!path.contains('%')) return;
+  decoded_segment(path);  // Or "%%36%31" would become an escape.
+  const std::string_view target = head.target();
+  std::string plain(target.data(), path.data());
+  for (std::size_t at = 0; at < path.size(); ++at) {
+    const char meant = path[at] == '%' ? decoded_segment(path.substr(at, 3)).front() : '%';
+    const bool is_needless = unreserved_characters.contains(meant);
+    plain += is_needless ? meant : path[at];
+    if (is_needless) at += 2;
+  }
+  head.set_target(plain.append(path.data() + path.size(), target.data() + target.size()));
+}
+
 void route_table::add(std::string_view method, std::string_view pattern, route answer) {
   const auto bad = [&](std::string_view cause) {
     return error(std::errc::invalid_argument,

@@ -27,6 +27,10 @@ struct route_node {
   std::vector<routed> rest = {};
 };
 
+/// Turns "/%61dmin" into "/admin", so that a check of the path cannot be passed by another spelling of a
+/// route.
+void decode_needless_escapes(request_head& head);
+
 struct route_table {
   void add(std::string_view method, std::string_view pattern, route answer);
 

@@ -22,13 +22,13 @@ class route_service;
 
 /// What answers a request. It is any function of one of these forms, and all loops may call it at once.
 ///
-/// | Form                        | The request's body | The answer |
-/// |-----------------------------|--------------------|---------------------------------------------------------|
-/// | `response(request)`         | Is there           | At once | | `task<response>(request)`   | Is there |
-/// From a coroutine on the channel's loop                  | | `future<response>(request)` | Is there | From
-/// anywhere                                           | | `task<>(exchange&)`         | Streams            |
-/// Streams from a coroutine, whose end finishes it         | | `void(exchange)`            | Streams |
-/// Streams from anywhere                                   |
+/// | Form                        | The request's body | The answer                                      |
+/// |-----------------------------|--------------------|-------------------------------------------------|
+/// | `response(request)`         | Is there           | At once                                         |
+/// | `task<response>(request)`   | Is there           | From a coroutine on the handler's loop          |
+/// | `future<response>(request)` | Is there           | From anywhere                                   |
+/// | `task<>(exchange&)`         | Streams            | Streams from a coroutine, whose end finishes it |
+/// | `void(exchange)`            | Streams            | Streams from anywhere                           |
 ///
 /// The request can also be taken by reference. An exception gives 500 and is logged, unless it is a
 /// `status_error`. If the client goes away, a coroutine is cancelled, and so is a future that stands for an
@@ -121,6 +121,8 @@ class route_handler final : public reader<request_head&&, bytes, body_end>, publ
 /// CONNECT and "OPTIONS *". A GET route serves HEAD too. With no route, the answer is 404, or 405 with
 /// `Allow`.
 ///
+/// Pipelined GET, HEAD and OPTIONS requests without a body run side by side. Any other runs alone.
+///
 /// Fill it before it serves. Handlers keep the routes as they were when they were made.
 class router {
  public:
@@ -142,7 +144,8 @@ class router {
   router& otherwise(route answer);
 
   /// Each check sees every head, before its route is chosen and its body read. It may change it, or answer
-  /// it.
+  /// it. In its path, letters, digits and `-._~` are never escaped, so "/%61dmin" cannot pass for other than
+  /// "/admin".
   router& before(std::function<std::optional<response>(request_head&)> check);
 
   /// Each sees the head of every final answer, and may change it.
