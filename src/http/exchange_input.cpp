@@ -75,7 +75,7 @@ void exchange_state::run_with_body(bytes body) {
 }
 
 void exchange_state::ask_for_body() {
-  if (!std::exchange(has_asked_for_body_, true) && asked_.expects_continue())
+  if (!std::exchange(has_asked_for_body_, true) && asked_.expects_continue() && connection_.is_open())
     ctx_.write(go_ahead{asked_.number});
 }
 

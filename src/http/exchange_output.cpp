@@ -32,6 +32,7 @@ void exchange_state::take_turn() {
 }
 
 bool exchange_state::admits(std::string_view doing, stage needed) {
+  if (!is_answered() && !connection_.is_open()) cancel(client_has_gone());
   if (stage_ == needed) return true;
   if (stage_ == stage::cancelled) return false;
   fail(error(std::errc::invalid_argument, doing,
@@ -55,10 +56,12 @@ void exchange_state::start(response_head head) {
     emit(std::move(*instead));
     return end(stage::cancelled, {});
   }
+  if (head.status < 300) ask_for_body();  // Once the head is out, it is too late to.
+  const bool drops_body = asked_.method() == "HEAD" || head.status == 204 || head.status == 304;
   head.has_body = true;
   stage_ = stage::streaming;
   emit(std::move(head));
-  if (asked_.method() != "HEAD") return;
+  if (!drops_body) return;
   // Nothing would ever slow down or stop a route whose body is dropped.
   emit(body_end());
   end(stage::cancelled, {});
@@ -108,8 +111,10 @@ void exchange_state::cancel(const error& cause) {
 }
 
 void exchange_state::end(stage last, const result<void>& outcome) {
+  if (is_done()) return;
   stage_ = last;
   end_cause_ = outcome ? already_answered() : outcome.error();
+  is_done_.store(true, std::memory_order_release);
   end_input(*end_cause_);
   for (promise<void>& each : std::exchange(writers_, {}))
     last == stage::answered ? each.set_value() : each.set_error(*end_cause_);

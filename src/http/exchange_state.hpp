@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <memory>
 #include <optional>
@@ -23,7 +24,7 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   const channel& connection() const noexcept { return connection_; }
   executor& home() const noexcept { return home_; }
   future<void> done() const { return done_.get_future(); }
-  bool is_done() const noexcept { return done_.is_done(); }
+  bool is_done() const noexcept { return is_done_.load(std::memory_order_acquire); }
 
   // The route and the request's body (exchange_input.cpp).
 
@@ -84,6 +85,7 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   const channel connection_;
   request asked_;
   promise<void> done_;
+  std::atomic<bool> is_done_ = false;  // Not `done_`'s own, since a user can cancel that.
   std::optional<future<void>> coroutine_;
   stage stage_ = stage::unanswered;
   std::optional<error> end_cause_;  // For reads and writes that come too late.

@@ -188,7 +188,7 @@ void route_handler::on_writability_changed(context& /*ctx*/) {
 }
 
 void route_handler::on_removed(context& /*ctx*/) {
-  if (service_) service_->cancel_all(error(errc::closed, "answer a request", "the client has gone"));
+  if (service_) service_->cancel_all(detail::client_has_gone());
 }
 
 }  // namespace sluice::http

@@ -8,6 +8,8 @@
 
 namespace sluice::http::detail {
 
+inline error client_has_gone() { return {errc::closed, "answer a request", "the client has gone"}; }
+
 /// What a route that has thrown answers with. It logs what is not meant for the client.
 response answer_for_failed_route(const channel& connection, const request_head& asked, const error& cause);
 

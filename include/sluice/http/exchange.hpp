@@ -46,7 +46,9 @@ class exchange {
   /// The whole answer. Interim ones, such as 103, may come before it.
   void send(response whole);
 
-  /// Begins an answer whose body `write` gives and `finish` ends.
+  /// Begins an answer whose body `write` gives and `finish` ends. A 2xx first tells a client that waits with
+  /// its own body to go ahead. For HEAD, 204 and 304 the head is the whole answer, and a coroutine is
+  /// cancelled.
   void start(response_head head);
 
   /// Writes at once. Wait for the future, which completes when the client can take more.
