@@ -52,10 +52,7 @@ void exchange_state::run(const route& answer) {
   ask_for_body();
 }
 
-void exchange_state::refuse_body() {
-  owner_.ignore_from(asked_.number);
-  send(answer_for(gathered_->too_large()).with("Connection", "close"));
-}
+void exchange_state::refuse_body() { send(answer_for(gathered_->too_large()).with("Connection", "close")); }
 
 void exchange_state::run_with_body(bytes body) {
   const route& answer = *std::exchange(awaits_body_, nullptr);

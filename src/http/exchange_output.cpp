@@ -2,6 +2,7 @@
 
 #include "http/own_answers.hpp"
 #include "http/route_service.hpp"
+#include "http/wire.hpp"
 
 namespace sluice::http::detail {
 namespace {
@@ -15,6 +16,7 @@ const error& already_answered() {
 
 template <class Message>
 void exchange_state::emit(Message&& message) {
+  if constexpr (std::derived_from<Message, response_head>) says_close_ = wire::says_close(message.headers);
   if (!has_turn_) {
     held_size_ += held_.emplace_back(stored_message::of(std::forward<Message>(message))).size_hint();
   } else if (connection_.is_open()) {
@@ -115,6 +117,7 @@ void exchange_state::end(stage last, const result<void>& outcome) {
   stage_ = last;
   end_cause_ = outcome ? already_answered() : outcome.error();
   is_done_.store(true, std::memory_order_release);
+  if (says_close_) owner_.ignore_from(asked_.number + 1);
   end_input(*end_cause_);
   for (promise<void>& each : std::exchange(writers_, {}))
     last == stage::answered ? each.set_value() : each.set_error(*end_cause_);

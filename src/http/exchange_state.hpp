@@ -103,6 +103,7 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   std::vector<promise<void>> writers_;
   std::optional<future<void>> ready_;
   bool has_turn_ = false;
+  bool says_close_ = false;
 };
 
 }  // namespace sluice::http::detail

@@ -65,6 +65,7 @@ bool route_service::ignores(std::uint32_t number) const noexcept {
 
 void route_service::ignore_from(std::uint32_t number) noexcept {
   if (!ignores(number)) first_ignored_ = number;
+  if (waiting_ && ignores(waiting_->number)) waiting_.reset();
 }
 
 void route_service::accept(request_head head) {
@@ -99,7 +100,7 @@ void route_service::receive(bytes piece) {
   if (const std::shared_ptr<exchange_state> to = receiver()) return to->receive(std::move(piece));
   skipped_ += piece.size();
   if (skipped_ <= routes_->options.max_body || first_ignored_) return;
-  ignore_from(newest_);
+  ignore_from(newest_ + 1);
   ctx_.write(refusal{.request = newest_, .cause = status_error(413)});
 }
 
@@ -113,7 +114,6 @@ void route_service::wake_writers() {
 
 void route_service::forget(std::uint32_t number, const error& cause) {
   ignore_from(number);
-  if (waiting_ && waiting_->number == number) waiting_.reset();
   if (!open_.empty() && open_.back()->asked().number == number) {
     const std::shared_ptr<exchange_state> failed = std::move(open_.back());
     open_.pop_back();
@@ -171,6 +171,7 @@ void route_handler::on_read(context& ctx, request_head&& head) {
       if (auto instead = detail::apply_changes(*routes_, ctx.channel(), asked, answer))
         answer = std::move(*instead);
     }
+    if (detail::wire::says_close(answer.headers)) service(ctx).ignore_from(asked.number + 1);
     ctx.write(std::move(answer));
   };
   detail::dispatch(*routes_, ctx, asked, write,

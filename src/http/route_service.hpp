@@ -35,7 +35,7 @@ class route_service {
   void receive_end(headers trailers);
   void wake_writers();
 
-  /// The connection ends with that request. An offloaded router may still get it, earlier ones and later
+  /// The connection ends before that request. An offloaded router may still get it, earlier ones and later
   /// ones.
   void ignore_from(std::uint32_t number) noexcept;
 

@@ -48,15 +48,14 @@ using framing = body_writer::framing;
 
   std::string_view connection;
   if (!is_interim && !switches) {
-    const bool has_own = wire::has_any(head.headers, notable::connection);
     // A client that was not told to go ahead may or may not send its body, so nobody knows where the next
     // head is.
     if (rest == framing::bare || (asked.awaits_go_ahead && is_reading_it) ||
-        (is_draining_ && open_.size() == 1) || (has_own && head.headers.has_item("Connection", "close"))) {
+        (is_draining_ && open_.size() == 1) || wire::says_close(head.headers)) {
       asked.is_last = true;
     }
     if (asked.is_last || asked.is_old) [[unlikely]] {
-      if (has_own) head.headers.remove("Connection");
+      head.headers.remove("Connection");
       connection = asked.is_last ? "Connection: close\r\n" : "Connection: keep-alive\r\n";
     }
   }

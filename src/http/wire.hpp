@@ -73,6 +73,9 @@ struct wire {
   static bool has_any(const headers& fields, unsigned notable) noexcept {
     return (fields.notable_ & notable) != 0;
   }
+  static bool says_close(const headers& fields) noexcept {
+    return has_any(fields, notable::connection) && fields.has_item("Connection", "close");
+  }
   static std::string_view line_of(const request_head& head) noexcept { return head.line_.view(); }
 
   static void set_pattern(request& routed, std::string_view pattern) {
