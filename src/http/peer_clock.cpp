@@ -7,6 +7,7 @@ namespace sluice::http::detail {
 void peer_clock::start(context& ctx) {
   note(ctx, awaited::request, 0);
   check(ctx);
+  was_paused_ = false;  // Nothing is delivered during `on_active`, but that is no pause.
 }
 
 duration peer_clock::input_timeout() const noexcept {
