@@ -68,6 +68,11 @@ bool request_head::expects_continue() const noexcept {
          headers.has_item("Expect", "100-continue");
 }
 
+bool request_head::asks_for_upgrade(std::string_view protocol) const noexcept {
+  return version == version::http_1_1 && headers.has_item("Upgrade", protocol) &&
+         headers.has_item("Connection", "upgrade");
+}
+
 void request_head::shrink_to_fit() {
   line_.shrink_to_fit();
   headers.shrink_to_fit();

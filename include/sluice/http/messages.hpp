@@ -50,6 +50,9 @@ class request_head {
   /// Whether the client waits for a `go_ahead` before it sends the body.
   bool expects_continue() const noexcept;
 
+  /// Whether a 101 that switches to that protocol may answer it.
+  bool asks_for_upgrade(std::string_view protocol) const noexcept;
+
   /// As `headers::shrink_to_fit`.
   void shrink_to_fit();
   std::size_t size_hint() const noexcept { return line_.size() + headers.text().size(); }
