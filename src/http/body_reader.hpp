@@ -28,6 +28,8 @@ class body_reader {
   /// If it consumes nothing, it needs more. Bad input throws a `status_error`.
   step next(bytes& input, std::size_t max_trailers);
 
+  /// The unconsumed input will not come again.
+  void forget_input() noexcept { trailers_.reset(); }
   void reset() noexcept { *this = {}; }
 
  private:

@@ -21,7 +21,10 @@ class server_connection final : peer_clock::listener {
   void start(context& ctx) { clock_.start(ctx); }
   void read(context& ctx, bytes& input);
   void end_input(context& ctx, bytes& leftover);
-  void forget_input() noexcept { parser_.reset(); }
+  void forget_input() noexcept {
+    parser_.reset();
+    body_in_.forget_input();
+  }
   void drain(context& ctx);
   void refuse(context& ctx, std::uint32_t number, const error& cause);
 
