@@ -41,12 +41,18 @@ version parse_version(std::string_view text) {
   return text[host_end] == ':' ? host_end + 1 + digit_characters.span(text.substr(host_end + 1)) : host_end;
 }
 
+/// The short way, for a value such as " example.com:80" that a line's end follows.
+[[gnu::always_inline]] inline std::size_t end_of_plain_host(std::string_view text, std::size_t start) {
+  return past_port(text, find_first(text, start + (text[start] == ' ' ? 1 : 0), may_end_host));
+}
+
 /// A name or an address in brackets, and perhaps a port (RFC 3986, section 3.2).
 bool is_authority(std::string_view text) {
   std::size_t host_end = host_characters.span(text);
   if (text.starts_with('[')) {
     host_end = 1 + literal_host_characters.span(text.substr(1));
-    if (host_end == 1 || !text.substr(host_end++).starts_with(']')) return false;
+    if (host_end == 1 || !text.substr(host_end).starts_with(']')) return false;
+    ++host_end;
   }
   return host_end == text.size() || past_port(text, host_end) == text.size();
 }
@@ -180,6 +186,29 @@ void head_parser::parse_status_line(std::string_view line) {
   status_ = static_cast<std::uint16_t>(*status);
 }
 
+[[gnu::always_inline]] inline void head_parser::parse_field_line(std::string_view window, std::size_t start,
+                                                                 std::size_t end, role kind) {
+  std::size_t colon = find_first(window, start, may_end_name);
+  if (window[colon] != ':') [[unlikely]] {
+    colon += token_characters.span(window.substr(colon));
+  }
+  if (colon == start || window[colon] != ':') [[unlikely]] {
+    // A client must unfold a line, but not let that change what it took for the framing.
+    if (!is_blank(window[start])) reject("a field's name is not a token that a colon follows");
+    if (kind != role::response || !may_fold_) reject("a field is folded over several lines");
+    is_untidy_ = true;
+    return;
+  }
+  const std::uint8_t which = notable_bit({window.data() + start, colon - start});
+  if (kind == role::response) may_fold_ = which == 0;
+  if (which == notable::host && kind == role::request && !facts_.has(notable::host) &&
+      end_of_plain_host(window, colon + 1) == end) {
+    facts_.notable |= notable::host;
+  } else if (which != 0) {
+    note_field(which, trim_blanks({window.data() + colon + 1, end - colon - 1}), kind);
+  }
+}
+
 [[gnu::always_inline]] inline bool head_parser::parse_fields(std::string_view input, std::size_t max_size,
                                                              role kind) {
   const std::string_view window = input.substr(0, max_size);
@@ -196,26 +225,7 @@ void head_parser::parse_status_line(std::string_view line) {
       line_start_ = next;
       return true;
     }
-    std::size_t colon = find_first(window, start, may_end_name);
-    if (window[colon] != ':') [[unlikely]] {
-      colon += token_characters.span(window.substr(colon));
-    }
-    if (colon == start || window[colon] != ':') [[unlikely]] {
-      // A client must unfold a line, but not let that change what it took for the framing.
-      if (!is_blank(window[start])) reject("a field's name is not a token that a colon follows");
-      if (kind != role::response || !may_fold_) reject("a field is folded over several lines");
-      is_untidy_ = true;
-    } else {
-      const std::uint8_t which = notable_bit({window.data() + start, colon - start});
-      if (kind == role::response) may_fold_ = which == 0;
-      if (which == notable::host && kind == role::request && !facts_.has(notable::host) &&
-          past_port(window, find_first(window, colon + (window[colon + 1] == ' ' ? 2 : 1), may_end_host)) ==
-              *end) {
-        facts_.notable |= notable::host;
-      } else if (which != 0) {
-        note_field(which, trim_blanks({window.data() + colon + 1, *end - colon - 1}), kind);
-      }
-    }
+    parse_field_line(window, start, *end, kind);
     start = next;
   }
 }
@@ -242,13 +252,17 @@ void head_parser::note_field(std::uint8_t which, std::string_view value, role ki
     is_untidy_ |= is_repeated;
     facts_.content_length = *length;
   } else if (which == notable::transfer_encoding) {
-    for (const std::string_view coding : list_items(value)) {
-      if (facts_.is_chunked) reject("a transfer coding follows chunked");
-      (equal_ignoring_case(coding, "chunked") ? facts_.is_chunked : facts_.has_other_coding) = true;
-    }
+    note_codings(value);
   } else if (which == notable::host && kind == role::request) {
     if (is_repeated) reject("Host comes twice");
     if (!is_authority(value)) reject("Host is not a host and a port");
+  }
+}
+
+void head_parser::note_codings(std::string_view list) {
+  for (const std::string_view coding : list_items(list)) {
+    if (facts_.is_chunked) reject("a transfer coding follows chunked");
+    (equal_ignoring_case(coding, "chunked") ? facts_.is_chunked : facts_.has_other_coding) = true;
   }
 }
 

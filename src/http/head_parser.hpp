@@ -48,7 +48,9 @@ class head_parser {
   void parse_request_line(std::string_view window, std::size_t end);
   void parse_status_line(std::string_view line);
   bool parse_fields(std::string_view input, std::size_t max_size, role kind);
+  void parse_field_line(std::string_view window, std::size_t start, std::size_t end, role kind);
   void note_field(std::uint8_t which, std::string_view value, role kind);
+  void note_codings(std::string_view list);
   void check_request() const;
 
   framing_facts facts_;

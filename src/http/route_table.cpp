@@ -79,14 +79,15 @@ void decode_needless_escapes(request_head& head) {
   if (!path.contains('%')) return;
   decoded_segment(path);  // Or "%%36%31" would become an escape.
   const std::string_view target = head.target();
-  std::string plain(target.data(), path.data());
+  const auto path_start = static_cast<std::size_t>(path.data() - target.data());
+  std::string plain(target.substr(0, path_start));
   for (std::size_t at = 0; at < path.size(); ++at) {
     const char meant = path[at] == '%' ? decoded_segment(path.substr(at, 3)).front() : '%';
     const bool is_needless = unreserved_characters.contains(meant);
     plain += is_needless ? meant : path[at];
     if (is_needless) at += 2;
   }
-  head.set_target(plain.append(path.data() + path.size(), target.data() + target.size()));
+  head.set_target(plain.append(target.substr(path_start + path.size())));
 }
 
 void route_table::add(std::string_view method, std::string_view pattern, route answer) {

@@ -65,6 +65,15 @@ class server_connection final : peer_clock::listener {
     return next_number_ - static_cast<std::uint32_t>(open_.size());
   }
 
+  bool is_reading_oldest() const noexcept { return open_.size() == 1 && body_in_.is_reading(); }
+
+  /// Leaves in `length` the one to declare, if any.
+  static body_writer::framing choose_framing(const open_request& asked, response_head& head,
+                                             bool is_head_only, std::optional<std::uint64_t>& length);
+
+  /// Whether the connection outlasts a final response. Returns the line that says so, if one is needed.
+  std::string_view decide_persistence(open_request& asked, headers& fields, body_writer::framing rest) const;
+
   /// `length` is that of the whole body, if it is known. Returns how the rest is framed, or nothing for an
   /// interim head.
   std::optional<body_writer::framing> write_head(context& ctx, open_request& asked, response_head& head,

@@ -18,47 +18,57 @@ using framing = body_writer::framing;
   return !open_.empty();
 }
 
-/// RFC 9110, sections 8.6 and 9.3, and RFC 9112, sections 6 and 9.
-[[gnu::always_inline]] inline std::optional<framing> server_connection::write_head(
-    context& ctx, open_request& asked, response_head& head, std::optional<std::uint64_t>& length,
-    bytes& start_of_body) {
-  const bool is_reading_it = open_.size() == 1 && body_in_.is_reading();
-  const bool switches = head.status == 101 || (asked.is_connect && head.status / 100 == 2);
-  const bool is_interim = head.status < 200 && !switches;
-  if (switches && (!asked.may_switch || is_reading_it)) {
-    throw error(std::errc::invalid_argument, "switch protocols",
-                "the client has not asked for that, or its body is unread");
-  }
-
+/// RFC 9110, sections 8.6 and 9.3, and RFC 9112, section 6.
+[[gnu::always_inline]] inline framing server_connection::choose_framing(
+    const open_request& asked, response_head& head, bool is_head_only, std::optional<std::uint64_t>& length) {
   std::optional<std::uint64_t> declared;
   if (wire::has_any(head.headers, notable::content_length | notable::transfer_encoding)) [[unlikely]] {
     declared = take_framing_fields(head.headers);
   }
-  framing rest = framing::dropped;
-  if (is_interim || switches || head.status == 204) {
+  if (is_head_only || head.status == 204) {
     length.reset();
-  } else if (head.status == 304 || asked.is_head) {
+    return framing::dropped;
+  }
+  if (head.status == 304 || asked.is_head) {
     // The length is that of what a GET would have got. A handler that leaves the body out has not told it.
     if (declared || head.status == 304 || length == 0U) length = declared;
-  } else {
-    if (declared) length = agreed_length(declared, length);
-    rest = framing::counted;
-    if (!length) rest = asked.is_old ? framing::bare : framing::chunked;
+    return framing::dropped;
+  }
+  if (declared) length = agreed_length(declared, length);
+  if (length) return framing::counted;
+  return asked.is_old ? framing::bare : framing::chunked;
+}
+
+/// RFC 9112, section 9.
+[[gnu::always_inline]] inline std::string_view server_connection::decide_persistence(open_request& asked,
+                                                                                     headers& fields,
+                                                                                     framing rest) const {
+  // A client that was not told to go ahead may or may not send its body, so nobody knows where the next head
+  // is.
+  if (rest == framing::bare || (asked.awaits_go_ahead && is_reading_oldest()) ||
+      (is_draining_ && open_.size() == 1) || wire::says_close(fields)) {
+    asked.is_last = true;
+  }
+  if (!asked.is_last && !asked.is_old) [[likely]] {
+    return {};
+  }
+  fields.remove("Connection");
+  return asked.is_last ? "Connection: close\r\n" : "Connection: keep-alive\r\n";
+}
+
+[[gnu::always_inline]] inline std::optional<framing> server_connection::write_head(
+    context& ctx, open_request& asked, response_head& head, std::optional<std::uint64_t>& length,
+    bytes& start_of_body) {
+  const bool switches = head.status == 101 || (asked.is_connect && head.status / 100 == 2);
+  const bool is_interim = head.status < 200 && !switches;
+  if (switches && (!asked.may_switch || is_reading_oldest())) {
+    throw error(std::errc::invalid_argument, "switch protocols",
+                "the client has not asked for that, or its body is unread");
   }
 
-  std::string_view connection;
-  if (!is_interim && !switches) {
-    // A client that was not told to go ahead may or may not send its body, so nobody knows where the next
-    // head is.
-    if (rest == framing::bare || (asked.awaits_go_ahead && is_reading_it) ||
-        (is_draining_ && open_.size() == 1) || wire::says_close(head.headers)) {
-      asked.is_last = true;
-    }
-    if (asked.is_last || asked.is_old) [[unlikely]] {
-      head.headers.remove("Connection");
-      connection = asked.is_last ? "Connection: close\r\n" : "Connection: keep-alive\r\n";
-    }
-  }
+  const framing rest = choose_framing(asked, head, is_interim || switches, length);
+  const std::string_view connection =
+      is_interim || switches ? std::string_view() : decide_persistence(asked, head.headers, rest);
   if (head.status == 100 || !is_interim) asked.awaits_go_ahead = false;
   if (is_interim && asked.is_old) return std::nullopt;
 
