@@ -18,7 +18,9 @@ class client_connection {
   bool is_reusable() const noexcept {
     return state_ == state::open && !is_last_ && open_.empty() && !body_out.is_writing();
   }
+  bool has_response_begun() const noexcept { return has_response_begun_; }
   void forget_input() noexcept { parser_.reset(); }
+  void note_cut() noexcept { was_cut_ = true; }
 
   void read(context& ctx, bytes& input) {
     try {
@@ -32,23 +34,20 @@ class client_connection {
               error(status_of(cause) == 431 ? errc::too_long : errc::malformed, reading, cause.message()));
     }
     if (state_ == state::ended) input = {};
+    if (state_ == state::switched) ctx.suspend_input();  // Again, if a handler has resumed it.
     if (!ctx.may_deliver()) ctx.unread(std::exchange(input, {}));
   }
 
-  void end_input(context& ctx, bytes& leftover) {
-    const bool has_begun = body_in_.is_reading() || !std::exchange(leftover, {}).empty();
-    leftover = {};
+  void end_input(context& ctx) {
     if (state_ != state::open) return;
-    if (body_in_.ends_with_connection()) {
-      finish_response({});
-      ctx.pass(body_end());
-    } else if (!open_.empty()) {
-      // Only a response that has not begun leaves it open whether the server has seen the request.
-      return give_up(ctx, has_begun ? error(errc::truncated, reading,
-                                            "the server closed the connection in the middle of it")
-                                    : unanswered());
+    if (body_in_.ends_with_connection() && !was_cut_) return end_response(ctx, body_end(), {});
+    if (open_.empty()) {
+      state_ = state::ended;
+    } else if (has_response_begun_) {
+      give_up(ctx, error(errc::truncated, reading, "the server closed the connection in the middle of it"));
+    } else {
+      give_up(ctx, unanswered());
     }
-    open_.empty() ? (void)(state_ = state::ended) : give_up(ctx, unanswered());
   }
 
   /// Returns how the body is framed, and leaves in `length` what is still to come of it.
@@ -79,7 +78,8 @@ class client_connection {
         wire::has_any(head.headers, notable::connection) && head.headers.has_item("Connection", "close");
     open_.push_back({.is_head = head.method() == "HEAD",
                      .is_connect = head.method() == "CONNECT",
-                     .may_upgrade = wire::has_any(head.headers, notable::upgrade)});
+                     .may_upgrade = wire::has_any(head.headers, notable::upgrade),
+                     .asks_close = is_last_});
     text.send(ctx, std::move(body));
     return length ? body_writer::framing::counted : body_writer::framing::chunked;
   }
@@ -93,6 +93,7 @@ class client_connection {
     bool is_head;
     bool is_connect;
     bool may_upgrade;
+    bool asks_close;
   };
 
   static constexpr std::string_view reading = "read a response";
@@ -106,6 +107,7 @@ class client_connection {
     if (input.view().starts_with("\r\n")) return input.skip(2);
     if (input == "\r") return;
     if (open_.empty()) throw status_error(400, "no request is waiting for it");
+    has_response_begun_ = true;
     if (!parser_.parse_response(input.view(), max_head_)) return;
     response_head head = parser_.take_response(input);
     const framing_facts facts = parser_.facts();
@@ -122,14 +124,14 @@ class client_connection {
     if (head.status < 200) return ctx.pass(std::move(head));
 
     if (!asked.is_head && head.status != 204 && head.status != 304) expect_body(facts, head.version);
-    ends_after_response_ = facts.asks_close ||
-                           (head.version == version::http_1_0 && !facts.asks_keep_alive) ||
-                           body_in_.ends_with_connection();
+    // RFC 9112, sections 6.1 and 9.3.
+    const bool old_version_ends = head.version == version::http_1_0 &&
+                                  (!facts.asks_keep_alive || facts.has(notable::transfer_encoding));
+    ends_after_response_ =
+        asked.asks_close || facts.asks_close || old_version_ends || body_in_.ends_with_connection();
+    is_last_ |= ends_after_response_;
     head.has_body = body_in_.is_reading();
-    if (head.has_body) return ctx.pass(std::move(head));
-    finish_response(input.view());
-    ctx.pass(std::move(head));
-    end_if_last(ctx);
+    head.has_body ? ctx.pass(std::move(head)) : end_response(ctx, std::move(head), input.view());
   }
 
   void expect_body(const framing_facts& facts, version spoken) {
@@ -149,25 +151,20 @@ class client_connection {
   void read_body(context& ctx, bytes& input) {
     body_reader::step taken = body_in_.next(input, max_head_);
     if (!taken.piece.empty()) ctx.pass(std::move(taken.piece));
-    if (!taken.end) return;
-    finish_response(input.view());
-    ctx.pass(std::move(*taken.end));
-    end_if_last(ctx);
+    if (taken.end) end_response(ctx, std::move(*taken.end), input.view());
   }
 
-  void finish_response(std::string_view following) {
+  template <class Last>
+  void end_response(context& ctx, Last last_part, std::string_view following) {
     body_in_.reset();
     open_.erase(open_.begin());
-    // It would be taken for the answer to a request that a handler writes now.
-    has_surplus_ = open_.empty() && following.find_first_not_of("\r\n") != std::string_view::npos;
-    is_last_ |= ends_after_response_ || has_surplus_;
-  }
-
-  void end_if_last(context& ctx) {
-    if (!open_.empty()) return ends_after_response_ ? give_up(ctx, unanswered()) : void();
-    if (!is_last_) return;
-    if (has_surplus_ && !ends_after_response_)
-      return give_up(ctx, error(errc::malformed, reading, "no request is waiting for it"));
+    has_response_begun_ = false;
+    // What follows unasked would be taken for the answer to a request that a handler writes now.
+    while (following.starts_with("\r\n")) following.remove_prefix(2);
+    is_last_ |= open_.empty() && !following.empty() && following != "\r";
+    ctx.pass(std::move(last_part));
+    if (!ends_after_response_ || ctx.is_removed()) return;
+    if (!open_.empty()) return give_up(ctx, unanswered());
     state_ = state::ended;
     ctx.end_input();  // It closes the channel, once the handlers have had the response.
   }
@@ -187,7 +184,8 @@ class client_connection {
   state state_ = state::open;
   bool is_last_ = false;  // No more requests may be written.
   bool ends_after_response_ = false;
-  bool has_surplus_ = false;
+  bool has_response_begun_ = false;
+  bool was_cut_ = false;  // The input's end is not the server's word.
 };
 
 }  // namespace detail
@@ -199,6 +197,12 @@ client_codec::client_codec(client_codec&& other) noexcept
 client_codec::~client_codec() = default;
 
 bool client_codec::is_reusable() const noexcept { return connection_->is_reusable(); }
+bool client_codec::has_response_begun() const noexcept { return connection_->has_response_begun(); }
+
+void client_codec::on_error(context& ctx, const error& failure) {
+  if (failure == std::errc::connection_reset) connection_->note_cut();
+  ctx.pass_error(failure);
+}
 
 void client_codec::on_write(context& ctx, request&& whole) {
   if (whole.trailers.empty()) {
@@ -229,7 +233,8 @@ void client_codec::on_write(context& ctx, body_end end) { connection_->body_out.
 void client_codec::decode_all(context& ctx, bytes& input) { connection_->read(ctx, input); }
 void client_codec::forget_input() noexcept { connection_->forget_input(); }
 void client_codec::decode_end(context& ctx, bytes& leftover, bool /*is_new*/) {
-  connection_->end_input(ctx, leftover);
+  leftover = {};
+  connection_->end_input(ctx);
 }
 
 }  // namespace sluice::http

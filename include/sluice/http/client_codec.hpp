@@ -22,6 +22,8 @@ struct client_codec_options {
 /// A response that is malformed, cut short, missing at the server's FIN or not asked for is an error, and the
 /// last thing that it reads. After the connection's last response, the input ends as with a FIN. After one
 /// that switches protocols it reads nothing more, and waits to be replaced.
+///
+/// A body that lasts until the connection's end gets no `body_end` if TLS has ended without close_notify.
 class client_codec final : public decoder_driver,
                            public writer<request&&, request_head&&, chain&&, source, body_end> {
  public:
@@ -33,6 +35,10 @@ class client_codec final : public decoder_driver,
   /// the time that the last part of a response is passed on.
   bool is_reusable() const noexcept;
 
+  /// Whether any byte has come for the oldest request that is not answered, also of an interim response.
+  bool has_response_begun() const noexcept;
+
+  void on_error(context& ctx, const error& failure) override;
   void on_write(context& ctx, request&& whole) override;
   void on_write(context& ctx, request_head&& head) override;
   void on_write(context& ctx, chain&& piece) override;
