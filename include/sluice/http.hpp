@@ -4,6 +4,7 @@
 
 // IWYU pragma: begin_exports
 #include <sluice/http/aggregator.hpp>
+#include <sluice/http/client.hpp>
 #include <sluice/http/client_codec.hpp>
 #include <sluice/http/cookie.hpp>
 #include <sluice/http/cors.hpp>

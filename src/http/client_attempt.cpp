@@ -1,0 +1,148 @@
+#include "http/client_attempt.hpp"
+
+namespace sluice::http::detail {
+
+void client_attempt::start(std::shared_ptr<client_attempt> self) {
+  const channel connection = self->loan_->begin();
+  if (connection.is_open()) return (void)connection.pipeline().add(std::move(self));
+  self->end(std::unexpected(error(errc::closed, "send a request", "the server has closed the connection")),
+            request_fate::not_processed);
+}
+
+void client_attempt::on_active(context& ctx) {
+  work_ = ctx.begin_work();
+  note_progress();
+  const bool must_wait = head_.expects_continue();
+  std::optional<bytes> small = must_wait ? std::nullopt : body_.if_small();
+  if (!small) acknowledged_ = ctx.channel().acknowledged_bytes();
+  check_time();
+
+  if (small) {
+    sending_ = sending::done;
+    request whole(std::move(head_));
+    whole.body = std::move(*small);
+    return ctx.write(std::move(whole));
+  }
+  if (must_wait) go_ahead_alarm_ = ctx.schedule(options_.continue_timeout, [this] { go_ahead(); });
+  ctx.write(std::move(head_));
+  if (!must_wait) go_ahead();
+}
+
+void client_attempt::go_ahead() {
+  if (sending_ != sending::awaits_go_ahead) return;
+  go_ahead_alarm_.cancel();
+  sending_ = sending::body;
+  send_more();
+}
+
+void client_attempt::send_more() {
+  if (!loan_ || sending_ != sending::body || body_.is_closed()) return;
+  const channel connection = ctx_->channel();
+  if (connection.queued_bytes() == 0) note_progress();  // The server was not awaited until now.
+  std::optional<body_end> last = body_.send(*ctx_);
+  if (!loan_) return;
+  if (ctx_->is_writable() || last) body_.wake_writers();
+  if (!last) return;
+  sending_ = sending::last_bytes;
+  last_bytes_ =
+      connection.write_tracked(std::move(*last)).done().subscribe([this](const result<void>& outcome) {
+        on_sent(outcome);
+      });
+}
+
+void client_attempt::on_writability_changed(context& ctx) {
+  if (loan_ && sending_ == sending::body && ctx.is_writable()) body_.wake_writers();
+}
+
+void client_attempt::on_sent(const result<void>& outcome) {
+  if (!outcome) return on_error(*ctx_, outcome.error());
+  sending_ = sending::done;
+  note_progress();
+  if (receiving_ == receiving::done) end({});
+}
+
+void client_attempt::on_read(context& /*ctx*/, response_head&& head) {
+  if (!loan_) return;
+  if (head.status == 101) {
+    return end(std::unexpected(
+        error(std::errc::not_supported, "read a response", "it switches protocols; use http::client_codec")));
+  }
+  if (head.status < 200) {
+    told_->on_interim(head);
+    return head.status == 100 ? go_ahead() : void();
+  }
+  note_progress();
+  receiving_ = receiving::body;
+  is_accepted_ = head.status < 300;
+  if (sending_ == sending::awaits_go_ahead && !is_accepted_) sending_ = sending::withheld;
+  const bool has_body = head.has_body;
+  told_->on_head(std::move(head));
+  go_ahead();
+  if (!has_body) end_response({});
+}
+
+void client_attempt::on_read(context& /*ctx*/, bytes piece) {
+  if (!loan_ || is_skipping_) return;
+  note_progress();
+  told_->on_piece(std::move(piece));
+}
+
+void client_attempt::on_read(context& /*ctx*/, body_end end) { end_response(std::move(end.trailers)); }
+
+/// A server that has accepted the request gets the rest of it (RFC 9110, section 7.5), unless it closes.
+void client_attempt::end_response(headers trailers) {
+  if (!loan_) return;
+  receiving_ = receiving::done;
+  if (!is_skipping_) told_->on_response_end(std::move(trailers));
+  if (sending_ == sending::done || !is_accepted_) end({});
+}
+
+void client_attempt::on_read_complete(context& /*ctx*/) {
+  if (is_skipping_) end({});
+}
+
+void client_attempt::set_paused(bool on) {
+  if (!loan_ || on == static_cast<bool>(pause_)) return;
+  note_progress();
+  pause_ = on ? ctx_->pause_reading() : read_pause();
+}
+
+void client_attempt::on_error(context& /*ctx*/, const error& failure) {
+  if (!loan_) return;
+  // A server may answer early and leave.
+  if (receiving_ == receiving::done && is_loss_of_connection(failure)) return end({});
+  end(std::unexpected(failure),
+      receiving_ == receiving::head ? loan_->fate_after(failure) : request_fate::unknown);
+}
+
+void client_attempt::on_input_closed(context& ctx) {
+  on_error(ctx,
+           error(std::errc::connection_reset, "read a response", "the server has closed the connection"));
+}
+
+void client_attempt::on_removed(context& ctx) {
+  on_error(ctx, error(errc::closed, "read a response", "the channel has closed"));
+}
+
+void client_attempt::end(const result<void>& outcome, request_fate fate) {
+  if (!loan_) return;
+  if (outcome && sending_ == sending::done && receiving_ == receiving::done) {
+    const std::unique_ptr<channel_loan> loan = std::move(loan_);
+    ctx_->pipeline().remove(*ctx_);
+    loan->give_back();
+  }
+  leave();
+  told_->on_over(outcome, fate);
+}
+
+/// If it is still in the pipeline, it stays to swallow what comes until the channel has closed.
+void client_attempt::leave() {
+  std::exchange(loan_, nullptr).reset();
+  alarm_.cancel();
+  go_ahead_alarm_.cancel();
+  last_bytes_ = {};
+  pause_.release();
+  work_.release();
+}
+
+}  // namespace sluice::http::detail

@@ -1,0 +1,213 @@
+#include "http/client_transfer.hpp"
+
+namespace sluice::http::detail {
+namespace {
+
+error body_is_unwanted() { return {errc::closed, "write a request's body", "the server has answered"}; }
+
+}  // namespace
+
+client_transfer::client_transfer(std::shared_ptr<channel_supplier> channels,
+                                 std::shared_ptr<const client_options> options, client_request request,
+                                 client_upload body)
+    : channels_(std::move(channels)),
+      options_(std::move(options)),
+      on_interim_(std::move(request.on_interim)),
+      upload_(std::move(body)),
+      course_(request, upload_, *options_),
+      home_(channels_->loop_for(course_.destination())) {}
+
+result<void> client_transfer::post(std::move_only_function<void(client_transfer&)> step) {
+  // A full loop may have the caller run the task, which happens before `try_execute` returns.
+  bool was_handed_back = false;
+  result<void> taken =
+      home_.try_execute([self = shared_from_this(), step = std::move(step), &was_handed_back]() mutable {
+        self->home_.in_loop() ? step(*self) : void(was_handed_back = true);
+      });
+  return was_handed_back ? std::unexpected(error(errc::queue_full, "execute on " + home_.name())) : taken;
+}
+
+template <class Step>
+void client_transfer::fail_on_exception(Step step) {
+  try {
+    step();
+  } catch (...) {
+    end(std::unexpected(error::from_current_exception("")));
+  }
+}
+
+template <class T>
+void client_transfer::end_if_cancelled(const future<T>& outcome) {
+  taker_leaves_ = outcome.subscribe_unseen([self = shared_from_this()](const result<T>& how) {
+    if (!how) self->end(std::unexpected(how.error()));
+  });
+}
+
+template <class T>
+future<T> client_transfer::launch(future<T> outcome) {
+  const result<void> taken = post([outcome](client_transfer& self) {
+    if (outcome.is_done()) return self.end(std::unexpected(outcome.wait().error()));
+    self.end_if_cancelled(outcome);
+    self.fail_on_exception([&] { self.start(); });
+  });
+  if (!taken) end(taken);
+  return outcome;
+}
+
+request_writer client_transfer::make_writer() {
+  promise<void> ended(&home_);
+  writer_ = ended.get_future();
+  return {shared_from_this(), std::move(ended)};
+}
+
+future<response> client_transfer::launch_whole() {
+  promise<response> whole(&home_);
+  whole.mark_as_operation();
+  future<response> outcome = whole.get_future();
+  download_.gather(std::move(whole), options_->max_body);
+  return launch(std::move(outcome));
+}
+
+future<response_stream> client_transfer::launch_streamed() {
+  streamed_.emplace(&home_).mark_as_operation();
+  return launch(streamed_->get_future());
+}
+
+void client_transfer::start() {
+  if (options_->total_timeout != duration()) {
+    deadline_ = home_.schedule(options_->total_timeout, [self = shared_from_this()] {
+      self->end(std::unexpected(error(std::errc::timed_out, "", "the time for the whole request is over")));
+    });
+  }
+  if (writer_) {
+    writer_leaves_ = writer_->subscribe([self = shared_from_this()](const result<void>& how) {
+      if (how || self->upload_.is_closed()) return;
+      const error unfinished(errc::broken_promise, "", "the request's body was not finished");
+      self->end(std::unexpected(how.error() == errc::broken_promise ? unfinished : how.error()));
+    });
+  }
+  acquire(channel_supplier::demand::any);
+}
+
+void client_transfer::acquire(channel_supplier::demand wanted) {
+  if (is_over_) return;
+  fail_on_exception([&] {
+    const auto coming = loan_.emplace(channels_->acquire(course_.destination(), home_, wanted));
+    loan_comes_ =
+        coming.subscribe([self = shared_from_this()](const auto& /*outcome*/) { self->on_acquired(); });
+  });
+}
+
+void client_transfer::on_acquired() {
+  fail_on_exception([&] {
+    attempt_ =
+        std::make_shared<client_attempt>(std::exchange(loan_, std::nullopt)->get(), course_.head(upload_),
+                                         shared_from_this(), upload_, *options_);
+    client_attempt::start(attempt_);
+  });
+}
+
+void client_transfer::on_interim(const response_head& head) {
+  if (on_interim_) fail_on_exception([&] { on_interim_(head); });
+}
+
+void client_transfer::on_head(response_head head) {
+  fail_on_exception([&] {
+    is_redirected_ = course_.follow(head, upload_);
+    if (is_redirected_) return attempt_->skip_response();
+    if (attempt_->withholds_body()) upload_.close(body_is_unwanted());
+    download_.begin(std::move(head), options_->decompress);
+    streamed_ ? hand_out_stream() : serve();
+  });
+}
+
+void client_transfer::hand_out_stream() {
+  promise<void> interest(&home_);
+  taker_leaves_ = interest.get_future().subscribe([self = shared_from_this()](const result<void>& how) {
+    // Behind a complete response, the rest of the request still goes.
+    if (!how && !self->has_response_ended_)
+      self->end(std::unexpected(error(std::errc::operation_canceled, "", "the response was dropped")));
+  });
+  std::exchange(streamed_, std::nullopt)
+      ->set_value(
+          response_stream(shared_from_this(), std::move(interest), download_.head(), course_.destination()));
+}
+
+void client_transfer::on_piece(bytes piece) {
+  download_.add(std::move(piece));
+  serve();
+}
+
+/// The end waits until the request has been sent, so that its source is no longer in use and can still fail.
+/// It cannot wait for a writer, whose owner may be reading first.
+void client_transfer::on_response_end(headers trailers) {
+  has_response_ended_ = true;
+  trailers.shrink_to_fit();
+  download_.set_trailers(std::move(trailers));
+  if (!upload_.is_written()) return;
+  download_.end({});
+  serve();
+}
+
+void client_transfer::on_over(const result<void>& outcome, request_fate fate) {
+  attempt_.reset();
+  if (std::exchange(is_redirected_, false)) return acquire(channel_supplier::demand::any);
+  const bool is_safe = fate == request_fate::not_processed ||
+                       (fate == request_fate::stale_connection && course_.is_idempotent());
+  if (!is_safe || !upload_.is_intact() || retries_ == options_->max_retries) return end(outcome);
+  ++retries_;
+  acquire(channel_supplier::demand::fresh);
+}
+
+void client_transfer::read(promise<std::optional<bytes>> reader) {
+  download_.read(std::move(reader));
+  serve();
+}
+
+void client_transfer::gather(promise<response> whole, std::size_t limit) {
+  if (!is_over_) end_if_cancelled(whole.get_future());
+  download_.gather(std::move(whole), limit);
+  serve();
+}
+
+void client_transfer::write(chain piece, promise<void> writer) {
+  upload_.add(std::move(piece), std::move(writer));
+  if (attempt_) attempt_->send_more();
+}
+
+void client_transfer::finish_body(headers trailers) {
+  upload_.finish(std::move(trailers));
+  if (attempt_) attempt_->send_more();
+}
+
+void client_transfer::serve() {
+  if (const result<void> served = download_.serve(); !served) {
+    download_.spoil(described(served.error()));
+    return is_over_ ? serve() : end(served);
+  }
+  if (attempt_) attempt_->set_paused(download_.is_full());
+}
+
+void client_transfer::end(const result<void>& outcome) {
+  if (std::exchange(is_over_, true)) return;
+  const auto self = shared_from_this();
+  taker_leaves_ = {};
+  writer_leaves_ = {};
+  loan_comes_ = {};
+  deadline_.cancel();
+  if (const auto coming = std::exchange(loan_, std::nullopt)) coming->cancel();
+  if (const auto running = std::exchange(attempt_, nullptr)) running->cancel();
+
+  const result<void> told = outcome ? outcome : std::unexpected(described(outcome.error()));
+  if (writer_) upload_.close(told ? body_is_unwanted() : told.error());
+  if (auto waiting = std::exchange(streamed_, std::nullopt)) waiting->set_error(told.error());
+  download_.end(told);
+  serve();
+}
+
+/// A foreign exception stays as it is, so that it can be thrown again.
+error client_transfer::described(const error& cause) const {
+  return cause.exception() ? cause : error(cause.code(), course_.description(), cause.message());
+}
+
+}  // namespace sluice::http::detail

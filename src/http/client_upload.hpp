@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <sluice/http/client_request.hpp>
+
+namespace sluice::http::detail {
+
+/// A request's body, through all its attempts and redirects.
+class client_upload {
+ public:
+  explicit client_upload(request_body body) noexcept : content_(std::move(body.content)) {}
+
+  /// One that a `request_writer` gives.
+  static client_upload written() noexcept;
+
+  bool is_written() const noexcept { return is_written_; }
+  bool exists() const noexcept { return length() != 0U; }
+  std::optional<std::uint64_t> length() const noexcept;
+
+  /// All of it, if it is small enough to go with the head and need no watching.
+  std::optional<bytes> if_small() const;
+
+  /// Whether all of it is still here, for another attempt.
+  bool is_intact() const noexcept { return !is_used_; }
+
+  /// Writes all that there is so far, and gives the end if that is the whole body.
+  std::optional<body_end> send(context& ctx);
+
+  /// Drops it. From now on the request has none, and writers get `cause`.
+  void close(const error& cause);
+  bool is_closed() const noexcept { return end_cause_.has_value(); }
+
+  // For a written one.
+
+  void add(chain piece, promise<void> writer);
+  void finish(headers trailers) noexcept { end_ = body_end{std::move(trailers)}; }
+  void wake_writers();
+
+ private:
+  std::variant<bytes, file, source> content_;
+  chain unsent_;
+  std::optional<body_end> end_;
+  std::vector<promise<void>> writers_;
+  std::optional<error> end_cause_;
+  bool is_written_ = false;
+  bool is_used_ = false;
+};
+
+}  // namespace sluice::http::detail
