@@ -1,0 +1,211 @@
+// The client in a proxy, and over channels from another supplier.
+
+#include <sluice/http/router.hpp>
+#include <sluice/http/status.hpp>
+#include <sluice/loop/combinators.hpp>
+
+#include "http/client_stage.hpp"
+
+namespace sluice::test {
+namespace {
+
+// This is the proxy of docs/http-client.md, word for word.
+
+sluice::task<> copy_request_body(std::shared_ptr<http::exchange> from, http::request_writer to) {
+  try {
+    while (auto piece = co_await from->read()) co_await to.write(std::move(*piece));
+    to.finish(from->request().trailers);
+  } catch (const sluice::error& cause) {
+    to.fail(cause);
+  }
+}
+
+sluice::future<http::response_stream> pass_on(const http::client& upstream, std::string_view origin,
+                                              const std::shared_ptr<http::exchange>& from) {
+  const http::request& asked = from->request();
+  http::client_request passed(asked.method(), origin, asked.headers);
+  passed.target = asked.target();
+  http::remove_hop_by_hop(passed.headers);
+  if (!asked.has_body) return upstream.open(std::move(passed));
+  auto [body, response] = upstream.start(std::move(passed));
+  sluice::spawn(from->channel().loop(), copy_request_body(from, std::move(body)));
+  return response;
+}
+
+sluice::task<> relay(http::client upstream, std::string origin, http::exchange& given) {
+  const auto client = std::make_shared<http::exchange>(std::move(given));
+  std::optional<http::response_stream> answer;
+  try {
+    answer = co_await pass_on(upstream, origin, client);
+  } catch (const sluice::error& cause) {
+    throw http::status_error(cause == std::errc::timed_out ? 504 : 502);
+  }
+  http::response_head head = answer->head();
+  http::remove_hop_by_hop(head.headers);
+  client->start(std::move(head));
+  while (auto piece = co_await answer->read()) co_await client->write(std::move(*piece));
+  client->finish(answer->trailers());
+}
+
+sluice::pipeline_builder reverse_proxy(sluice::loop_group& loops, const std::string& origin) {
+  const http::client upstream(loops, http::client_options::pass_through(),
+                              {.pool = {.max_connections = 256, .per_loop = true}});
+  http::router routes;
+  routes.otherwise([=](http::exchange& client) { return relay(upstream, origin, client); });
+  return http::serve(routes);
+}
+
+/// A connection to a proxy in front of `origin`.
+std::shared_ptr<far_end> through_proxy(stage& s, const std::string& origin = "http://10.0.0.1") {
+  server_bootstrap(s.loops).pipeline(reverse_proxy(s.loops, origin)).bind("10.0.0.9:80").get();
+  auto end = std::make_shared<far_end>(s.sim);
+  client_bootstrap(s.loops).pipeline([end](pipeline& p) { p.add(end); }).connect("10.0.0.9:80").get();
+  return end;
+}
+
+TEST(http_reverse_proxy, changes_nothing_but_what_concerns_one_hop) {
+  on_a_rough_network([](stage& s) {
+    const auto user = through_proxy(s);
+    user->send("GET //a/../%7e?\" HTTP/1.1\r\nHost: site\r\nConnection: Hop\r\nHop: 1\r\nCookie: c\r\n\r\n");
+    const std::string fields = "Location: /b\r\nContent-Encoding: gzip\r\nDate: then\r\n";
+    EXPECT_EQ(s.server.accept().reply(answer("packed", fields + "Keep-Alive: timeout=5\r\n", 302)),
+              "GET //a/../%7e?\" HTTP/1.1\r\nHost: site\r\nCookie: c\r\n\r\n");
+    EXPECT_EQ(user->read_through("packed"),
+              "HTTP/1.1 302 Found\r\n" + fields + "Content-Length: 6\r\n\r\npacked");
+  });
+}
+
+TEST(http_reverse_proxy, passes_on_responses_that_have_no_body) {
+  on_a_rough_network([](stage& s) {
+    const auto user = through_proxy(s);
+    user->send("HEAD / HTTP/1.1\r\nHost: site\r\n\r\n");
+    far_end& origin = s.server.accept();
+    origin.reply("HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n");
+    EXPECT_THAT(user->head(), HasSubstr("Content-Length: 5\r\n"));
+    user->send("GET / HTTP/1.1\r\nHost: site\r\n\r\n");
+    origin.reply("HTTP/1.1 304 Not Modified\r\n\r\n");
+    EXPECT_THAT(user->head(), StartsWith("HTTP/1.1 304"));
+  });
+}
+
+TEST(http_reverse_proxy, streams_both_bodies_at_once_with_their_trailers) {
+  on_a_rough_network([](stage& s) {
+    const auto user = through_proxy(s);
+    user->send("POST / HTTP/1.1\r\nHost: site\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n@\r\n");
+    far_end& origin = s.server.accept();
+    EXPECT_THAT(origin.read_through("@\r\n"), EndsWith("\r\n\r\n1\r\n@\r\n"));
+    origin.send("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n#\r\n");
+    EXPECT_THAT(user->read_through("#\r\n"), EndsWith("\r\n\r\n1\r\n#\r\n"));
+    user->send("0\r\nUp: 1\r\n\r\n");
+    EXPECT_EQ(origin.reply("0\r\nDown: 2\r\n\r\n"), "0\r\nUp: 1\r\n\r\n");
+    EXPECT_EQ(user->head(), "0\r\nDown: 2\r\n\r\n");
+  });
+}
+
+TEST(http_reverse_proxy, gives_up_the_origin_when_its_user_goes_away) {
+  on_a_rough_network([](stage& s) {
+    const auto user = through_proxy(s);
+    user->send("PUT / HTTP/1.1\r\nHost: site\r\nContent-Length: 2\r\n\r\n@");
+    far_end& origin = s.server.accept();
+    origin.read_through("@");
+    user->link.abort();
+    EXPECT_TRUE(origin.is_given_up());
+  });
+}
+
+TEST(http_reverse_proxy, does_not_complete_a_body_that_the_origin_has_cut) {
+  play({.seeds = 4, .faults = testing::faults::harmless(), .logged_errors_fail = false}, [](stage& s) {
+    const auto user = through_proxy(s);
+    user->send("GET / HTTP/1.1\r\nHost: site\r\n\r\n");
+    far_end& origin = s.server.accept();
+    origin.reply("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n#\r\n");
+    origin.link.close();
+    EXPECT_EQ(failure_of(user->link.closed()), std::errc::connection_reset);
+    EXPECT_THAT(user->input, EndsWith("#\r\n"));
+  });
+}
+
+TEST(http_reverse_proxy, answers_502_for_an_origin_that_is_down) {
+  on_a_rough_network([](stage& s) {
+    const auto user = through_proxy(s, "http://10.0.0.1:81");
+    user->send("PUT / HTTP/1.1\r\nHost: site\r\nContent-Length: 1\r\n\r\n@");
+    EXPECT_THAT(user->head(), StartsWith("HTTP/1.1 502"));
+  });
+}
+
+TEST(http_client_pool, can_keep_each_request_on_the_loop_that_makes_it) {
+  on_a_rough_network([](stage& s) {
+    loop_group three(3);
+    const auto loops_used = std::make_shared<std::vector<std::size_t>>();
+    client_bootstrap noting(three);
+    noting.pipeline([=](pipeline& p) { loops_used->push_back(p.channel().loop().index()); });
+    const http::client web(noting, {}, {.pool = {.per_loop = true}});
+    for (event_loop& loop : three) {
+      const auto page = loop.submit([&] { return web.get(s.home); }).get();
+      s.server.accept().reply(answer(""));
+      page.get();
+    }
+    EXPECT_THAT(*loops_used, ::testing::ElementsAre(0, 1, 2));
+  });
+}
+
+/// As a module for another version of HTTP would, it lends channels that carry messages and no HTTP/1.1.
+class message_supplier final : public http::channel_supplier {
+ public:
+  message_supplier(event_loop& loop, unsigned refusals) : loop_(loop), refusals_(refusals) {}
+
+  event_loop& loop_for(const http::url& /*destination*/) override { return loop_; }
+
+  future<std::unique_ptr<http::channel_loan>> acquire(const http::url& /*destination*/, event_loop& loop,
+                                                      demand /*wanted*/) override {
+    return client_bootstrap(loop)
+        .pipeline([refuses = ++lent <= refusals_](pipeline& p) { p.add(echo(refuses)); })
+        .connect("10.0.0.1:80")
+        .then([](const channel& stream) -> std::unique_ptr<http::channel_loan> {
+          return std::make_unique<loan>(stream);
+        });
+  }
+
+  unsigned lent = 0;
+
+ private:
+  struct echo final : writer<http::request> {
+    explicit echo(bool refuses_it) : refuses(refuses_it) {}
+    void on_write(context& ctx, http::request asked) override {
+      ctx.schedule(1ms, [this, &ctx, body = std::move(asked.body)]() mutable {
+        if (refuses) return ctx.pass_error(error(std::errc::device_or_resource_busy, "open a stream"));
+        ctx.pass(http::response_head{.has_body = true, .version = http::version::http_2});
+        ctx.pass(std::move(body));
+        ctx.pass(http::body_end());
+      });
+    }
+    bool refuses;
+  };
+
+  struct loan final : http::channel_loan {
+    explicit loan(channel given) : stream(std::move(given)) {}
+    ~loan() override { stream.close(); }
+    channel begin() override { return stream; }
+    void give_back() override {}
+    http::request_fate fate_after(const error& /*failure*/) const override {
+      return http::request_fate::not_processed;
+    }
+    channel stream;
+  };
+
+  event_loop& loop_;
+  unsigned refusals_;
+};
+
+TEST(http_channel_supplier, has_any_request_sent_again_that_it_calls_unprocessed_but_only_so_often) {
+  on_a_rough_network([](stage& s) {
+    const auto reluctant = std::make_shared<message_supplier>(s.loops[0], 3);
+    EXPECT_EQ(body_of(http::client(reluctant).post(s.home, "text/plain", "once")), "once");
+    const auto busy = std::make_shared<message_supplier>(s.loops[0], 100);
+    EXPECT_EQ(failure_of(http::client(busy).get(s.home)), std::errc::device_or_resource_busy);
+    EXPECT_EQ(busy->lent, 4U);
+  });
+}
+
+}  // namespace
+}  // namespace sluice::test
