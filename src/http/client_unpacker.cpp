@@ -1,18 +1,9 @@
 #include "http/client_unpacker.hpp"
 
-#include <sluice/http/field_syntax.hpp>
+#include "http/codings.hpp"
 
 namespace sluice::http::detail {
 namespace {
-
-std::optional<compression::format> format_to_unpack(std::string_view coding) noexcept {
-  if (equal_ignoring_case(coding, "gzip") || equal_ignoring_case(coding, "x-gzip"))
-    return compression::format::gzip;
-  if (equal_ignoring_case(coding, "deflate")) return compression::format::zlib;
-  if (equal_ignoring_case(coding, "br")) return compression::format::brotli;
-  if (equal_ignoring_case(coding, "zstd")) return compression::format::zstd;
-  return std::nullopt;
-}
 
 /// Some servers leave zlib's wrapper off their "deflate". The wrapper starts with the method 8, which in a
 /// bare stream would be a stored block whose padding is not 0.
@@ -22,7 +13,8 @@ bool starts_zlib_wrapper(char first) noexcept { return (first & 0xf) == 8; }
 
 std::optional<client_unpacker> client_unpacker::take_coding(response_head& head) {
   if (!head.has_body || head.status == 206) return std::nullopt;
-  const auto declared = format_to_unpack(head.headers.joined("Content-Encoding").value_or(""));
+  const std::vector<std::string_view> codings = codings_of(head.headers);
+  const auto declared = codings.size() == 1 ? format_named(codings.front()) : std::nullopt;
   if (!declared) return std::nullopt;
   head.headers.remove("Content-Encoding").remove("Content-Length");
   return client_unpacker(*declared);
