@@ -20,7 +20,7 @@ void print(std::string_view piece) {
 
 void fetch(const std::string& url, const std::optional<std::string>& authorities) {
   http::connection_options connections;
-  if (authorities) connections.tls.emplace(sluice::tls::client_options{.trust = *authorities});
+  if (authorities) connections.tls.emplace(sluice::tls::client_options{.trust = authorities});
   sluice::loop_group loops(1);
   const http::client web(loops, {}, connections);
 

@@ -26,7 +26,7 @@ std::size_t size_of_rest(http::response_stream& stream) {
 
 TEST(http_client_stream, gives_each_piece_as_it_comes_and_then_the_trailers) {
   on_a_rough_network([](stage& s) {
-    const auto opened = s.web.open({"GET", s.home});
+    const auto opened = s.web.open({"GET", home_url});
     far_end& end = s.server.accept();
     end.reply(chunked_head);
     http::response_stream stream = opened.get();
@@ -45,7 +45,7 @@ TEST(http_client_stream, gives_each_piece_as_it_comes_and_then_the_trailers) {
 
 TEST(http_client_stream, reads_the_server_only_as_fast_as_it_is_read_and_does_not_time_out_meanwhile) {
   on_a_calm_network([](stage& s) {
-    const auto opened = s.web.open({"GET", s.home});
+    const auto opened = s.web.open({"GET", home_url});
     far_end& end = s.server.accept();
     end.reply("HTTP/1.1 200 OK\r\nContent-Length: " + std::to_string(huge) + "\r\n\r\n");
     const auto sent = std::make_shared<std::size_t>();
@@ -60,7 +60,7 @@ TEST(http_client_stream, reads_the_server_only_as_fast_as_it_is_read_and_does_no
 TEST(http_client_stream, closes_the_connection_if_it_is_dropped_or_its_gathering_is_cancelled) {
   on_a_rough_network([](stage& s) {
     for (const bool gathers : {false, true}) {
-      const auto opened = s.web.open({"GET", s.home});
+      const auto opened = s.web.open({"GET", home_url});
       far_end& end = s.server.accept();
       end.reply(chunked_head);
       gathers ? (void)opened.get().gather().cancel() : (void)opened.get();
@@ -71,7 +71,7 @@ TEST(http_client_stream, closes_the_connection_if_it_is_dropped_or_its_gathering
 
 TEST(http_client_stream, gathers_the_rest) {
   on_a_rough_network([](stage& s) {
-    const auto opened = s.web.open({"GET", s.home});
+    const auto opened = s.web.open({"GET", home_url});
     far_end& end = s.server.accept();
     end.reply("HTTP/1.0 200 OK\r\n\r\na");
     http::response_stream stream = opened.get();
@@ -90,7 +90,7 @@ TEST(http_client_body, that_is_cut_short_is_a_failure) {
        {std::string("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\na"),
         std::string(chunked_head) + "1\r\na\r\n0\r\n", answer(zipped.substr(0, zipped.size() - 1), coding)}) {
     on_a_rough_network([&](stage& s) {
-      const auto page = s.web.get(s.home);
+      const auto page = s.web.get(home_url);
       far_end& end = s.server.accept();
       end.reply(cut);
       end.link.close();
@@ -101,7 +101,7 @@ TEST(http_client_body, that_is_cut_short_is_a_failure) {
 
 TEST(http_client_body, that_a_reset_ends_gives_what_came_and_then_the_error) {
   on_a_calm_network([](stage& s) {
-    const auto opened = s.web.open({"GET", s.home});
+    const auto opened = s.web.open({"GET", home_url});
     far_end& end = s.server.accept();
     end.reply("HTTP/1.1 200 OK\r\n\r\nsome");
     end.link.fail(error(errc::aborted, "serve"));
@@ -116,7 +116,7 @@ TEST(http_client_body, that_is_taken_whole_has_a_limit_which_counts_after_decomp
   on_a_rough_network([](stage& s) {
     const http::client web(s.loops, {.max_body = 100});
     const auto outcome_of = [&](const std::string& said) {
-      const auto page = web.get(s.home, {{"Connection", "close"}});
+      const auto page = web.get(home_url, {{"Connection", "close"}});
       s.server.accept().reply(said);
       return failure_of(page).code();
     };
@@ -135,7 +135,7 @@ TEST(http_client_decompression, undoes_each_coding_and_takes_it_out_of_the_head)
                                    std::pair{"br", format::brotli}, std::pair{"zstd", format::zstd}}) {
     const std::string said = answer(packed(kind, text), std::string("Content-Encoding: ") + name + "\r\n");
     on_a_rough_network([&](stage& s) {
-      const auto page = s.web.get(s.home);
+      const auto page = s.web.get(home_url);
       s.server.accept().reply(said);
       const http::response got = page.get();
       EXPECT_TRUE(got.body == text);
@@ -149,13 +149,13 @@ TEST(http_client_decompression, leaves_alone_what_it_cannot_undo_and_fails_on_wh
     far_end& end = s.warm_up(s.web);
     for (const auto& [name, status] :
          {std::pair{"lzma", 200}, std::pair{"gzip, br", 200}, std::pair{"gzip", 206}}) {
-      const auto page = s.web.get(s.home);
+      const auto page = s.web.get(home_url);
       end.reply(answer("as it is", std::string("Content-Encoding: ") + name + "\r\n", status));
       const http::response got = page.get();
       EXPECT_EQ(got.body, "as it is");
       EXPECT_EQ(got.headers.find("Content-Encoding"), name);
     }
-    const auto corrupt = s.web.open({"GET", s.home});
+    const auto corrupt = s.web.open({"GET", home_url});
     end.reply("HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\nnot gzip");
     http::response_stream stream = corrupt.get();
     EXPECT_EQ(failure_of(stream.read()), errc::malformed);
@@ -166,7 +166,7 @@ TEST(http_client_decompression, leaves_alone_what_it_cannot_undo_and_fails_on_wh
 TEST(http_client_decompression, gives_bounded_pieces_however_far_a_stream_expands) {
   const std::string bomb = packed(format::zstd, std::string(1 << 20, 'x'));
   on_a_calm_network([&](stage& s) {
-    const auto opened = s.web.open({"GET", s.home});
+    const auto opened = s.web.open({"GET", home_url});
     s.server.accept().reply(answer(bomb, "Content-Encoding: zstd\r\n"));
     http::response_stream stream = opened.get();
     EXPECT_EQ(stream.read().get()->size(), compression::max_piece_size);

@@ -59,7 +59,7 @@ TEST(http_client_redirect, carries_credentials_and_unknown_fields_only_within_th
 
 TEST(http_client_redirect, is_followed_only_so_often) {
   on_a_calm_network([](stage& s) {
-    const auto page = s.web.get(s.home);
+    const auto page = s.web.get(home_url);
     far_end& end = s.server.accept();
     for (int count = 0; count < 11; ++count) EXPECT_THAT(end.reply(redirect(301, "/")), StartsWith("GET"));
     EXPECT_EQ(failure_of(page), std::errc::too_many_links);
@@ -68,13 +68,13 @@ TEST(http_client_redirect, is_followed_only_so_often) {
 
 TEST(http_client_redirect, fails_if_it_cannot_be_followed_and_is_a_response_if_it_names_no_place) {
   on_a_rough_network([](stage& s) {
-    const auto elsewhere = s.web.get(s.home);
+    const auto elsewhere = s.web.get(home_url);
     s.server.accept().reply(redirect(302, "ftp://10.0.0.1/"));
     EXPECT_EQ(failure_of(elsewhere), errc::malformed);
-    const auto streamed = s.web.send({"PUT", s.home, {}, in_pieces("ab", 1)});
+    const auto streamed = s.web.send({"PUT", home_url, {}, in_pieces("ab", 1)});
     s.server.accept().reply(redirect(307, "/"));
     EXPECT_EQ(failure_of(streamed), std::errc::not_supported);
-    const auto nowhere = s.web.get(s.home);
+    const auto nowhere = s.web.get(home_url);
     s.server.accept().reply(answer("", "", 302));
     EXPECT_EQ(nowhere.get().status, 302);
   });
@@ -82,7 +82,7 @@ TEST(http_client_redirect, fails_if_it_cannot_be_followed_and_is_a_response_if_i
 
 TEST(http_client_redirect, does_not_wait_for_its_own_body) {
   on_a_rough_network([](stage& s) {
-    const auto page = s.web.get(s.home);
+    const auto page = s.web.get(home_url);
     far_end& slow = s.server.accept();
     slow.reply("HTTP/1.1 302 \r\nLocation: /\r\nContent-Length: 9\r\n\r\nsome");
     EXPECT_TRUE(slow.is_given_up());
@@ -133,12 +133,12 @@ TEST_F(http_client_over_tls, follows_a_redirect_to_plain_text_only_if_it_is_allo
   on_a_calm_network([&](stage& s) {
     scripted_server server(s.sim, s.loops, "10.0.0.2:443", secure);
     const auto refused = http::client(s.loops, {}, trusting).get("https://10.0.0.2/");
-    server.accept().reply(redirect(302, s.home));
+    server.accept().reply(redirect(302, home_url));
     EXPECT_EQ(failure_of(refused), std::errc::operation_not_permitted);
     EXPECT_EQ(s.server.connections(), 0U);
     const auto allowed =
         http::client(s.loops, {.allow_insecure_redirects = true}, trusting).get("https://10.0.0.2/");
-    server.accept().reply(redirect(302, s.home));
+    server.accept().reply(redirect(302, home_url));
     s.server.accept().reply(answer("plain"));
     EXPECT_EQ(body_of(allowed), "plain");
   });

@@ -141,7 +141,7 @@ TEST(http_client_pool, can_keep_each_request_on_the_loop_that_makes_it) {
     noting.pipeline([=](pipeline& p) { loops_used->push_back(p.channel().loop().index()); });
     const http::client web(noting, {}, {.pool = {.per_loop = true}});
     for (event_loop& loop : three) {
-      const auto page = loop.submit([&] { return web.get(s.home); }).get();
+      const auto page = loop.submit([&] { return web.get(home_url); }).get();
       s.server.accept().reply(answer(""));
       page.get();
     }
@@ -200,9 +200,9 @@ class message_supplier final : public http::channel_supplier {
 TEST(http_channel_supplier, has_any_request_sent_again_that_it_calls_unprocessed_but_only_so_often) {
   on_a_rough_network([](stage& s) {
     const auto reluctant = std::make_shared<message_supplier>(s.loops[0], 3);
-    EXPECT_EQ(body_of(http::client(reluctant).post(s.home, "text/plain", "once")), "once");
+    EXPECT_EQ(body_of(http::client(reluctant).post(home_url, "text/plain", "once")), "once");
     const auto busy = std::make_shared<message_supplier>(s.loops[0], 100);
-    EXPECT_EQ(failure_of(http::client(busy).get(s.home)), std::errc::device_or_resource_busy);
+    EXPECT_EQ(failure_of(http::client(busy).get(home_url)), std::errc::device_or_resource_busy);
     EXPECT_EQ(busy->lent, 4U);
   });
 }

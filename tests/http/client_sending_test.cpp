@@ -7,7 +7,7 @@ namespace {
 
 TEST(http_client_upload, writes_pieces_while_the_response_is_read_and_may_be_silent_for_long) {
   on_a_rough_network([](stage& s) {
-    auto [body, opened] = s.web.start({"POST", s.home});
+    auto [body, opened] = s.web.start({"POST", home_url});
     body.write("a").get();
     far_end& end = s.server.accept();
     EXPECT_THAT(end.read_through("\r\na\r\n"), EndsWith("Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n"));
@@ -24,7 +24,7 @@ TEST(http_client_upload, writes_pieces_while_the_response_is_read_and_may_be_sil
 
 TEST(http_client_upload, makes_its_writer_wait_for_a_server_that_does_not_read) {
   on_a_calm_network([](stage& s) {
-    auto [body, opened] = s.web.start({"POST", s.home});
+    auto [body, opened] = s.web.start({"POST", home_url});
     read_pause pause = s.server.accept().link.pause_reading();
     const std::string piece(64 << 10, 'x');
     future<void> room = body.write(piece);
@@ -40,7 +40,7 @@ TEST(http_client_upload, that_is_dropped_fails_or_misses_its_length_never_looks_
   on_a_rough_network([](stage& s) {
     const auto outcome_of = [&](http::headers fields,
                                 const std::function<void(http::request_writer)>& end_it) {
-      auto [body, opened] = s.web.start({"POST", s.home, std::move(fields)});
+      auto [body, opened] = s.web.start({"POST", home_url, std::move(fields)});
       body.write("@").get();
       far_end& end = s.server.accept();
       end.read_through("@");
@@ -60,7 +60,7 @@ TEST(http_client_upload, that_is_dropped_fails_or_misses_its_length_never_looks_
 TEST(http_client_upload, fails_with_what_its_source_throws) {
   on_a_rough_network([](stage& s) {
     source broken([](std::size_t /*most*/) -> bytes { throw error(std::errc::io_error, "read a tape"); });
-    EXPECT_EQ(failure_of(s.web.send({"PUT", s.home, {}, std::move(broken)})), std::errc::io_error);
+    EXPECT_EQ(failure_of(s.web.send({"PUT", home_url, {}, std::move(broken)})), std::errc::io_error);
   });
 }
 
@@ -68,7 +68,7 @@ TEST(http_client_upload, stops_for_a_server_that_refuses_early_and_gives_its_ans
   on_a_calm_network([](stage& s) {
     for (const bool resets : {false, true}) {
       const auto taken = std::make_shared<std::size_t>();
-      const auto page = s.web.send({"PUT", s.home, {}, counted_source(SIZE_MAX, taken)});
+      const auto page = s.web.send({"PUT", home_url, {}, counted_source(SIZE_MAX, taken)});
       far_end& end = s.server.accept();
       end.head();
       const read_pause pause = end.link.pause_reading();
@@ -81,7 +81,7 @@ TEST(http_client_upload, stops_for_a_server_that_refuses_early_and_gives_its_ans
 
 TEST(http_client_upload, goes_on_for_a_server_that_accepts_early_and_then_reuses_the_connection) {
   on_a_calm_network([](stage& s) {
-    const auto page = s.web.send({"PUT", s.home, {}, std::string(huge, 'x')});
+    const auto page = s.web.send({"PUT", home_url, {}, std::string(huge, 'x')});
     far_end& end = s.server.accept();
     end.head();
     read_pause pause = end.link.pause_reading();
@@ -90,7 +90,7 @@ TEST(http_client_upload, goes_on_for_a_server_that_accepts_early_and_then_reuses
     pause.release();
     EXPECT_EQ(end.read(huge).size(), huge);
     EXPECT_EQ(page.get().status, 202);
-    const auto next = s.web.get(s.home);
+    const auto next = s.web.get(home_url);
     EXPECT_THAT(end.reply(answer("")), StartsWith("GET"));
     next.get();
   });
@@ -101,7 +101,7 @@ TEST(http_client_expect, holds_the_body_until_the_server_says_continue_or_says_n
     far_end& end = s.warm_up(s.web);
     for (const std::string_view said : {"HTTP/1.1 100 Continue\r\n\r\n", ""}) {
       std::vector<int> interim;
-      http::client_request asked("PUT", s.home, {{"Expect", "100-continue"}}, "body");
+      http::client_request asked("PUT", home_url, {{"Expect", "100-continue"}}, "body");
       asked.on_interim = [&](const http::response_head& head) { interim.push_back(head.status); };
       const auto page = s.web.send(std::move(asked));
       end.reply("HTTP/1.1 103 Early Hints\r\n\r\n");
@@ -120,7 +120,7 @@ TEST(http_client_expect, holds_the_body_until_the_server_says_continue_or_says_n
 
 TEST(http_client_expect, keeps_a_streamed_body_for_a_redirect_and_sends_none_after_a_refusal) {
   on_a_calm_network([](stage& s) {
-    auto [body, opened] = s.web.start({"PUT", s.home, {{"Expect", "100-continue"}}});
+    auto [body, opened] = s.web.start({"PUT", home_url, {{"Expect", "100-continue"}}});
     const future<void> written = body.write("body");
     far_end& first = s.server.accept();
     first.reply(answer("", "Location: /there\r\n", 307));
@@ -147,14 +147,14 @@ void expect_timeout(stage& s, const future<http::response>& pending, duration li
 TEST(http_client_timeout, ends_a_connect_that_gets_no_answer) {
   on_a_calm_network([](stage& s) {
     s.sim.partition("127.0.0.1", "10.0.0.1");
-    expect_timeout(s, http::client(s.loops, {}, {.connect_timeout = 45s}).get(s.home), 45s,
+    expect_timeout(s, http::client(s.loops, {}, {.connect_timeout = 45s}).get(home_url), 45s,
                    "connect 10.0.0.1");
   });
 }
 
 TEST(http_client_timeout, ends_the_wait_for_a_head_whatever_dribbles_in) {
   on_a_calm_network([](stage& s) {
-    const auto page = s.web.get(s.home);
+    const auto page = s.web.get(home_url);
     far_end& end = s.server.accept();
     s.sim.sleep_for(50s);
     end.reply("HTTP/1.1 102 Processing\r\n\r\nHTTP/1.1 200");
@@ -165,7 +165,7 @@ TEST(http_client_timeout, ends_the_wait_for_a_head_whatever_dribbles_in) {
 
 TEST(http_client_timeout, ends_a_response_that_stalls_but_not_one_that_is_slow) {
   on_a_calm_network([](stage& s) {
-    const auto page = s.web.get(s.home);
+    const auto page = s.web.get(home_url);
     far_end& end = s.server.accept();
     end.reply(chunked_head);
     for (int count = 0; count < 3; ++count) {
@@ -179,7 +179,7 @@ TEST(http_client_timeout, ends_a_response_that_stalls_but_not_one_that_is_slow) 
 TEST(http_client_timeout, ends_a_request_that_stalls_but_not_one_that_is_slow) {
   on_a_calm_network([](stage& s) {
     const auto page =
-        s.web.send({"PUT", s.home, {}, counted_source(SIZE_MAX, std::make_shared<std::size_t>())});
+        s.web.send({"PUT", home_url, {}, counted_source(SIZE_MAX, std::make_shared<std::size_t>())});
     far_end& end = s.server.accept();
     read_pause pause = end.link.pause_reading();
     for (int count = 0; count < 3; ++count) {
@@ -194,7 +194,7 @@ TEST(http_client_timeout, ends_a_request_that_stalls_but_not_one_that_is_slow) {
 
 TEST(http_client_timeout, for_the_whole_request_counts_through_redirects_and_progress) {
   on_a_calm_network([](stage& s) {
-    const auto page = http::client(s.loops, {.total_timeout = 10s}).get(s.home);
+    const auto page = http::client(s.loops, {.total_timeout = 10s}).get(home_url);
     far_end& end = s.server.accept();
     s.sim.sleep_for(4s);
     end.reply(answer("", "Location: /\r\n", 302));

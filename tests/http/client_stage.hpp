@@ -114,19 +114,20 @@ class scripted_server {
   std::size_t taken_ = 0;
 };
 
+/// Where a stage's server is.
+inline constexpr const char* home_url = "http://10.0.0.1/";
+
 struct stage {
   explicit stage(testing::simulation& running) : sim(running) {}
 
   /// Makes a request, so that the connection which it returns is idle in the pool of `with`.
   far_end& warm_up(const http::client& with) {
-    const future<http::response> first = with.get(home);
+    const future<http::response> first = with.get(home_url);
     far_end& end = server.accept();
     end.reply(answer("warm"));
     first.get();
     return end;
   }
-
-  static constexpr const char* home = "http://10.0.0.1/";
 
   testing::simulation& sim;
   loop_group loops;

@@ -40,12 +40,12 @@ TEST(http_client, encodes_credentials_as_rfc_7617_does) {
 TEST(http_client, reports_mistakes_in_the_future_and_connects_to_nobody_for_them) {
   on_a_calm_network([](stage& s) {
     EXPECT_EQ(failure_of(s.web.get("ftp://10.0.0.1/")), std::errc::invalid_argument);
-    EXPECT_EQ(failure_of(s.web.open({"G T", s.home})), std::errc::invalid_argument);
-    EXPECT_EQ(failure_of(s.web.post(s.home, "a\r\nb: c", "")), std::errc::invalid_argument);
-    EXPECT_EQ(failure_of(s.web.send({"PUT", s.home, {{"Content-Length", "1"}}, "ab"})),
+    EXPECT_EQ(failure_of(s.web.open({"G T", home_url})), std::errc::invalid_argument);
+    EXPECT_EQ(failure_of(s.web.post(home_url, "a\r\nb: c", "")), std::errc::invalid_argument);
+    EXPECT_EQ(failure_of(s.web.send({"PUT", home_url, {{"Content-Length", "1"}}, "ab"})),
               std::errc::invalid_argument);
-    EXPECT_EQ(failure_of(s.web.send({"CONNECT", s.home})), std::errc::not_supported);
-    http::client_exchange doubled = s.web.start({"PUT", s.home, {}, "ab"});
+    EXPECT_EQ(failure_of(s.web.send({"CONNECT", home_url})), std::errc::not_supported);
+    http::client_exchange doubled = s.web.start({"PUT", home_url, {}, "ab"});
     EXPECT_EQ(failure_of(doubled.response), std::errc::invalid_argument);
     EXPECT_EQ(failure_of(doubled.body.write("a")), errc::closed);
     EXPECT_EQ(thrown_by([&] { (void)http::client(s.loops, {.head_timeout = 0s}); }),
@@ -67,12 +67,12 @@ TEST(http_client, serves_coroutines_and_workers_and_lets_their_requests_outlive_
   on_a_rough_network([](stage& s) {
     worker blocking;
     const auto awaited = spawn(s.loops, [&]() -> task<http::response> {
-      const future<http::response> page = http::client(s.loops).get(s.home);
+      const future<http::response> page = http::client(s.loops).get(home_url);
       co_return co_await page;
     });
     s.server.accept().reply(answer("one"));
     EXPECT_EQ(body_of(awaited), "one");
-    const auto waited = blocking.submit([&] { return body_of(s.web.get(s.home)); });
+    const auto waited = blocking.submit([&] { return body_of(s.web.get(home_url)); });
     s.server.accept().reply(answer("two"));
     EXPECT_EQ(waited.get(), "two");
   });
@@ -81,7 +81,7 @@ TEST(http_client, serves_coroutines_and_workers_and_lets_their_requests_outlive_
 TEST(http_client, finishes_a_request_in_progress_during_a_graceful_shutdown) {
   on_a_rough_network([](stage& s) {
     loop_group own;
-    const auto page = http::client(own).get(s.home);
+    const auto page = http::client(own).get(home_url);
     far_end& end = s.server.accept();
     end.head();
     const future<void> ended = own.shutdown();
@@ -94,10 +94,10 @@ TEST(http_client, finishes_a_request_in_progress_during_a_graceful_shutdown) {
 
 TEST(http_client, fails_on_a_switch_of_protocols_and_with_what_on_interim_throws) {
   on_a_rough_network([](stage& s) {
-    const auto upgraded = s.web.get(s.home, {{"Upgrade", "other"}});
+    const auto upgraded = s.web.get(home_url, {{"Upgrade", "other"}});
     s.server.accept().reply("HTTP/1.1 101 \r\n\r\n");
     EXPECT_EQ(failure_of(upgraded), std::errc::not_supported);
-    http::client_request asked("GET", s.home);
+    http::client_request asked("GET", home_url);
     asked.on_interim = [](const http::response_head& /*head*/) { throw std::runtime_error("no hints"); };
     const auto hinted = s.web.send(std::move(asked));
     s.server.accept().reply("HTTP/1.1 103 \r\n\r\n" + answer(""));
@@ -110,14 +110,14 @@ TEST(http_client, fails_where_a_full_loop_refuses_it_and_sends_no_body_with_a_ho
     on_a_calm_network([&](stage& s) {
       loop_group bounded({.threads = 1, .max_queued_tasks = 1, .when_full = policy});
       const http::client web(bounded);
-      auto [body, opened] = web.start({"PUT", s.home});
+      auto [body, opened] = web.start({"PUT", home_url});
       far_end& end = s.server.accept();
       end.head();
       s.sim.sleep_for(1s);
       bounded.execute([&] { s.sim.sleep_for(5s); });
       s.sim.sleep_for(1s);
       (void)bounded.try_execute([] {});
-      EXPECT_EQ(failure_of(web.get(s.home)), errc::queue_full);
+      EXPECT_EQ(failure_of(web.get(home_url)), errc::queue_full);
       EXPECT_EQ(failure_of(body.write("lost")), errc::queue_full);
       EXPECT_EQ(failure_of(opened), errc::queue_full);
       body.finish();
@@ -131,11 +131,11 @@ TEST(http_client, ends_its_requests_with_its_loops_and_leaves_their_handles_safe
   on_a_rough_network([](stage& s) {
     std::optional<loop_group> own(std::in_place);
     const http::client web(*own);
-    auto [body, opened] = web.start({"PUT", s.home});
+    auto [body, opened] = web.start({"PUT", home_url});
     s.server.accept().reply(chunked_head);
     http::response_stream stream = opened.get();
     const auto reading = stream.read();
-    const auto connecting = web.get(s.home);
+    const auto connecting = web.get(home_url);
     own.reset();
     EXPECT_EQ(failure_of(reading), errc::aborted);
     EXPECT_FALSE(connecting.wait());
@@ -161,8 +161,8 @@ TEST(http_client_pool, does_not_reuse_a_connection_that_is_to_close_or_has_said_
   for (const std::string& last : {answer("a", "Connection: close\r\n"), answer("a") + answer("unasked")}) {
     on_a_calm_network([&](stage& s) {
       const http::client web(s.loops, {}, {.pool = {.max_connections = 1}});
-      const auto first = web.get(s.home);
-      const auto second = web.post(s.home, "text/plain", "b");
+      const auto first = web.get(home_url);
+      const auto second = web.post(home_url, "text/plain", "b");
       s.server.accept().reply(last);
       s.server.accept().reply(answer("b"));
       EXPECT_EQ(body_of(first) + body_of(second), "ab");
@@ -175,7 +175,7 @@ TEST(http_client_pool, drops_an_idle_connection_on_which_the_server_speaks) {
     far_end& idle = s.warm_up(s.web);
     idle.send(answer("", "", 408));
     EXPECT_TRUE(idle.is_given_up());
-    const auto page = s.web.post(s.home, "text/plain", "");
+    const auto page = s.web.post(home_url, "text/plain", "");
     s.server.accept().reply(answer("own"));
     EXPECT_EQ(body_of(page), "own");
   });
@@ -184,8 +184,8 @@ TEST(http_client_pool, drops_an_idle_connection_on_which_the_server_speaks) {
 TEST(http_client_pool, never_leaves_the_reply_to_a_cancelled_request_for_the_next) {
   on_a_rough_network([](stage& s) {
     const http::client web(s.loops, {}, {.pool = {.max_connections = 1}});
-    const auto cancelled = web.get(s.home);
-    const auto next = web.get(s.home);
+    const auto cancelled = web.get(home_url);
+    const auto next = web.get(home_url);
     far_end& end = s.server.accept();
     end.head();
     cancelled.cancel();
@@ -199,7 +199,7 @@ TEST(http_client_pool, never_leaves_the_reply_to_a_cancelled_request_for_the_nex
 TEST(http_client_retry, sends_an_idempotent_request_again_if_its_idle_connection_was_stale) {
   on_a_rough_network([](stage& s) {
     far_end& stale = s.warm_up(s.web);
-    const auto page = s.web.send({"PUT", s.home, {}, file_holding("content")});
+    const auto page = s.web.send({"PUT", home_url, {}, file_holding("content")});
     stale.read_through("content");
     s.sim.chance(0.5) ? stale.link.close() : stale.link.abort();
     far_end& fresh = s.server.accept();
@@ -212,14 +212,14 @@ TEST(http_client_retry, sends_an_idempotent_request_again_if_its_idle_connection
 TEST(http_client_retry, needs_one_try_however_many_connections_have_gone_stale) {
   on_a_rough_network([](stage& s) {
     const http::client web(s.loops, {.max_retries = 1});
-    const std::array pages{web.get(s.home), web.get(s.home), web.get(s.home)};
+    const std::array pages{web.get(home_url), web.get(home_url), web.get(home_url)};
     const std::array ends{&s.server.accept(), &s.server.accept(), &s.server.accept()};
     for (far_end* each : ends) each->head();
     for (far_end* each : ends) each->send(answer(""));
     for (const auto& each : pages) each.get();
     for (far_end* each : ends) each->is_dead = true;
     s.sim.sleep_for(1s);
-    const auto page = web.get(s.home);
+    const auto page = web.get(home_url);
     s.server.accept().reply(answer("fresh"));
     EXPECT_EQ(body_of(page), "fresh");
   });
@@ -231,7 +231,7 @@ TEST(http_client_retry, sends_nothing_again_where_that_is_not_safe) {
     on_a_rough_network([&](stage& s) {
       far_end* end = is_reused ? &s.warm_up(s.web) : nullptr;
       const auto page =
-          s.web.send({method, s.home, {}, streams ? http::request_body(in_pieces("@", 1)) : "@"});
+          s.web.send({method, home_url, {}, streams ? http::request_body(in_pieces("@", 1)) : "@"});
       if (end == nullptr) end = &s.server.accept();
       end->read_through("@");
       end->send(said);

@@ -133,7 +133,7 @@ void http_requests(simulation& sim) {
   web_site site(sim);
   {
     loop_group loops;
-    const duration idle_timeout = one_of<duration>(sim, {8s, 75s});
+    const auto idle_timeout = one_of<duration>(sim, {8s, 75s});
     server_bootstrap(loops)
         .pipeline(http::serve(site.routes, {.idle_timeout = idle_timeout}))
         .bind("10.0.0.1:80")
