@@ -12,7 +12,7 @@ option(SLUICE_INSTALL "Add the library to what `cmake --install` installs" ${PRO
 foreach(module IN ITEMS compression tls http websocket)
   string(TOUPPER ${module} upper_name)
   option(SLUICE_WITH_${upper_name} "Build sluice::${module}" ON)
-  if(SLUICE_WITH_${upper_name} AND EXISTS ${PROJECT_SOURCE_DIR}/src/${module}/CMakeLists.txt)
+  if(SLUICE_WITH_${upper_name})
     list(APPEND optional_modules ${module})
   endif()
 endforeach()
@@ -37,6 +37,9 @@ pkg_check_modules(liburing REQUIRED IMPORTED_TARGET liburing>=${oldest_liburing}
 # Parsing these is most of the time that a file takes to compile without optimisation.
 set(heavy_standard_headers <algorithm> <atomic> <chrono> <condition_variable> <expected> <functional> <memory>
     <mutex> <optional> <ranges> <span> <string> <thread> <vector>)
+
+# A module is one translation unit, and in one that large GCC would stop inlining even the smallest functions.
+set(library_options $<$<CXX_COMPILER_ID:GNU>:--param=large-unit-insns=1000000>)
 
 include(cmake/modules.cmake)
 add_subdirectory(src)

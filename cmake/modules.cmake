@@ -12,6 +12,7 @@ function(add_optional_module name)
   if(NOT DEFINED CMAKE_UNITY_BUILD)
     set_target_properties(sluice_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
+  target_compile_options(sluice_${name} PRIVATE ${library_options})
   target_include_directories(sluice_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
   list(TRANSFORM module_USES PREPEND sluice::)

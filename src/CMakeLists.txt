@@ -5,6 +5,7 @@ add_library(sluice ${sources})
 add_library(sluice::sluice ALIAS sluice)
 
 target_compile_features(sluice PUBLIC cxx_std_23)
+target_compile_options(sluice PRIVATE ${library_options})
 target_include_directories(sluice PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 
