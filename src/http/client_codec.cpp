@@ -19,7 +19,10 @@ class client_connection {
     return state_ == state::open && !is_last_ && open_.empty() && !body_out.is_writing();
   }
   bool has_response_begun() const noexcept { return has_response_begun_; }
-  void forget_input() noexcept { parser_.reset(); }
+  void forget_input() noexcept {
+    parser_.reset();
+    body_in_.forget_input();
+  }
   void note_cut() noexcept { was_cut_ = true; }
 
   void read(context& ctx, bytes& input) {

@@ -16,20 +16,21 @@ exchange_state::exchange_state(route_service& owner, context& ctx, request asked
   asked_.shrink_to_fit();  // Now, before the route has taken views of it.
 }
 
-/// `make` keeps the routes alive, and with them what the route's function has captured.
-template <class Make>
-void exchange_state::start_coroutine(Make make) {
-  coroutine_ = spawn(
-      home_,
-      [make = std::move(make), self = shared_from_this(), routes = owner_.routes()]() mutable -> task<> {
-        exchange handle(self);
-        try {
-          co_await make(handle);
-          if (handle.state_ && self->stage_ == stage::streaming) self->finish({});
-        } catch (...) {
-          self->fail(error::from_current_exception(""));
-        }
-      });
+/// It keeps the routes alive, and with them what the route's function has captured.
+task<> exchange_state::run_coroutine(std::shared_ptr<exchange_state> self,
+                                     std::shared_ptr<const route_table> /*routes*/,
+                                     std::move_only_function<task<>(exchange&)> make) {
+  exchange handle(self);
+  try {
+    co_await make(handle);
+    if (handle.state_ && self->stage_ == stage::streaming) self->finish({});
+  } catch (...) {
+    self->fail(error::from_current_exception(""));
+  }
+}
+
+void exchange_state::start_coroutine(std::move_only_function<task<>(exchange&)> make) {
+  coroutine_ = spawn(home_, run_coroutine(shared_from_this(), owner_.routes(), std::move(make)));
   if (coroutine_->is_done() && !coroutine_->wait()) fail(coroutine_->wait().error());
 }
 

@@ -102,6 +102,7 @@ void exchange_state::fail(const error& cause) {
 
 void exchange_state::drop() {
   if (is_answered()) return;
+  if (!connection_.is_open()) return cancel(client_has_gone());
   fail(error(errc::broken_promise, "",
              stage_ == stage::streaming ? "the route has not finished its answer"
                                         : "the route has dropped its request"));

@@ -66,8 +66,9 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
 
   void run_with_body(bytes body);
   void refuse_body();
-  template <class Make>
-  void start_coroutine(Make make);
+  void start_coroutine(std::move_only_function<task<>(exchange&)> make);
+  static task<> run_coroutine(std::shared_ptr<exchange_state> self, std::shared_ptr<const route_table> routes,
+                              std::move_only_function<task<>(exchange&)> make);
   std::optional<error> objection_to_reader();
   void ask_for_body();
   void serve_reader();
