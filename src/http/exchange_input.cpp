@@ -4,6 +4,26 @@
 #include "http/route_service.hpp"
 
 namespace sluice::http::detail {
+namespace {
+
+/// A loop whose shutdown runs out of time destroys its coroutines. That is not a route dropping its request.
+class shutdown_notice {
+ public:
+  /// `held` is the handle's own, which the route may have moved elsewhere by then.
+  explicit shutdown_notice(const std::shared_ptr<exchange_state>& held) noexcept : held_(&held) {}
+  shutdown_notice(const shutdown_notice&) = delete;
+  shutdown_notice& operator=(const shutdown_notice&) = delete;
+  ~shutdown_notice() {
+    if (held_ != nullptr && *held_) (*held_)->fail(status_error(503));
+  }
+
+  void dismiss() noexcept { held_ = nullptr; }
+
+ private:
+  const std::shared_ptr<exchange_state>* held_;
+};
+
+}  // namespace
 
 exchange_state::exchange_state(route_service& owner, context& ctx, request asked)
     : owner_(owner),
@@ -21,12 +41,14 @@ task<> exchange_state::run_coroutine(std::shared_ptr<exchange_state> self,
                                      std::shared_ptr<const route_table> /*routes*/,
                                      std::move_only_function<task<>(exchange&)> make) {
   exchange handle(self);
+  shutdown_notice notice(handle.state_);
   try {
     co_await make(handle);
     if (handle.state_ && self->stage_ == stage::streaming) self->finish({});
   } catch (...) {
     self->fail(error::from_current_exception(""));
   }
+  notice.dismiss();
 }
 
 void exchange_state::start_coroutine(std::move_only_function<task<>(exchange&)> make) {

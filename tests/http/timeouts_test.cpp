@@ -4,6 +4,7 @@
 #include <sluice/testing/simulation.hpp>
 
 #include "http/served.hpp"
+#include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
 namespace sluice::test::serving {
@@ -160,6 +161,10 @@ class http_shutdown : public both_pollers {
     http::router routes;
     routes.get("/late", [this](http::exchange asked) { late.put(std::move(asked)); });
     routes.post("/", [](const http::request& asked) { return plain(asked.body.view()); });
+    routes.get("/endless", [](http::exchange& asked) -> task<> {
+      asked.start({});
+      co_await sleep_for(never_due);
+    });
     return http::serve(routes);
   }
 
@@ -209,6 +214,17 @@ TEST_P(http_shutdown, waits_for_a_request_that_has_begun_to_arrive) {
     EXPECT_THAT(answers_in(far.read_to_end()), ElementsAre("200 body"));
     EXPECT_TRUE(far.saw_fin());
   }
+}
+
+TEST_P(http_shutdown, that_runs_out_of_time_resets_and_blames_no_route) {
+  const log_capture errors(log_level::error);
+  peer busy = server.connect().far;
+  busy.send(get("/endless"));
+  ASSERT_EQ(busy.read(12), "HTTP/1.1 200");
+  value_of(server.loops().shutdown(1ms));
+  busy.read_to_end();
+  EXPECT_TRUE(busy.saw_reset());
+  EXPECT_THAT(errors.lines(), IsEmpty());
 }
 
 TEST_P(http_shutdown, lets_a_body_that_is_being_sent_end) {
