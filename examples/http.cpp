@@ -24,10 +24,8 @@ std::uint64_t number_in(const http::request& asked, std::string_view name, std::
 http::response plaintext(const http::request& /*asked*/) { return {200, "text/plain", "Hello, World!"}; }
 
 sluice::task<> echo(http::exchange& client) {
-  // Read first, so that a client that asks is told to go ahead.
-  std::optional<sluice::bytes> piece = co_await client.read();
   client.start({.headers = {{"Content-Type", "application/octet-stream"}}});
-  for (; piece; piece = co_await client.read()) co_await client.write(std::move(*piece));
+  while (auto piece = co_await client.read()) co_await client.write(std::move(*piece));
 }
 
 sluice::task<http::response> delay(const http::request& asked) {

@@ -81,6 +81,12 @@ void body_writer::write(context& ctx, source piece) {
   }
 }
 
+[[gnu::noinline]] void body_writer::write_rest(context& ctx, response& whole) {
+  write(ctx, std::move(whole.body));
+  if (whole.streamed) write(ctx, std::move(*whole.streamed));
+  end(ctx, whole.trailers);
+}
+
 void body_writer::end(context& ctx, const headers& trailers) {
   admit(0);
   if (framing_ == framing::counted && remaining_ != 0) throw wrong_length("shorter");

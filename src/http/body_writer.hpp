@@ -31,6 +31,9 @@ class body_writer {
   void write(context& ctx, source piece);
   void end(context& ctx, const headers& trailers);
 
+  /// Writes what is left in it, and ends.
+  void write_rest(context& ctx, response& whole);
+
   /// Throws if a body is under way.
   void require_outside(std::string_view doing) const {
     if (is_writing()) throw error(errc::truncated, doing, "a body has had no http::body_end");

@@ -86,7 +86,7 @@ void write_decimal(std::span<char> out, long number) noexcept {
 
 }  // namespace
 
-date_text format_date(date when) noexcept {
+[[gnu::noinline]] date_text format_date(date when) noexcept {
   using namespace std::chrono;
   constexpr date earliest = sys_days(year(0) / January / 1);
   constexpr date latest = sys_days(year(10000) / January / 1) - seconds(1);

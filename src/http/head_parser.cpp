@@ -16,11 +16,12 @@ constexpr character_set host_characters =
     letter_characters | digit_characters | character_set("-._~%!$&'()*+,;=");
 constexpr character_set literal_host_characters = host_characters | character_set(":");
 
-[[noreturn, gnu::cold]] void reject(std::string_view cause, int status = 400) {
+[[noreturn, gnu::cold, gnu::noinline]] void reject(std::string_view cause, int status = 400) {
   throw status_error(status, cause);
 }
 
-[[noreturn, gnu::cold]] void reject_size(int status, std::string_view what, std::size_t limit) {
+[[noreturn, gnu::cold, gnu::noinline]] void reject_size(int status, std::string_view what,
+                                                        std::size_t limit) {
   reject(std::string(what) + " is over " + std::to_string(limit) + " bytes", status);
 }
 
@@ -58,7 +59,7 @@ bool is_authority(std::string_view text) {
 }
 
 /// The host and port of a target such as "http://example.com/a".
-std::string_view authority_in(std::string_view target) {
+[[gnu::noinline]] std::string_view authority_in(std::string_view target) {
   constexpr character_set scheme_characters = letter_characters | digit_characters | character_set("+-.");
   const std::size_t scheme_size = scheme_characters.span(target);
   if (scheme_size == 0 || !target.substr(scheme_size).starts_with("://"))
@@ -71,7 +72,7 @@ std::string_view authority_in(std::string_view target) {
 }
 
 /// For one that is no path, or is that of a CONNECT (RFC 9112, section 3.2).
-[[gnu::cold]] void check_unusual_target(std::string_view method, std::string_view target) {
+[[gnu::cold, gnu::noinline]] void check_unusual_target(std::string_view method, std::string_view target) {
   if (method == "CONNECT") {
     const std::size_t colon = target.rfind(':');
     const std::uint64_t port = parse_length(target.substr(colon + 1)).value_or(0);
@@ -85,7 +86,7 @@ std::string_view authority_in(std::string_view target) {
 }
 
 /// The fields of a response whose lines have been checked, but are not as `headers` keeps them.
-[[gnu::cold]] headers tidied(std::string_view lines) {
+[[gnu::cold, gnu::noinline]] headers tidied(std::string_view lines) {
   std::vector<std::string> unfolded;
   while (!lines.empty()) {
     std::string_view line = lines.substr(0, lines.find('\n'));
@@ -213,7 +214,9 @@ void head_parser::parse_status_line(std::string_view line) {
                                                              role kind) {
   const std::string_view window = input.substr(0, max_size);
   for (std::size_t start = std::min(line_start_, window.size());;) {
-    const std::optional<std::size_t> end = find_line_end(window, start, kind == role::response);
+    const bool is_last = std::string_view(window.data() + start, window.size() - start).starts_with("\r\n");
+    const std::optional<std::size_t> end =
+        is_last ? start : find_line_end(window, start, kind == role::response);
     if (!end) {
       if (input.size() >= max_size)
         reject_size(431, kind == role::trailers ? "the block of trailers" : "the head", max_size);
@@ -234,7 +237,7 @@ bool head_parser::parse_trailers(std::string_view input, std::size_t max_size) {
   return parse_fields(input, max_size, role::trailers);
 }
 
-void head_parser::note_field(std::uint8_t which, std::string_view value, role kind) {
+[[gnu::noinline]] void head_parser::note_field(std::uint8_t which, std::string_view value, role kind) {
   const bool is_repeated = facts_.has(which);
   facts_.notable |= which;
   if (kind == role::trailers) return;

@@ -6,7 +6,7 @@
 
 namespace sluice::http::detail {
 
-std::optional<std::uint64_t> take_framing_fields(headers& fields) {
+[[gnu::noinline]] std::optional<std::uint64_t> take_framing_fields(headers& fields) {
   std::optional<std::uint64_t> length;
   if (const std::optional<std::string> declared = fields.joined("Content-Length")) {
     length = parse_length(*declared);
@@ -22,8 +22,8 @@ std::optional<std::uint64_t> take_framing_fields(headers& fields) {
   return length;
 }
 
-std::optional<std::uint64_t> agreed_length(std::optional<std::uint64_t> declared,
-                                           std::optional<std::uint64_t> known) {
+[[gnu::noinline]] std::optional<std::uint64_t> agreed_length(std::optional<std::uint64_t> declared,
+                                                             std::optional<std::uint64_t> known) {
   if (declared && known && *declared != *known) {
     throw error(std::errc::invalid_argument, "write a head",
                 "its Content-Length is " + std::to_string(*declared) + ", but the body has " +

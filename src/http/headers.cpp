@@ -78,14 +78,14 @@ std::optional<std::string> headers::joined(std::string_view name) const {
   return all;
 }
 
-bool headers::has_item(std::string_view name, std::string_view item) const noexcept {
+[[gnu::noinline]] bool headers::has_item(std::string_view name, std::string_view item) const noexcept {
   for (std::string_view lines = text(); const auto value = next_named(lines, name);) {
     if (list_contains(*value, item)) return true;
   }
   return false;
 }
 
-headers& headers::add(std::string_view name, std::string_view value) {
+[[gnu::noinline]] headers& headers::add(std::string_view name, std::string_view value) {
   if (!is_token(name)) {
     throw error(std::errc::invalid_argument, "add the field '" + std::string(name) + "'",
                 "its name is not a token");
@@ -104,14 +104,14 @@ headers& headers::add(std::string_view name, std::string_view value) {
   return *this;
 }
 
-headers& headers::set(std::string_view name, std::string_view value) {
+[[gnu::noinline]] headers& headers::set(std::string_view name, std::string_view value) {
   if (!contains(name)) return add(name, value);
   headers changed = *this;
   changed.remove(name).add(name, value);
   return *this = std::move(changed);
 }
 
-headers& headers::remove(std::string_view name) {
+[[gnu::noinline]] headers& headers::remove(std::string_view name) {
   if (!contains(name)) return *this;
   return *this = without(*this, [name](std::string_view each) { return equal_ignoring_case(each, name); });
 }

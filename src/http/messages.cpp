@@ -86,6 +86,10 @@ request request::share() const {
   return shared;
 }
 
+[[gnu::flatten]] response::response(int status_code, std::string_view content_type, std::string_view content)
+    : response(status_code, content_type,
+               content.empty() ? bytes() : std::move(buffer(content.size()).write(content))) {}
+
 response::response(int status_code, std::string_view content_type, bytes content)
     : response_head{.status = status_code, .headers = with_content_type(content_type)},
       body(std::move(content)) {}

@@ -27,6 +27,15 @@ std::string decoded_segment(std::string_view text) {
   return std::move(*plain);
 }
 
+/// Only the escapes that keep a character from being special stay.
+std::string canonical_path(std::string_view path) {
+  constexpr character_set plain_characters = character_set::range(0, 0xff) - "%/";
+  std::string canonical;
+  while (!path.empty())
+    canonical += '/' + percent_encode(decoded_segment(take_segment(path)), plain_characters);
+  return canonical;
+}
+
 template <class Nodes>
 auto place_for(Nodes& sorted, std::string_view segment) noexcept {
   // By size first, which decides most comparisons.
@@ -56,13 +65,25 @@ const routed* search(const route_node& node, std::string_view path, bool has_esc
   return found != nullptr ? found : choose(node.rest);
 }
 
+/// For a path that has escapes, or that only a pattern with parameters may fit.
+template <class Choose>
+[[gnu::noinline]] const routed* search_further(const detail::route_table& table, std::string_view path,
+                                               const Choose& choose) {
+  const bool has_escapes = path.contains('%');
+  if (has_escapes) {
+    const auto exact = table.exact.find(canonical_path(path));
+    if (const routed* found = exact != table.exact.end() ? choose(exact->second) : nullptr) return found;
+  }
+  return search(table.paths, path, has_escapes, choose);
+}
+
 template <class Choose>
 const routed* search(const detail::route_table& table, const request_head& head, const Choose& choose) {
   const std::string_view path = head.path();
   if (path.empty()) return choose(table.pathless);
-  const bool has_escapes = path.contains('%');
-  if (has_escapes) decoded_segment(path);
-  return search(table.paths, path, has_escapes, choose);
+  const auto exact = table.exact.find(path);
+  const routed* found = exact != table.exact.end() ? choose(exact->second) : nullptr;
+  return found != nullptr ? found : search_further(table, path, choose);
 }
 
 const routed* with_method(const std::vector<routed>& routes, std::string_view method) noexcept {
@@ -97,12 +118,15 @@ void route_table::add(std::string_view method, std::string_view pattern, route a
   };
   if (pattern != "*" && (!pattern.starts_with('/') || pattern.contains('?')))
     throw bad("its pattern must start with / and have no query");
+  if (pattern.contains("/{")) throw bad("write a parameter as :name");
+  if (!percent_decode(pattern)) throw bad("write a % as %25");
   route_node* node = &paths;
   std::vector<routed>* routes = &pathless;
   std::set<std::string_view> names;
-  for (std::string_view path = pattern; path.starts_with('/');) {
+  const bool has_parameters = pattern.contains("/:") || pattern.contains("/*");
+  if (pattern != "*" && !has_parameters) routes = &exact[canonical_path(pattern)];
+  for (std::string_view path = pattern; has_parameters && !path.empty();) {
     const std::string_view segment = take_segment(path);
-    if (segment.starts_with('{')) throw bad("write a parameter as :name");
     if ((segment.starts_with(':') || segment.starts_with('*')) && !names.insert(segment.substr(1)).second)
       throw bad("two parameters have one name");
     if (segment.starts_with('*')) {
@@ -114,7 +138,7 @@ void route_table::add(std::string_view method, std::string_view pattern, route a
       node->parameter.resize(1);
       node = &node->parameter.front();
     } else {
-      const std::string plain = percent_decode(segment).value_or(std::string(segment));
+      const std::string plain = decoded_segment(segment);
       const auto place = place_for(node->fixed, plain);
       node = place != node->fixed.end() && place->segment == plain
                  ? &*place
@@ -124,11 +148,11 @@ void route_table::add(std::string_view method, std::string_view pattern, route a
   }
   if (with_method(*routes, method) != nullptr) throw bad("there is one for those paths already");
   routes->push_back({.method = std::string(method),
-                     .pattern = std::string(names.empty() ? "" : pattern),
+                     .pattern = std::string(has_parameters ? pattern : ""),
                      .answer = std::move(answer)});
 }
 
-const routed* route_table::find(const request_head& head) const {
+[[gnu::flatten]] const routed* route_table::find(const request_head& head) const {
   return search(*this, head, [method = head.method()](const std::vector<routed>& routes) {
     const routed* found = with_method(routes, method);
     if (found == nullptr && method == "HEAD") found = with_method(routes, "GET");

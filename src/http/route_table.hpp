@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include <sluice/http/router.hpp>
@@ -18,7 +19,7 @@ struct routed {
   route answer;
 };
 
-/// The routes whose patterns begin with the same segments.
+/// The routes with parameters whose patterns begin with the same segments.
 struct route_node {
   std::string segment;
   std::vector<routed> here = {};
@@ -31,6 +32,10 @@ struct route_node {
 /// route.
 void decode_needless_escapes(request_head& head);
 
+struct path_hash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
 struct route_table {
   void add(std::string_view method, std::string_view pattern, route answer);
 
@@ -41,6 +46,9 @@ struct route_table {
   std::optional<response> answer_other_method(const request_head& head) const;
 
   router_options options;
+
+  /// Those without parameters, by their `canonical_path`.
+  std::unordered_map<std::string, std::vector<routed>, path_hash, std::equal_to<>> exact;
   route_node paths;
   std::vector<routed> pathless;
   std::optional<routed> otherwise;

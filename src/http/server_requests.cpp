@@ -17,7 +17,8 @@ server_connection::server_connection(const server_options& options)
   }
 }
 
-void server_connection::read(context& ctx, bytes& input) {
+/// Every request takes this way, so its usual steps are inlined, and the others are kept out.
+[[gnu::flatten]] void server_connection::read(context& ctx, bytes& input) {
   is_reading_ = true;
   try {
     while (!input.empty() && input_ == input_state::open) {
@@ -67,7 +68,7 @@ void server_connection::read(context& ctx, bytes& input) {
   ctx.pass(std::move(head));
 }
 
-void server_connection::read_body(context& ctx, bytes& input) {
+[[gnu::noinline]] void server_connection::read_body(context& ctx, bytes& input) {
   if (!open_.empty()) open_.back().awaits_go_ahead = false;
   body_reader::step taken = body_in_.next(input, options_.max_head);
   if (!taken.piece.empty()) ctx.pass(std::move(taken.piece));
@@ -82,7 +83,7 @@ void server_connection::read_body(context& ctx, bytes& input) {
 }
 
 /// Call it after anything that changes what the connection is waiting for.
-void server_connection::update(context& ctx) {
+[[gnu::noinline]] void server_connection::update(context& ctx) {
   if (is_reading_ || ctx.is_removed()) return;
   // After the last request, reading goes on and discards, so that a client that goes away is noticed.
   if (must_wait() && !open_.back().may_switch && (open_.back().is_last || is_draining_))
@@ -131,7 +132,7 @@ void server_connection::on_timeout(context& ctx, awaited what) {
       ctx, status_error(408, what == awaited::head ? "the head has taken too long" : "the body has stalled"));
 }
 
-void server_connection::fail_input(context& ctx, const error& cause) {
+[[gnu::noinline]] void server_connection::fail_input(context& ctx, const error& cause) {
   if (!body_in_.is_reading()) return refuse(ctx, next_number_, cause);
   const std::uint32_t number = next_number_ - 1;
   ctx.pass_event(request_failed{.request = number, .cause = cause});

@@ -89,7 +89,8 @@ using framing = body_writer::framing;
   return is_interim ? std::nullopt : std::optional(rest);
 }
 
-void server_connection::write(context& ctx, response&& whole) {
+/// The same holds here as for `read`.
+[[gnu::flatten]] void server_connection::write(context& ctx, response&& whole) {
   if (!admits_response()) return;
   std::optional<std::uint64_t> length = whole.body.size();
   const bool has_more = whole.streamed || !whole.trailers.empty();
@@ -102,9 +103,7 @@ void server_connection::write(context& ctx, response&& whole) {
   if (!rest) return update(ctx);
   if (has_more) [[unlikely]] {
     body_out_.begin(*rest, length.value_or(0));
-    body_out_.write(ctx, std::move(whole.body));
-    if (whole.streamed) body_out_.write(ctx, std::move(*whole.streamed));
-    body_out_.end(ctx, whole.trailers);
+    body_out_.write_rest(ctx, whole);
   }
   finish_response(ctx);
   if (input_ != input_state::switched || !whole.next_protocol) return;
@@ -149,7 +148,7 @@ void server_connection::give_go_ahead(context& ctx, std::uint32_t number) {
   update(ctx);
 }
 
-void server_connection::send_own_answers(context& ctx) {
+[[gnu::noinline]] void server_connection::send_own_answers(context& ctx) {
   if (body_out_.is_writing()) return;
   if (!open_.empty()) {
     if (open_.front().has_go_ahead && open_.front().awaits_go_ahead) write(ctx, response(100));
@@ -164,7 +163,7 @@ void server_connection::send_own_answers(context& ctx) {
   }
 }
 
-void server_connection::end_connection(context& ctx) {
+[[gnu::noinline]] void server_connection::end_connection(context& ctx) {
   input_ = input_state::ended;
   has_closed_ = true;
   open_.clear();

@@ -18,7 +18,7 @@ class status_category final : public std::error_category {
 
 }  // namespace
 
-std::string_view reason_of(int status) noexcept {
+[[gnu::noinline]] std::string_view reason_of(int status) noexcept {
   switch (status) {
     case 100: return "Continue";
     case 101: return "Switching Protocols";
@@ -79,7 +79,7 @@ std::string_view reason_of(int status) noexcept {
   }
 }
 
-error status_error(int status, std::string_view explanation) {
+[[gnu::noinline]] error status_error(int status, std::string_view explanation) {
   if (status < 400 || status > 599)
     return {std::errc::invalid_argument, "make a status_error", "its status must be from 400 to 599"};
   return {std::error_code(status, status_category::only()), "",

@@ -63,6 +63,11 @@ CONSTANTS = {
     "Requests' bodies that": ("src/http/request_decompressor.cpp", r"most_in_a_turn = (.*);"),
     "Small frames that answer": ("src/websocket/frame_writer.cpp", r"largest_batch = (.*);"),
     "Decompressed messages of a channel": ("src/websocket/message_assembler.cpp", r"expansion_in_a_turn = (.*);"),
+    "First line of a chunk": ("src/http/body_reader.cpp", r"longest_chunk_line = (.*);"),
+    "Body that waits for an exchange": ("src/http/exchange_input.cpp", r"most_unread = (.*);"),
+    "Answers that wait": ("src/http/route_service.cpp", r"most_held = (.*);"),
+    "Unread bytes of a response": ("src/http/client_download.cpp", r"most_unread = (.*);"),
+    "Unread pieces of a response": ("src/http/client_download.cpp", r"most_pieces = (.*);"),
 }
 
 NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "simulation_options::time_limit",

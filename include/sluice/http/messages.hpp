@@ -130,8 +130,7 @@ class response : public response_head {
   explicit response(response_head&& head) noexcept : response_head(std::move(head)) {}
 
   response(int status_code, std::string_view content_type, bytes content);
-  response(int status_code, std::string_view content_type, std::string_view content)
-      : response(status_code, content_type, bytes::copy_of(content)) {}
+  response(int status_code, std::string_view content_type, std::string_view content);
 
   /// These two are read only as fast as the client takes them. A file goes by sendfile where it can.
   response(int status_code, std::string_view content_type, source content);
