@@ -6,8 +6,6 @@
 #include <sluice/websocket/codec.hpp>
 #include <sluice/websocket/connect.hpp>
 #include <sluice/websocket/control.hpp>
-#include <sluice/websocket/extensions.hpp>
-#include <sluice/websocket/handshake.hpp>
 #include <sluice/websocket/message.hpp>
 #include <sluice/websocket/options.hpp>
 #include <sluice/websocket/prepared.hpp>

@@ -6,7 +6,9 @@
 
 #include <sluice/http/field_syntax.hpp>
 #include <sluice/websocket/codec.hpp>
-#include <sluice/websocket/handshake.hpp>
+
+#include "websocket/extensions.hpp"
+#include "websocket/handshake.hpp"
 
 namespace sluice::websocket {
 namespace {
@@ -19,7 +21,7 @@ http::response ask_for_upgrade(std::string_view cause) {
   return refuse(426, cause)
       .with("Upgrade", "websocket")
       .with("Connection", "Upgrade")
-      .with("Sec-WebSocket-Version", version);
+      .with("Sec-WebSocket-Version", detail::version);
 }
 
 /// Behind a proxy that ends TLS, our own scheme is unknown, so only hosts and ports are compared with `Host`.
@@ -44,21 +46,21 @@ http::response accept(const http::request_head& asked, pipeline_builder build,
   if (!asked.asks_for_upgrade("websocket")) return ask_for_upgrade("this is a WebSocket");
   if (asked.method() != "GET" || asked.has_body)
     return refuse(400, "a WebSocket begins with a GET that has no body");
-  if (value_of("Sec-WebSocket-Version") != version)
+  if (value_of("Sec-WebSocket-Version") != detail::version)
     return ask_for_upgrade("the version of WebSocket must be 13");
   const std::string key = value_of("Sec-WebSocket-Key");
-  if (!is_valid_key(key)) return refuse(400, "Sec-WebSocket-Key must be 16 bytes in base64");
+  if (!detail::is_valid_key(key)) return refuse(400, "Sec-WebSocket-Key must be 16 bytes in base64");
   if (!admits_origin(asked.headers, settings.origins))
     return refuse(403, "pages of that origin may not connect");
 
-  std::optional<deflate_answer> deflate;
+  std::optional<detail::deflate_answer> deflate;
   if (settings.deflate) {
-    auto answer = answer_extensions(value_of("Sec-WebSocket-Extensions"), *settings.deflate);
+    auto answer = detail::answer_extensions(value_of("Sec-WebSocket-Extensions"), *settings.deflate);
     if (!answer) return refuse(400, answer.error().message());
     deflate = std::move(*answer);
   }
   const std::optional<std::string> chosen =
-      choose_subprotocol(value_of("Sec-WebSocket-Protocol"), settings.subprotocols);
+      detail::choose_subprotocol(value_of("Sec-WebSocket-Protocol"), settings.subprotocols);
 
   // Made now, so that bad options are the route's error, and not one behind a 101.
   const auto framer = std::make_shared<codec>(side::server, settings.connection,
@@ -69,8 +71,9 @@ http::response accept(const http::request_head& asked, pipeline_builder build,
         handlers.add(std::move(*framer));
         if (build) build(handlers);
       });
-  answer.headers = {
-      {"Upgrade", "websocket"}, {"Connection", "Upgrade"}, {"Sec-WebSocket-Accept", accept_value(key)}};
+  answer.headers = {{"Upgrade", "websocket"},
+                    {"Connection", "Upgrade"},
+                    {"Sec-WebSocket-Accept", detail::accept_value(key)}};
   if (chosen) answer.headers.add("Sec-WebSocket-Protocol", *chosen);
   if (deflate) answer.headers.add("Sec-WebSocket-Extensions", deflate->header);
   return answer;

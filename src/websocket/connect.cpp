@@ -8,7 +8,9 @@
 #include <sluice/http/url.hpp>
 #include <sluice/tls/codec.hpp>
 #include <sluice/websocket/codec.hpp>
-#include <sluice/websocket/handshake.hpp>
+
+#include "websocket/extensions.hpp"
+#include "websocket/handshake.hpp"
 
 namespace sluice::websocket {
 namespace {
@@ -39,11 +41,11 @@ http::request_head upgrade_request(const http::url& where, const connect_options
   if (!fields.contains("Host")) fields.add("Host", where.authority());
   fields.set("Upgrade", "websocket")
       .set("Connection", "Upgrade")
-      .set("Sec-WebSocket-Version", version)
-      .set("Sec-WebSocket-Key", make_key());
+      .set("Sec-WebSocket-Version", detail::version)
+      .set("Sec-WebSocket-Key", detail::make_key());
   if (!settings.subprotocols.empty())
-    fields.set("Sec-WebSocket-Protocol", offer_subprotocols(settings.subprotocols));
-  if (settings.deflate) fields.set("Sec-WebSocket-Extensions", offer_deflate(*settings.deflate));
+    fields.set("Sec-WebSocket-Protocol", detail::offer_subprotocols(settings.subprotocols));
+  if (settings.deflate) fields.set("Sec-WebSocket-Extensions", detail::offer_deflate(*settings.deflate));
   return {"GET", where.target(), std::move(fields)};
 }
 
@@ -67,14 +69,14 @@ class opener final : public reader<http::response_head> {
     if (!http::equal_ignoring_case(value_of("Upgrade"), "websocket") ||
         !answer.headers.has_item("Connection", "upgrade") ||
         value_of("Sec-WebSocket-Accept") !=
-            accept_value(asking_.headers.find("Sec-WebSocket-Key").value_or(""))) {
+            detail::accept_value(asking_.headers.find("Sec-WebSocket-Key").value_or(""))) {
       throw error(errc::malformed, opening,
                   "the server's 101 is not the answer to this request for a WebSocket");
     }
-    const auto chosen =
-        value_or_throw(accept_subprotocol(value_of("Sec-WebSocket-Protocol"), settings_.subprotocols));
+    const auto chosen = value_or_throw(
+        detail::accept_subprotocol(value_of("Sec-WebSocket-Protocol"), settings_.subprotocols));
     const auto deflate =
-        value_or_throw(accept_extensions(value_of("Sec-WebSocket-Extensions"), settings_.deflate));
+        value_or_throw(detail::accept_extensions(value_of("Sec-WebSocket-Extensions"), settings_.deflate));
 
     pipeline& handlers = ctx.pipeline();
     if (chosen) ctx.channel().set(subprotocol, *chosen);

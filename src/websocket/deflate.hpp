@@ -8,7 +8,6 @@
 
 #include <sluice/compression/compressor.hpp>
 #include <sluice/compression/decompressor.hpp>
-#include <sluice/websocket/extensions.hpp>
 #include <sluice/websocket/options.hpp>
 
 namespace sluice::websocket::detail {

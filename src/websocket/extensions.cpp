@@ -1,4 +1,4 @@
-#include <sluice/websocket/extensions.hpp>
+#include "websocket/extensions.hpp"
 
 #include <algorithm>
 #include <span>
@@ -10,10 +10,8 @@
 
 #include "websocket/window_bits.hpp"
 
-namespace sluice::websocket {
+namespace sluice::websocket::detail {
 namespace {
-
-using detail::most_window_bits;
 
 constexpr std::string_view deflate_name = "permessage-deflate";
 
@@ -88,7 +86,7 @@ bool read_flag(bool& flag, const std::optional<std::string>& value) {
 }
 
 bool read_bits(std::optional<int>& bits, const std::optional<std::string>& value) {
-  for (int each = detail::fewest_window_bits; each <= most_window_bits; ++each) {
+  for (int each = fewest_window_bits; each <= most_window_bits; ++each) {
     if (value == std::to_string(each)) return !std::exchange(bits, each);
   }
   return false;
@@ -147,14 +145,14 @@ deflate_answer answer_offer(const stated_terms& offer, const deflate_parameters&
 }  // namespace
 
 std::string offer_deflate(const deflate_parameters& wishes) {
-  detail::check_window_bits(wishes);
+  check_window_bits(wishes);
   return spell(wishes) +
          (wishes.client_max_window_bits == most_window_bits ? "; client_max_window_bits" : "");
 }
 
 result<std::optional<deflate_answer>> answer_extensions(std::string_view offers,
                                                         const deflate_parameters& wishes) {
-  detail::check_window_bits(wishes);
+  check_window_bits(wishes);
   const result<std::vector<extension>> listed = parse_extensions(offers);
   if (!listed) return std::unexpected(listed.error());
   for (const extension& each : *listed) {
@@ -165,7 +163,7 @@ result<std::optional<deflate_answer>> answer_extensions(std::string_view offers,
 
 result<std::optional<deflate_parameters>> accept_extensions(std::string_view answer,
                                                             const std::optional<deflate_parameters>& wishes) {
-  if (wishes) detail::check_window_bits(*wishes);
+  if (wishes) check_window_bits(*wishes);
   const result<std::vector<extension>> listed = parse_extensions(answer);
   if (!listed) return std::unexpected(listed.error());
   if (listed->empty()) return std::nullopt;
@@ -181,4 +179,4 @@ result<std::optional<deflate_parameters>> accept_extensions(std::string_view ans
   return combine(*terms, *wishes);
 }
 
-}  // namespace sluice::websocket
+}  // namespace sluice::websocket::detail

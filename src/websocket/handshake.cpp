@@ -1,4 +1,4 @@
-#include <sluice/websocket/handshake.hpp>
+#include "websocket/handshake.hpp"
 
 #include <openssl/evp.h>
 #include <openssl/sha.h>
@@ -11,7 +11,7 @@
 
 #include "websocket/random.hpp"
 
-namespace sluice::websocket {
+namespace sluice::websocket::detail {
 namespace {
 
 std::string base64(std::span<const unsigned char> data) {
@@ -23,7 +23,7 @@ std::string base64(std::span<const unsigned char> data) {
 
 }  // namespace
 
-std::string make_key() { return base64(detail::random_value<std::array<unsigned char, 16>>()); }
+std::string make_key() { return base64(random_value<std::array<unsigned char, 16>>()); }
 
 bool is_valid_key(std::string_view key) noexcept {
   constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -67,4 +67,4 @@ result<std::optional<std::string>> accept_subprotocol(std::string_view answer,
       error(errc::malformed, "read Sec-WebSocket-Protocol", "'" + chosen + "' was not offered"));
 }
 
-}  // namespace sluice::websocket
+}  // namespace sluice::websocket::detail

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <sluice/websocket/extensions.hpp>
+#include <sluice/base/error.hpp>
+#include <sluice/websocket/options.hpp>
 
 namespace sluice::websocket::detail {
 

@@ -1,15 +1,15 @@
-#include <sluice/websocket/handshake.hpp>
+#include "websocket/handshake.hpp"
 
 #include <gmock/gmock.h>
 
-#include <sluice/websocket/extensions.hpp>
-
 #include "support/thrown_by.hpp"
+#include "websocket/extensions.hpp"
 
 namespace sluice::test {
 namespace {
 
-using namespace websocket;
+using namespace websocket::detail;
+using websocket::deflate_parameters;
 
 TEST(a_websocket_key, has_the_accept_value_of_the_rfcs_example) {
   EXPECT_EQ(accept_value("dGhlIHNhbXBsZSBub25jZQ=="), "s3pPLMBiTxaQ9kYGzzhZRbK+xOo=");

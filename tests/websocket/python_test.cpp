@@ -8,6 +8,7 @@
 #include "faults/child_process.hpp"
 #include "support/test_server.hpp"
 #include "websocket/connection.hpp"
+#include "websocket/extensions.hpp"
 
 namespace sluice::test {
 namespace {
@@ -67,8 +68,8 @@ struct meeting {
 
 std::string our_header(const meeting& terms) {
   if (!terms.deflate) return {};
-  if (terms.ours == side::client) return websocket::offer_deflate(*terms.deflate);
-  return websocket::answer_extensions("permessage-deflate; client_max_window_bits", *terms.deflate)
+  if (terms.ours == side::client) return websocket::detail::offer_deflate(*terms.deflate);
+  return websocket::detail::answer_extensions("permessage-deflate; client_max_window_bits", *terms.deflate)
       .value()
       ->header;
 }

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include <sluice/http/messages.hpp>
-#include <sluice/websocket/extensions.hpp>
 #include <sluice/websocket/options.hpp>
 
 namespace sluice::websocket {

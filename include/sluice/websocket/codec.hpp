@@ -6,7 +6,6 @@
 
 #include <sluice/channel/handler.hpp>
 #include <sluice/websocket/control.hpp>
-#include <sluice/websocket/extensions.hpp>
 #include <sluice/websocket/message.hpp>
 #include <sluice/websocket/options.hpp>
 #include <sluice/websocket/prepared.hpp>

@@ -8,7 +8,6 @@
 #include <sluice/bootstrap/client_bootstrap.hpp>
 #include <sluice/http/headers.hpp>
 #include <sluice/tls/context.hpp>
-#include <sluice/websocket/extensions.hpp>
 #include <sluice/websocket/options.hpp>
 
 namespace sluice::websocket {

@@ -17,6 +17,20 @@ enum class side : std::uint8_t { client, server };
 /// The one that the opening handshake has chosen, for `channel::get`. It is unset if there is none.
 inline const attribute<std::string> subprotocol;
 
+/// The terms of permessage-deflate (RFC 7692): what a side wishes for, or what both have agreed.
+struct deflate_parameters {
+  /// That side compresses each message by itself. It compresses less, but nobody keeps a window for it
+  /// between messages.
+  bool server_no_context_takeover = false;
+  bool client_no_context_takeover = false;
+
+  /// That side refers back at most 2^bits bytes. From 8 to 15.
+  int server_max_window_bits = 15;
+  int client_max_window_bits = 15;
+
+  bool operator==(const deflate_parameters&) const = default;
+};
+
 struct options {
   /// Whether handlers read each `fragment` as it arrives, in constant memory, and not whole `message`s.
   bool read_fragments = false;

@@ -8,22 +8,9 @@
 #include <string_view>
 
 #include <sluice/base/error.hpp>
+#include <sluice/websocket/options.hpp>
 
-namespace sluice::websocket {
-
-/// What a side wishes for, or what both have agreed.
-struct deflate_parameters {
-  /// That side compresses each message by itself. It compresses less, but nobody keeps a window for it
-  /// between messages.
-  bool server_no_context_takeover = false;
-  bool client_no_context_takeover = false;
-
-  /// That side refers back at most 2^bits bytes. From 8 to 15.
-  int server_max_window_bits = 15;
-  int client_max_window_bits = 15;
-
-  bool operator==(const deflate_parameters&) const = default;
-};
+namespace sluice::websocket::detail {
 
 struct deflate_answer {
   deflate_parameters agreed;
@@ -46,4 +33,4 @@ result<std::optional<deflate_answer>> answer_extensions(std::string_view offers,
 result<std::optional<deflate_parameters>> accept_extensions(std::string_view answer,
                                                             const std::optional<deflate_parameters>& wishes);
 
-}  // namespace sluice::websocket
+}  // namespace sluice::websocket::detail

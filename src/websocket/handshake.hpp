@@ -10,7 +10,7 @@
 
 #include <sluice/base/error.hpp>
 
-namespace sluice::websocket {
+namespace sluice::websocket::detail {
 
 /// The value of `Sec-WebSocket-Version`.
 inline constexpr std::string_view version = "13";
@@ -35,4 +35,4 @@ std::optional<std::string> choose_subprotocol(std::string_view offer, std::span<
 result<std::optional<std::string>> accept_subprotocol(std::string_view answer,
                                                       std::span<const std::string> wanted);
 
-}  // namespace sluice::websocket
+}  // namespace sluice::websocket::detail
