@@ -29,6 +29,8 @@ struct accept_options {
 /// reasons of your own, give another answer.
 ///
 /// Once the 101 is written, the HTTP handlers leave the pipeline, a `codec` joins it, and `build` adds yours.
+/// That is on the channel's loop after the route has returned, so it must not refer to the request. It is
+/// not called if the connection ends first. If it throws, that is logged and the channel fails.
 http::response accept(const http::request_head& asked, pipeline_builder build,
                       const accept_options& settings = {});
 
