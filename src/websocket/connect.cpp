@@ -23,21 +23,36 @@ T value_or_throw(result<T> outcome) {
   return std::move(*outcome);
 }
 
+[[noreturn]] void refuse_to_ask(std::string_view cause) {
+  throw error(std::errc::invalid_argument, opening, cause);
+}
+
+/// RFC 6455, section 3.
 http::url as_http_url(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  const bool is_ours =
-      http::starts_with_ignoring_case(text, "ws:") || http::starts_with_ignoring_case(text, "wss:");
-  if (!is_ours && !http::starts_with_ignoring_case(text, "http"))
-    throw error(std::errc::invalid_argument, opening, "the URL must start with ws:// or wss://");
-  http::url where =
-      value_or_throw(http::url::parse(is_ours ? "http" + std::string(text.substr(2)) : std::string(text)));
-  if (!where.user().empty() || !where.password().empty())
-    throw error(std::errc::invalid_argument, opening, "give credentials as a header, and not in the URL");
-  return where;
+  if (!http::starts_with_ignoring_case(text, "ws://") && !http::starts_with_ignoring_case(text, "wss://"))
+    refuse_to_ask("the URL must start with ws:// or wss://");
+  result<http::url> where = http::url::parse("http" + std::string(text.substr(2)));
+  if (!where) {
+    constexpr std::string_view quoted = "URL 'http";
+    const std::string& cause = where.error().message();
+    refuse_to_ask(cause.starts_with(quoted) ? "URL 'ws" + cause.substr(quoted.size()) : cause);
+  }
+  if (!where->user().empty() || !where->password().empty())
+    refuse_to_ask("give credentials as a header, and not in the URL");
+  if (where->fragment()) refuse_to_ask("the URL cannot have a fragment; write # as %23");
+  return std::move(*where);
 }
 
 http::request_head upgrade_request(const http::url& where, const connect_options& settings) {
   http::headers fields = settings.headers;
+  for (const auto [name, value] : fields) {
+    if (http::starts_with_ignoring_case(name, "Sec-WebSocket-"))
+      refuse_to_ask(std::string(name) + " comes from the other options, and not from `headers`");
+    if (http::equal_ignoring_case(name, "Content-Length") ||
+        http::equal_ignoring_case(name, "Transfer-Encoding"))
+      refuse_to_ask("the request has no body, and so no " + std::string(name));
+  }
   if (!fields.contains("Host")) fields.add("Host", where.authority());
   fields.set("Upgrade", "websocket")
       .set("Connection", "Upgrade")
@@ -47,6 +62,22 @@ http::request_head upgrade_request(const http::url& where, const connect_options
     fields.set("Sec-WebSocket-Protocol", detail::offer_subprotocols(settings.subprotocols));
   if (settings.deflate) fields.set("Sec-WebSocket-Extensions", detail::offer_deflate(*settings.deflate));
   return {"GET", where.target(), std::move(fields)};
+}
+
+void check_answer(const http::response_head& answer, const http::request_head& asking) {
+  if (answer.status != 101) {
+    throw error(std::errc::connection_refused, opening,
+                "the server answered " + std::to_string(answer.status) + " " +
+                    std::string(http::reason_of(answer.status)));
+  }
+  const http::headers& fields = answer.headers;
+  if (!http::equal_ignoring_case(fields.joined("Upgrade").value_or(""), "websocket"))
+    throw error(errc::malformed, opening, "the server has switched to another protocol");
+  if (!fields.has_item("Connection", "upgrade"))
+    throw error(errc::malformed, opening, "the server's Connection does not list Upgrade");
+  if (fields.joined("Sec-WebSocket-Accept") !=
+      detail::accept_value(asking.headers.find("Sec-WebSocket-Key").value_or("")))
+    throw error(errc::malformed, opening, "the server's Sec-WebSocket-Accept does not fit our key");
 }
 
 /// It stands behind a `client_codec`, and both leave when the server has agreed.
@@ -60,19 +91,21 @@ class opener final : public reader<http::response_head> {
 
   void on_read(context& ctx, http::response_head answer) override {
     if (answer.status < 200 && answer.status != 101) return;
-    const auto value_of = [&](std::string_view name) { return answer.headers.joined(name).value_or(""); };
-    if (answer.status != 101) {
-      throw error(std::errc::connection_refused, opening,
-                  "the server answered " + std::to_string(answer.status) + " " +
-                      std::string(http::reason_of(answer.status)));
+    try {
+      check_answer(answer, asking_);
+      switch_protocols(ctx, answer.headers);
+    } catch (...) {
+      // Not an error event, which a handler of the half-built pipeline could swallow.
+      ctx.fail(error::from_current_exception(opening));
+      ctx.abort();  // The future must not wait for the server to take what is queued.
     }
-    if (!http::equal_ignoring_case(value_of("Upgrade"), "websocket") ||
-        !answer.headers.has_item("Connection", "upgrade") ||
-        value_of("Sec-WebSocket-Accept") !=
-            detail::accept_value(asking_.headers.find("Sec-WebSocket-Key").value_or(""))) {
-      throw error(errc::malformed, opening,
-                  "the server's 101 is not the answer to this request for a WebSocket");
-    }
+  }
+
+  static constexpr std::string_view codec_name = "websocket's opening handshake";
+
+ private:
+  void switch_protocols(context& ctx, const http::headers& agreed) {
+    const auto value_of = [&](std::string_view name) { return agreed.joined(name).value_or(""); };
     const auto chosen = value_or_throw(
         detail::accept_subprotocol(value_of("Sec-WebSocket-Protocol"), settings_.subprotocols));
     const auto deflate =
@@ -85,9 +118,6 @@ class opener final : public reader<http::response_head> {
     handlers.remove(ctx);
   }
 
-  static constexpr std::string_view codec_name = "websocket's opening handshake";
-
- private:
   http::request_head asking_;
   pipeline_builder build_;
   connect_options settings_;
@@ -103,6 +133,8 @@ const tls::client_context& trusting_the_system() {
 future<channel> connect(client_bootstrap bootstrap, std::string_view url, pipeline_builder build,
                         connect_options settings) try {
   const http::url where = as_http_url(url);
+  (void)codec(side::client, settings.connection,
+              settings.deflate);  // Bad options throw now, before any server has agreed.
   std::optional<tls::client_context> secure;
   if (where.is_secure()) secure = settings.tls ? *settings.tls : trusting_the_system();
   bootstrap.extend_pipeline([secure, host = where.host(), asking = upgrade_request(where, settings),

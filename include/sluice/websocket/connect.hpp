@@ -15,7 +15,7 @@ namespace sluice::websocket {
 struct connect_options {
   std::vector<std::string> subprotocols = {};
 
-  /// Further fields for the request, such as `Authorization` or `Origin`.
+  /// Further fields for the request, such as `Authorization` or `Origin`, but none of `Sec-WebSocket-*`.
   http::headers headers = {};
 
   /// Without a value, compression is not offered.
@@ -33,7 +33,8 @@ struct connect_options {
 /// that `build` adds.
 ///
 /// The future completes after the opening handshake and their `on_active`, within the bootstrap's timeout.
-/// Any status but 101 is `std::errc::connection_refused`, with the status in the message.
+/// Any status but 101 is `std::errc::connection_refused`, with the status in the message. Every other
+/// failure is in the future too, also what `build` throws, and cancelling it ends the attempt.
 [[nodiscard]] future<channel> connect(client_bootstrap bootstrap, std::string_view url,
                                       pipeline_builder build, connect_options settings = {});
 
