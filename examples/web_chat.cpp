@@ -37,8 +37,11 @@ struct chatter : sluice::reader<websocket::message> {
 
   void on_active(sluice::context& ctx) override { room.add(ctx.channel()); }
   void on_read(sluice::context& ctx, websocket::message said) override {
-    if (said.is_text()) return room.broadcast(websocket::prepared(said));
-    ctx.write(websocket::close{websocket::close_code::unsupported_data, "Text only."});
+    if (!said.is_text())
+      return ctx.write(websocket::close{websocket::close_code::unsupported_data, "Text only."});
+    const websocket::prepared for_all(said);
+    room.broadcast_from(ctx.channel(), for_all);  // It slows a sender that is faster than the room.
+    ctx.write(for_all);
   }
 
   sluice::channel_group room;
