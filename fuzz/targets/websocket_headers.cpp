@@ -3,11 +3,14 @@
 #include <sluice/websocket.hpp>
 
 #include "harness.hpp"
+#include "websocket/extensions.hpp"
+#include "websocket/handshake.hpp"
 
 namespace sluice::fuzz {
 namespace {
 
-using namespace websocket;
+using namespace websocket::detail;
+using websocket::deflate_parameters;
 
 const target websocket_headers_target([](input& in) {
   const deflate_parameters wishes{in.ConsumeBool(), in.ConsumeBool(), in.ConsumeIntegralInRange(8, 15),

@@ -32,8 +32,11 @@ struct route_node {
 /// route.
 void decode_needless_escapes(request_head& head);
 
-struct path_hash : std::hash<std::string_view> {
+struct path_hash {
   using is_transparent = void;
+
+  /// Not `noexcept`, so that the table keeps its hashes.
+  std::size_t operator()(std::string_view path) const { return std::hash<std::string_view>()(path); }
 };
 
 struct route_table {

@@ -1,5 +1,6 @@
 // A server's connection: writing responses.
 
+#include <sluice/base/log.hpp>
 #include <sluice/http/status.hpp>
 
 #include "http/head_writer.hpp"
@@ -9,6 +10,27 @@
 namespace sluice::http::detail {
 
 using framing = body_writer::framing;
+
+namespace {
+
+/// The new handlers start in a task. Inside the write of the answer they would never see the channel turn
+/// unwritable, since all that they wrote would count as a part of that write.
+[[gnu::noinline]] void hand_over(context& ctx, pipeline_builder build) {
+  ctx.loop().execute(
+      [ours = ctx.channel(), build = std::move(build), pause = ctx.pause_reading(), work = ctx.begin_work()] {
+        try {
+          if (ours.is_open() && build) build(ours.pipeline());
+        } catch (...) {
+          // Not an error event, which a handler of the half-built pipeline could swallow.
+          const error failure = error::from_current_exception("build the next protocol's pipeline");
+          log(log_level::error, ours.to_string() + ": " + failure.message());
+          ours.fail(failure);
+        }
+      });
+  ctx.pipeline().remove_from(ctx);
+}
+
+}  // namespace
 
 [[gnu::always_inline]] inline bool server_connection::admits_response() const {
   body_out_.require_outside("write a response");
@@ -106,9 +128,7 @@ using framing = body_writer::framing;
     body_out_.write_rest(ctx, whole);
   }
   finish_response(ctx);
-  if (input_ != input_state::switched || !whole.next_protocol) return;
-  ctx.pipeline().remove_from(ctx);
-  (*whole.next_protocol)(ctx.pipeline());
+  if (input_ == input_state::switched && whole.next_protocol) hand_over(ctx, std::move(*whole.next_protocol));
 }
 
 void server_connection::write(context& ctx, response_head&& head) {

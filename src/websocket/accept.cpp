@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include <sluice/base/log.hpp>
 #include <sluice/http/field_syntax.hpp>
 #include <sluice/websocket/codec.hpp>
 
@@ -39,22 +38,6 @@ bool admits_origin(const http::headers& fields, const std::vector<std::string>& 
   });
 }
 
-/// The switch comes inside the write of the 101. A handler that started there would never see the channel
-/// turn unwritable, since all that it wrote would count as a part of that write.
-void build_after_this_write(const channel& ours, pipeline_builder build) {
-  ours.loop().execute(
-      [ours, build = std::move(build), pause = ours.pause_reading(), work = ours.begin_work()] {
-        try {
-          if (ours.is_open()) build(ours.pipeline());
-        } catch (...) {
-          // Not an error event, which a handler of the half-built pipeline could swallow.
-          const error failure = error::from_current_exception("build a WebSocket's pipeline");
-          log(log_level::error, ours.to_string() + ": " + failure.message());
-          ours.fail(failure);
-        }
-      });
-}
-
 }  // namespace
 
 http::response accept(const http::request_head& asked, pipeline_builder build,
@@ -86,7 +69,7 @@ http::response accept(const http::request_head& asked, pipeline_builder build,
       http::response::switching(101, [framer, chosen, build = std::move(build)](pipeline& handlers) {
         if (chosen) handlers.channel().set(subprotocol, *chosen);
         handlers.add(std::move(*framer));
-        if (build) build_after_this_write(handlers.channel(), build);
+        if (build) build(handlers);
       });
   answer.headers = {{"Upgrade", "websocket"},
                     {"Connection", "Upgrade"},
