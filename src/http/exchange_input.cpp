@@ -4,7 +4,6 @@
 #include "http/route_service.hpp"
 
 namespace sluice::http::detail {
-namespace {
 
 /// A loop whose shutdown runs out of time destroys its coroutines. That is not a route dropping its request.
 class shutdown_notice {
@@ -22,8 +21,6 @@ class shutdown_notice {
  private:
   const std::shared_ptr<exchange_state>* held_;
 };
-
-}  // namespace
 
 exchange_state::exchange_state(route_service& owner, context& ctx, request asked)
     : owner_(owner),
