@@ -29,8 +29,6 @@ void client_attempt::check_time() {
   if (left > duration()) {
     const duration often = std::min(options_.head_timeout, options_.stall_timeout) / 4;
     alarm_ = ctx_->schedule(std::min(left, often), [this] { check_time(); });
-  } else if (receiving_ == receiving::done) {
-    end({});  // It has answered, and wants no more.
   } else {
     end(std::unexpected(error(std::errc::timed_out, step->doing, step->complaint)));
   }

@@ -192,6 +192,17 @@ TEST(http_client_timeout, ends_a_request_that_stalls_but_not_one_that_is_slow) {
   });
 }
 
+TEST(http_client_timeout, ends_a_request_that_stalls_behind_an_early_acceptance) {
+  on_a_calm_network([](stage& s) {
+    const auto page = s.web.send({"PUT", home_url, {}, std::string(huge, 'x')});
+    far_end& end = s.server.accept();
+    end.head();
+    const read_pause pause = end.link.pause_reading();
+    end.send(answer("", "", 202));
+    EXPECT_EQ(failure_of(page), std::errc::timed_out);
+  });
+}
+
 TEST(http_client_timeout, for_the_whole_request_counts_through_redirects_and_progress) {
   on_a_calm_network([](stage& s) {
     const auto page = http::client(s.loops, {.total_timeout = 10s}).get(home_url);
