@@ -7,6 +7,7 @@
 #include <sluice/http/url.hpp>
 
 #include "http/own_answers.hpp"
+#include "http/splitting.hpp"
 #include "http/vary.hpp"
 
 namespace sluice::http {
@@ -45,6 +46,8 @@ void check_cors_options(const cors_options& options) {
   };
   require(!options.origins.empty() || options.allows_origin, "name the origins");
   require(options.max_age.count() >= 0, "max_age cannot be negative");
+  require(options.path_prefix.empty() || options.path_prefix.starts_with('/'),
+          "path_prefix must start with /");
   for (const std::string& each : options.origins) {
     require(each == "*" || is_serialised_origin(each),
             "'" + each + "' is no origin as browsers send it, such as https://example.com");
@@ -92,7 +95,10 @@ class cors_policy {
   }
 
   bool covers(const request_head& asked) const noexcept {
-    return asked.path().starts_with(options_.path_prefix);
+    const std::string_view prefix = options_.path_prefix;
+    std::string_view rest = asked.path();
+    return skip_prefix(prefix, rest) &&
+           (prefix.empty() || prefix.ends_with('/') || rest.empty() || rest.starts_with('/'));
   }
 
   std::optional<std::string> allowed_origin(const request_head& asked) const {

@@ -95,6 +95,13 @@ TEST(cors, leaves_alone_other_paths_and_an_origin_that_the_route_names) {
             404);
 }
 
+TEST(cors, takes_its_prefix_in_whole_segments) {
+  visit client(shared_routes({.origins = {app}, .path_prefix = "/api"}));
+  EXPECT_EQ(client.ask("GET /api", {{"Origin", app}})[allow_origin], app);
+  EXPECT_EQ(client.ask("GET /api/a", {{"Origin", app}})[allow_origin], app);
+  EXPECT_EQ(client.ask("GET /api-keys", {{"Origin", app}})[allow_origin], "(none)");
+}
+
 TEST(cors, refuses_a_wildcard_with_credentials_and_what_no_browser_sends) {
   for (const cors_options& bad :
        std::vector<cors_options>{{},

@@ -35,7 +35,7 @@ struct cors_options {
   /// How long a browser may remember the answer to a preflight.
   std::chrono::seconds max_age = std::chrono::minutes(10);
 
-  /// Requests for paths that start otherwise are left alone.
+  /// Requests for other paths are left alone. "/api" covers "/api/a", but not "/api-keys".
   std::string path_prefix = {};
 };
 
