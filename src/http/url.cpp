@@ -116,10 +116,9 @@ result<url> url::make(std::string_view text, const url* base) {
     made->follow(parts);
     return made;
   }
-  // In a URL that cannot be read, anything before an "@" may be a password.
-  const std::size_t at = text.rfind('@');
-  const std::string shown =
-      at == std::string_view::npos ? std::string(text) : "..." + std::string(text.substr(at));
+  // In a URL that cannot be read, anything before an "@" may be a password. A query often holds secrets too.
+  std::string shown(text.substr(0, text.find_first_of("?#")));
+  if (text.contains('@')) shown.replace(0, text.rfind('@'), "...");
   return std::unexpected(error(std::errc::invalid_argument, "URL '" + shown + "'", made.error().message()));
 }
 

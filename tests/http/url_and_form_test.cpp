@@ -117,6 +117,11 @@ TEST(urls, keep_a_password_out_of_errors) {
   }
 }
 
+TEST(urls, keep_a_query_out_of_errors) {
+  for (const char* typed : {"app://a?code=secret", "a#secret", "a?to=me@b&key=secret", "http://me:secret?@a"})
+    EXPECT_THAT(url::parse(typed).error().message(), Not(HasSubstr("secret")));
+}
+
 TEST(urls, resolve_the_examples_of_rfc_3986) {
   const url base = url::parse("http://a/b/c/d;p?q").value();
   // clang-format off
