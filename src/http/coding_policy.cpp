@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <sluice/http/event_stream.hpp>
+
 #include "http/codings.hpp"
 #include "http/vary.hpp"
 #include "http/wire.hpp"
@@ -58,6 +60,8 @@ bool is_compressible(std::string_view content_type) noexcept {
                                        "/javascript", "/x-www-form-urlencoded", "/wasm", "/x-tar", "/ttf",
                                        "/otf", "/bmp", "/vnd.microsoft.icon", "/vnd.apple.mpegurl"});
   const std::string_view type = detail::without_parameters(content_type);
+  // Each subscriber would keep a compressor of up to a megabyte for as long as it stays.
+  if (equal_ignoring_case(type, event_stream_media_type)) return false;
   return starts_with_ignoring_case(type, "text/") ||
          std::ranges::any_of(endings, [type](std::string_view end) {
            return type.size() > end.size() && equal_ignoring_case(type.substr(type.size() - end.size()), end);

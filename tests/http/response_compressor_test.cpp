@@ -112,7 +112,8 @@ TEST(a_response_compressor, follows_its_options) {
   EXPECT_EQ(test::thrown_by([] { response_compressor({.gzip_level = 10}); }), std::errc::invalid_argument);
   for (const char* type : {"Text/CSS", "application/json ; a=b", "image/svg+xml"})
     EXPECT_TRUE(is_compressible(type));
-  for (const char* type : {"font/woff2", "application/zip; a=/json", ""}) EXPECT_FALSE(is_compressible(type));
+  for (const char* type : {"font/woff2", "application/zip; a=/json", "text/event-stream", ""})
+    EXPECT_FALSE(is_compressible(type));
 }
 
 TEST(a_response_compressor, keeps_head_and_304_in_step_with_get) {
@@ -134,8 +135,9 @@ TEST(a_response_compressor, lets_a_client_read_each_server_sent_event_at_once) {
     std::optional<event_sender> events;
     router routes;
     routes.get("/", [&](exchange asked) { events.emplace(std::move(asked)); });
+    const response_compressor_options all{.compresses = [](std::string_view /*type*/) { return true; }};
     visit client(
-        [&](pipeline& p) { p.add(server_codec()).add(response_compressor()).add(routes.handler()); });
+        [&](pipeline& p) { p.add(server_codec()).add(response_compressor(all)).add(routes.handler()); });
     client.receive(request_text("GET /", {{"Accept-Encoding", name}}));
     events->send({.data = "one"});
     std::string wire = client.sent();

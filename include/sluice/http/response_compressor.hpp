@@ -18,6 +18,7 @@ class compressing_output;
 }  // namespace detail
 
 /// Whether a `Content-Type` value is text, JSON, XML or another kind that is not compressed by nature.
+/// An event stream is not, since each open one would keep a compressor.
 bool is_compressible(std::string_view content_type) noexcept;
 
 struct response_compressor_options {
