@@ -151,7 +151,10 @@ void client_transfer::on_response_end(headers trailers) {
 
 void client_transfer::on_over(const result<void>& outcome, request_fate fate) {
   attempt_.reset();
-  if (std::exchange(is_redirected_, false)) return acquire(channel_supplier::demand::any);
+  if (std::exchange(is_redirected_, false)) {
+    retries_ = 0;
+    return acquire(channel_supplier::demand::any);
+  }
   const bool is_safe = fate == request_fate::not_processed ||
                        (fate == request_fate::stale_connection && course_.is_idempotent());
   if (!is_safe || !upload_.is_intact() || retries_ == options_->max_retries) return end(outcome);

@@ -66,6 +66,19 @@ TEST(http_client_redirect, is_followed_only_so_often) {
   });
 }
 
+TEST(http_client_redirect, has_its_own_retries) {
+  on_a_calm_network([](stage& s) {
+    const auto page = http::client(s.loops, {.max_retries = 1}).get(home_url);
+    for (int count = 0; count < 3; ++count) {
+      far_end& end = s.server.accept();
+      end.reply(redirect(302, "/"));
+      end.is_dead = true;
+    }
+    s.server.accept().reply(answer("there"));
+    EXPECT_EQ(body_of(page), "there");
+  });
+}
+
 TEST(http_client_redirect, fails_if_it_cannot_be_followed_and_is_a_response_if_it_names_no_place) {
   on_a_rough_network([](stage& s) {
     const auto elsewhere = s.web.get(home_url);
