@@ -74,6 +74,8 @@ result<void> client_download::serve_reader() {
     *outcome_ ? reader.set_value(std::nullopt) : reader.set_error(outcome_->error());
   } else if (!reader.set_value(piece->share())) {
     spare_ = std::move(*piece);
+  } else {
+    was_read_ = true;
   }
   return {};
 }
@@ -88,7 +90,7 @@ result<void> client_download::serve_gatherer() {
     gathered_.take();
     return {};
   }
-  if (head_ && head_->has_body && !gathered_.admits(head_->headers)) return too_long();
+  if (head_ && head_->has_body && !was_read_ && !gathered_.admits(head_->headers)) return too_long();
   while (true) {
     result<bytes> piece = next_piece();
     if (!piece) return std::unexpected(piece.error());

@@ -48,7 +48,8 @@ class client_download {
   std::optional<response_head> head_;
   std::optional<client_unpacker> unpacker_;
   chain unread_;
-  bytes spare_;  // It was meant for a reader that had been cancelled.
+  bytes spare_;            // It was meant for a reader that had been cancelled.
+  bool was_read_ = false;  // Then the rest is shorter than the head declares.
   headers trailers_;
   std::optional<result<void>> outcome_;
   std::atomic<bool> is_complete_ = false;

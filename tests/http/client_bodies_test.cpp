@@ -83,6 +83,19 @@ TEST(http_client_stream, gathers_the_rest) {
   });
 }
 
+TEST(http_client_stream, holds_only_the_rest_to_the_limit_of_its_gathering) {
+  on_a_rough_network([](stage& s) {
+    const auto opened = s.web.open({"GET", home_url});
+    far_end& end = s.server.accept();
+    end.reply("HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\na");
+    http::response_stream stream = opened.get();
+    EXPECT_EQ(stream.read().get(), "a");
+    const auto rest = std::move(stream).gather(2);
+    end.send("bc");
+    EXPECT_EQ(body_of(rest), "bc");
+  });
+}
+
 TEST(http_client_body, that_is_cut_short_is_a_failure) {
   const std::string zipped = packed(format::gzip, "text");
   const std::string coding = "Content-Encoding: gzip\r\n";
