@@ -18,6 +18,7 @@ void channel_core::queue_parcel(message_ref message, std::uint64_t length) {
 
 void channel_core::write_parcel(message_ref message, std::uint64_t length) {
   queue_parcel(message, length);
+  send_queued();  // At once, so that a parcel that the socket takes never makes the channel unwritable.
   finish_write(queue_.charge());
 }
 
