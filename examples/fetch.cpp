@@ -26,8 +26,8 @@ void fetch(const std::string& url, const std::optional<std::string>& authorities
 
   http::response_stream answer = web.open({"GET", url}).get();
   if (const int status = answer.head().status; status >= 400) {
-    throw std::runtime_error(answer.url().to_string() + ": status " + std::to_string(status) + ' ' +
-                             std::string(http::reason_of(status)));
+    throw std::runtime_error(answer.url().origin() + answer.url().path() + ": status " +
+                             std::to_string(status) + ' ' + std::string(http::reason_of(status)));
   }
   while (const std::optional<sluice::bytes> piece = answer.read().get()) print(piece->view());
 }

@@ -26,6 +26,7 @@ sluice::future<http::response_stream> pass_on(const http::client& upstream, std:
   http::client_request passed(asked.method(), origin, asked.headers);
   passed.target = asked.target();
   http::remove_hop_by_hop(passed.headers);
+  passed.headers.remove("Expect");  // Reading the body answers it here.
   if (!asked.has_body) return upstream.open(std::move(passed));
   auto [body, response] = upstream.start(std::move(passed));
   sluice::spawn(from->channel().loop(), copy_request_body(from, std::move(body)));
