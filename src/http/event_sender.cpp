@@ -27,6 +27,7 @@ event_sender::event_sender(exchange client, const event_sender_options& options)
   head.headers.set("Content-Type", event_stream_media_type);
   if (!head.headers.contains("Cache-Control")) head.headers.add("Cache-Control", "no-cache");
   client_->start(std::move(head));
+  client_->finish_at_shutdown();
   if (options.keep_alive > duration() && !done().is_done()) send_comments(client_, options.keep_alive);
 }
 

@@ -85,6 +85,10 @@ void exchange::finish(headers trailers) {
   run([trailers = std::move(trailers)](exchange_state& own) mutable { own.finish(std::move(trailers)); });
 }
 
+void exchange::finish_at_shutdown() {
+  run([](exchange_state& own) { own.finish_at_shutdown(); });
+}
+
 void exchange::fail(const error& cause) {
   run([cause](exchange_state& own) { own.fail(cause); });
 }

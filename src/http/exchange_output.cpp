@@ -84,6 +84,18 @@ void exchange_state::finish(headers trailers) {
   end(stage::answered, {});
 }
 
+void exchange_state::finish_at_shutdown() {
+  if (!admits("finish an answer at a shutdown", stage::streaming)) return;
+  is_endless_ = true;
+  if (owner_.is_shutting_down()) note_shutdown();
+}
+
+void exchange_state::note_shutdown() {
+  if (!is_endless_ || stage_ != stage::streaming) return;
+  emit(body_end());
+  end(stage::cancelled, {});
+}
+
 void exchange_state::fail(const error& cause) {
   if (stage_ == stage::cancelled) return;
   response answer = answer_for_failed_route(connection_, asked_, cause);

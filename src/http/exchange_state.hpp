@@ -43,6 +43,8 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   void write(chain piece);
   void write(source piece);
   void finish(headers trailers);
+  void finish_at_shutdown();
+  void note_shutdown();
   void fail(const error& cause);
   void cancel(const error& cause);
 
@@ -104,6 +106,7 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   std::vector<promise<void>> writers_;
   std::optional<future<void>> ready_;
   bool has_turn_ = false;
+  bool is_endless_ = false;
   bool says_close_ = false;
 };
 

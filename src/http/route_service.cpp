@@ -112,6 +112,12 @@ void route_service::wake_writers() {
   if (!open_.empty()) open_.front()->wake_writers();
 }
 
+void route_service::note_shutdown() {
+  is_shutting_down_ = true;
+  // A copy, since an answer that ends leaves the list.
+  for (const std::shared_ptr<exchange_state>& each : std::list(open_)) each->note_shutdown();
+}
+
 void route_service::forget(std::uint32_t number, const error& cause) {
   ignore_from(number);
   if (!open_.empty() && open_.back()->asked().number == number) {
@@ -187,6 +193,8 @@ void route_handler::on_event(context& ctx, const request_failed& failure) {
 void route_handler::on_writability_changed(context& /*ctx*/) {
   if (service_) service_->wake_writers();
 }
+
+void route_handler::on_shutdown(context& ctx) { service(ctx).note_shutdown(); }
 
 void route_handler::on_removed(context& /*ctx*/) {
   if (service_) service_->cancel_all(detail::client_has_gone());

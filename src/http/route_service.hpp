@@ -34,6 +34,8 @@ class route_service {
   void receive(bytes piece);
   void receive_end(headers trailers);
   void wake_writers();
+  void note_shutdown();
+  bool is_shutting_down() const noexcept { return is_shutting_down_; }
 
   /// The connection ends before that request. An offloaded router may still get it, earlier ones and later
   /// ones.
@@ -59,6 +61,7 @@ class route_service {
   std::uint64_t skipped_ = 0;
   std::uint32_t newest_ = 0;
   bool is_advancing_ = false;
+  bool is_shutting_down_ = false;
 };
 
 }  // namespace sluice::http::detail

@@ -7,6 +7,7 @@
 #include "http/web_visit.hpp"
 #include "support/coroutines.hpp"
 #include "support/log_capture.hpp"
+#include "support/test_server.hpp"
 
 namespace sluice::http::web_test {
 namespace {
@@ -81,6 +82,21 @@ TEST_F(an_event_sender, tells_its_owner_that_the_client_has_gone) {
   ASSERT_TRUE(events->done().is_done());
   EXPECT_FALSE(events->done().wait());
   EXPECT_FALSE(events->send({.data = "late"}).wait());
+}
+
+TEST_F(an_event_sender, ends_its_stream_cleanly_at_a_shutdown) {
+  routes.get("/news", [](exchange& asked) -> task<> {
+    event_sender own(std::move(asked));
+    co_await own.send({.data = "a"});
+    co_await test::wait_for_ever();
+  });
+  test::test_server server({.threads = 1}, serve(routes));
+  test::peer client(server.local_address());
+  client.send(request_text("GET /news"));
+  const std::string start = client.read(1);
+  server.loops().shutdown(test::never_due);
+  EXPECT_TRUE(only_response(start + client.read_to_end()).is_whole);
+  EXPECT_TRUE(client.saw_fin());
 }
 
 TEST_F(an_event_sender, in_a_coroutine_ends_with_it_and_never_cleanly_after_an_exception) {

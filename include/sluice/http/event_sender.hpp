@@ -25,7 +25,7 @@ struct event_sender_options {
 ///     }
 ///
 /// It can move to any thread, and is for one at a time. Dropping it ends the stream cleanly, unless that is
-/// for an exception.
+/// for an exception. So does a graceful shutdown.
 class event_sender {
  public:
   /// Sends the head at once.

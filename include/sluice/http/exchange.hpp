@@ -59,6 +59,10 @@ class exchange {
 
   void finish(headers trailers = {});
 
+  /// For an answer that has begun and has no natural end: a graceful shutdown finishes it and cancels the
+  /// route, and does not wait for it.
+  void finish_at_shutdown();
+
   /// Answers as if the route had thrown this.
   void fail(const error& cause);
 

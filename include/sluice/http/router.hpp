@@ -105,6 +105,7 @@ class route_handler final : public reader<request_head&&, bytes, body_end>, publ
   void on_read(context& ctx, body_end end) override;
   void on_event(context& ctx, const request_failed& failure) override;
   void on_writability_changed(context& ctx) override;
+  void on_shutdown(context& ctx) override;
   void on_removed(context& ctx) override;
 
  private:
