@@ -39,3 +39,6 @@ target_link_libraries(asio_server PRIVATE bench_support Boost::headers Threads::
 
 add_executable(micro micro.cpp)
 target_link_libraries(micro PRIVATE sluice::sluice CLI11::CLI11)
+
+add_executable(http_client http_client.cpp)
+target_link_libraries(http_client PRIVATE sluice::http)

@@ -97,6 +97,10 @@ class Process:
                 times[thread.name] = int((thread / "schedstat").read_text().split()[0])
         return times
 
+    def peak_bytes(self) -> int:
+        fields = Path(f"/proc/{self._child.pid}/status").read_text().split()
+        return int(fields[fields.index("VmHWM:") + 1]) * 1024
+
     def resident_bytes(self) -> int:
         # smaps_rollup counts the pages, whereas statm and status only estimate them.
         fields = Path(f"/proc/{self._child.pid}/smaps_rollup").read_text().split()
