@@ -164,6 +164,14 @@ TEST_F(running_elsewhere, a_cancel_waits_for_a_running_function_and_logs_what_it
   EXPECT_THAT(log.lines(), ::testing::ElementsAre(::testing::HasSubstr("boom")));
 }
 
+TEST_F(running_elsewhere, a_value_is_not_lost_to_a_limit_that_falls_due_as_it_comes) {
+  promise<> piece;
+  host.channel().loop().schedule(1s, [&] { piece.set_value(); });
+  const future<> reading = start(within(1s, piece.get_future()));
+  host.advance(1s);
+  EXPECT_TRUE(outcome_of(reading));
+}
+
 TEST_F(running_elsewhere, a_cancel_is_not_lost_to_a_limit_that_falls_due_as_the_function_returns) {
   host.channel().loop().schedule(1s, [&] { let_it_return(); });
   const future<> running = start([&]() -> task<> {

@@ -125,7 +125,9 @@ class elsewhere_awaiter final : fiber::pin, pinned_in_place {
 template <class T>
 class limited_awaiter : pinned_in_place {
  public:
-  limited_awaiter(duration limit, task<T> work) noexcept : limit_(limit), work_(std::move(work)) {}
+  /// `has_just_succeeded` is asked when the time is up.
+  limited_awaiter(duration limit, task<T> work, std::move_only_function<bool()> has_just_succeeded) noexcept
+      : limit_(limit), work_(std::move(work)), has_just_succeeded_(std::move(has_just_succeeded)) {}
   ~limited_awaiter() { alarm_.cancel(); }
 
   bool await_ready() const noexcept { return false; }
@@ -133,6 +135,7 @@ class limited_awaiter : pinned_in_place {
   template <std::derived_from<task_frame> Promise>
   bool await_suspend(std::coroutine_handle<Promise> waiting) {
     alarm_ = executor::current()->schedule(limit_, [this, waiting] {
+      if (has_just_succeeded_ && has_just_succeeded_()) return;
       waiting.promise().owner->interrupt(waiting.promise().depth + 1, [this, waiting] {
         fiber::unwind(work_.release());
         timed_out_ = true;
@@ -150,9 +153,24 @@ class limited_awaiter : pinned_in_place {
  private:
   duration limit_;
   task<T> work_;
+  std::move_only_function<bool()> has_just_succeeded_;
   timer alarm_;
   bool timed_out_ = false;
 };
+
+template <class Awaitable>
+std::move_only_function<bool()> last_look_at(const Awaitable& /*other*/) {
+  return {};
+}
+
+/// A value that has come, such as a piece of a body, may be the only copy, and must not be lost to a timeout.
+template <class T>
+std::move_only_function<bool()> last_look_at(const future<T>& awaited) {
+  return [awaited] {
+    awaited.abandon();
+    return awaited.is_done() && future_access::state_of(awaited).outcome->has_value();
+  };
+}
 
 template <class Awaitable>
 struct awaited : std::type_identity<decltype(std::declval<Awaitable&>().await_resume())> {};
@@ -185,10 +203,13 @@ task<std::invoke_result_t<Function&>> run_on(scheduler& where, Function function
   co_return co_await running;
 }
 
-/// Awaits anything, but cancels it after `limit` and throws `std::errc::timed_out`.
+/// Awaits anything, but cancels it after `limit` and throws `std::errc::timed_out`. A future that has its
+/// value by then still gives it.
 template <class Awaitable>
 task<typename detail::awaited<Awaitable>::type> within(duration limit, Awaitable awaitable) {
-  detail::limited_awaiter limited(limit, detail::as_task(std::move(awaitable)));
+  auto has_just_succeeded = detail::last_look_at(awaitable);
+  detail::limited_awaiter limited(limit, detail::as_task(std::move(awaitable)),
+                                  std::move(has_just_succeeded));
   co_return co_await limited;
 }
 
