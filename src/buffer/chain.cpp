@@ -125,6 +125,15 @@ void chain::reserve(std::size_t count) {
   append(buffer(std::max(count, std::min(2 * last_.size(), largest_guess))));
 }
 
+chain& chain::append_compactly(chain more) {
+  constexpr std::size_t worth_linking = 4096;
+  while (!more.empty()) {
+    bytes part = more.take_part();
+    part.size() < worth_linking || part.pins_larger_block() ? append(part.view()) : append(std::move(part));
+  }
+  return *this;
+}
+
 chain& chain::append_to_new_part(std::string_view data) {
   reserve(data.size());
   last_.last_ += data.copy(last_.last_, data.size());

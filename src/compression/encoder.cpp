@@ -3,11 +3,6 @@
 #include <sluice/compression/codec.hpp>
 
 namespace sluice::compression {
-namespace {
-
-constexpr std::size_t worth_linking = 1024;
-
-}  // namespace
 
 /// Writes wait for the end of the turn uncompressed, and count towards the water marks meanwhile. Were only
 /// the output counted, whoever writes while the channel is writable could hold the loop for gigabytes.
@@ -15,8 +10,7 @@ void encoder::on_write(context& ctx, chain&& data) {
   if (state_ == state::ended) throw error(errc::closed, "write");
   if (data.empty()) return;
   if (held_.empty()) compress_later(ctx);
-  const bytes* const whole = data.if_contiguous();
-  whole && whole->size() < worth_linking ? held_.append(whole->view()) : held_.append(std::move(data));
+  held_.append_compactly(std::move(data));
   state_ = state::unflushed;
   ctx.set_held_bytes(held_.size());
 }

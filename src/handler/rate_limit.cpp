@@ -62,17 +62,7 @@ void write_limiter::keep(chain output) {
   // As in the channel's own queue, one large message must not trip the write limit by itself.
   constexpr std::size_t most_counted = std::size_t{1} << 20;
   uncounted_ = std::max(uncounted_, output.size() - std::min(output.size(), most_counted));
-
-  // A small part, or a small slice of a large block, would take more memory than it is counted for.
-  constexpr std::size_t worth_linking = 4096;
-  while (!output.empty()) {
-    bytes part = output.take_part();
-    if (part.size() < worth_linking || part.pins_larger_block()) {
-      waiting_.append(part.view());
-    } else {
-      waiting_.append(std::move(part));
-    }
-  }
+  waiting_.append_compactly(std::move(output));
 }
 
 std::size_t write_limiter::allowance(context& ctx, std::size_t wanted) {

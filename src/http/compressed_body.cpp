@@ -4,16 +4,6 @@
 #include <utility>
 
 namespace sluice::http::detail {
-namespace {
-
-/// Small pieces are copied side by side, since each link would keep a block of its own.
-void gather_for_compression(chain& gathered, chain piece) {
-  constexpr std::size_t worth_linking = 1024;
-  const bytes* const whole = piece.if_contiguous();
-  whole && whole->size() < worth_linking ? gathered.append(whole->view()) : gathered.append(std::move(piece));
-}
-
-}  // namespace
 
 chain compressed_body::compress(const chain& input, bool is_last) {
   taken_ += input.size();
@@ -37,7 +27,7 @@ void compressing_output::begin(compressed_body body) {
 /// Writes count at their full size until they are compressed. Were only the output counted, whoever writes
 /// while the channel is writable could hold the loop for gigabytes.
 void compressing_output::write(chain piece) {
-  gather_for_compression(held_, std::move(piece));
+  held_.append_compactly(std::move(piece));
   ctx_->flush_soon();
   recount();
 }
@@ -87,7 +77,7 @@ void compressing_output::write_lazily(source input, bool is_last) {
         while (!has_ended && gathered.size() < most) {
           bytes piece = input.read(most - gathered.size());
           has_ended = piece.empty();
-          gather_for_compression(gathered, std::move(piece));
+          gathered.append_compactly(std::move(piece));
         }
         return body->compress(gathered, has_ended && is_last).flatten();
       }));

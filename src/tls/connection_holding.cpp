@@ -5,16 +5,10 @@
 namespace sluice::tls::detail {
 
 void connection::hold(context& ctx, chain data) {
-  // Side by side, so that neither their bookkeeping nor the blocks that they pin outgrow them.
   auto& entries = held_->entries;
   if (entries.empty() || !std::holds_alternative<chain>(entries.back())) entries.emplace_back(chain());
-  auto& last = std::get<chain>(entries.back());
   held_->size += data.size();
-  while (!data.empty()) {
-    bytes part = data.take_part();
-    part.size() < full_record || part.pins_larger_block() ? last.append(part.view())
-                                                          : last.append(std::move(part));
-  }
+  std::get<chain>(entries.back()).append_compactly(std::move(data));
   ctx.set_held_bytes(held_->size);
 }
 

@@ -26,6 +26,15 @@ TEST(chains, join_and_split_without_copying) {
   EXPECT_EQ(memory_of(joined, 0), body.data() + 2);
 }
 
+TEST(chains, that_wait_link_only_what_is_large_and_fills_its_block) {
+  const bytes large = bytes::copy_of(std::string(60'000, 'x'));
+  chain waiting;
+  waiting.append_compactly(large.share()).append_compactly(large.slice(0, 5000));
+  EXPECT_EQ(waiting.size(), 65'000U);
+  EXPECT_EQ(memory_of(waiting, 0), large.data());
+  EXPECT_NE(memory_of(waiting, 1), large.data());
+}
+
 TEST(chains, have_no_empty_parts) { EXPECT_EQ(chain_of({"", "a", "", "b", ""}).part_count(), 2U); }
 
 TEST(chains, put_a_small_header_in_front_without_a_new_part) {

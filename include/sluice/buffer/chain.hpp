@@ -60,6 +60,10 @@ class chain {
   chain& append(chain more);
   chain& prepend(chain more);
 
+  /// For bytes that will wait: copies the parts that are small or pin a larger block, and links the others,
+  /// so that they take little more memory than their size.
+  chain& append_compactly(chain more);
+
   /// Copies `data`, next to what is there if there is room. Bytes already in the chain never move.
   chain& append(std::string_view data) {
     if (room() < data.size()) [[unlikely]] {
