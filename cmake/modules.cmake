@@ -4,6 +4,11 @@
 # Makes sluice::<name> from the sources of the calling folder. NEEDS are pkg-config modules, and USES are Sluice's.
 function(add_optional_module name)
   cmake_parse_arguments(PARSE_ARGV 1 module "" "" "NEEDS;USES")
+  foreach(used IN LISTS module_USES)
+    if(NOT TARGET sluice::${used})
+      message(FATAL_ERROR "sluice::${name} needs sluice::${used}: build both, or leave both out.")
+    endif()
+  endforeach()
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(sluice_${name} ${sources})
   add_library(sluice::${name} ALIAS sluice_${name})

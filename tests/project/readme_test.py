@@ -23,6 +23,17 @@ add_executable(greeter main.cpp)
 target_link_libraries(greeter PRIVATE sluice::sluice)
 """
 
+# The last module stands on all the others, and on their libraries.
+MODULES_PROJECT = """
+find_package(sluice REQUIRED COMPONENTS websocket)
+add_executable(modules modules.cpp)
+target_link_libraries(modules PRIVATE sluice::websocket)
+"""
+MODULES_PROGRAM = """
+#include <sluice/websocket/accept.hpp>
+int main() { return sluice::websocket::accept({"GET", "/"}, {}).status == 426 ? 0 : 1; }
+"""
+
 
 class Readme(unittest.TestCase):
     def setUp(self):
@@ -36,10 +47,12 @@ class Readme(unittest.TestCase):
         self.cmake("--install", os.environ.get("SLUICE_BUILD", ROOT / "build/release"),
                    "--prefix", folder / "staged")
         (folder / "staged").rename(folder / "moved")  # The package must not depend on where it was put.
-        (folder / "CMakeLists.txt").write_text(USERS_PROJECT)
+        (folder / "CMakeLists.txt").write_text(USERS_PROJECT + MODULES_PROJECT)
+        (folder / "modules.cpp").write_text(MODULES_PROGRAM)
         (folder / "main.cpp").write_text(self.program)
         self.cmake("-S", folder, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={folder}/moved")
         self.cmake("--build", folder / "build")
+        self.assertEqual(run(folder / "build/modules").returncode, 0)
         return folder / "build/greeter"
 
     def wait_until(self, server, condition):
