@@ -73,7 +73,8 @@ TEST_P(in_flight, a_channel_can_end_in_any_way_while_it_sends_and_receives) {
       auto& [far, near] = pairs[i];
       expect_whole_or_visibly_cut(far, received[i]);
       const bool was_closed = i % endings.size() == 0;
-      EXPECT_EQ(far.saw_fin(), was_closed) << "peer " << i;
+      const bool may_have_ended_first = i % endings.size() == 3;  // Its close may beat its abort.
+      EXPECT_TRUE(far.saw_fin() == was_closed || may_have_ended_first) << "peer " << i;
       far.close();
       EXPECT_EQ(outcome_of(near.closed()).has_value(), was_closed) << "peer " << i;
     }

@@ -45,7 +45,8 @@ TEST_P(opening, an_early_half_close_waits_for_the_handshake_and_input_goes_on) {
   EXPECT_EQ(near->sent_end(), output_end::none);
   shake_hands(*near, far);
   EXPECT_TRUE(far.saw_close_notify);
-  near->receive(far.encrypt("reply\n") + far.close_notify());
+  const std::string reply = far.encrypt("reply\n");
+  near->receive(reply + far.close_notify());
   near->receive_fin();
   EXPECT_THAT(seen, ElementsAre("reply", "FIN"));
   EXPECT_EQ(outcome(), std::error_code());
