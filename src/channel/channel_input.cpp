@@ -193,6 +193,9 @@ void channel_core::drop_held() {
 
 void channel_core::pass_input_end(context* from) {
   input_end mark;
+  // A pipeline that is between two protocols is empty, and its next handlers must get the end too.
+  if (handlers_.live_after(nullptr) == nullptr && input_is_impeded_ && hold_or_drop(from, refer_to(mark)))
+    return;
   while (context* next = handlers_.live_after(from)) {
     if (input_is_impeded_ && hold_or_drop(from, refer_to(mark))) return;
     call_one(*next, hook::input_closed);

@@ -35,6 +35,17 @@ TEST(leftovers, a_flush_that_waits_while_the_channel_is_torn_down_reaches_nothin
   EXPECT_EQ(calls.back(), "a removed");
 }
 
+TEST(leftovers, a_fin_does_not_overtake_what_waits_for_an_empty_pipeline) {
+  embedded_channel embedded([](pipeline& /*none*/) {});
+  read_pause pause = embedded.channel().pause_reading();
+  embedded.receive("early");
+  embedded.receive_fin();
+  embedded.pipeline().add([](context& ctx, bytes data) { ctx.write(std::move(data)); });
+  pause.release();
+  EXPECT_EQ(embedded.sent(), "early");
+  EXPECT_EQ(embedded.sent_end(), output_end::fin);
+}
+
 TEST(leftovers, a_failed_write_waits_for_the_input_but_not_for_a_pause_that_begins_later) {
   struct to_vanished_peer final : channel_driver {
     void start(driver_link /*link*/) override {}
