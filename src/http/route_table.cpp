@@ -86,6 +86,31 @@ const routed* search(const detail::route_table& table, const request_head& head,
   return found != nullptr ? found : search_further(table, path, choose);
 }
 
+const char* objection_to_parameters(std::string_view pattern) {
+  for (std::set<std::string_view> names; pattern.starts_with('/');) {
+    const std::string_view segment = take_segment(pattern);
+    if (!segment.starts_with(':') && !segment.starts_with('*')) continue;
+    if (!names.insert(segment.substr(1)).second) return "two parameters have one name";
+    if (segment.starts_with('*') && !pattern.empty()) return "nothing can follow a *name";
+  }
+  return nullptr;
+}
+
+/// Makes the nodes that the pattern needs.
+std::vector<routed>& routes_at(route_node& node, std::string_view pattern) {
+  if (pattern.empty()) return node.here;
+  const std::string_view segment = take_segment(pattern);
+  if (segment.starts_with('*')) return node.rest;
+  if (segment.starts_with(':')) {
+    node.parameter.resize(1);
+    return routes_at(node.parameter.front(), pattern);
+  }
+  const std::string plain = decoded_segment(segment);
+  const auto place = place_for(node.fixed, plain);
+  const bool is_known = place != node.fixed.end() && place->segment == plain;
+  return routes_at(is_known ? *place : *node.fixed.insert(place, {.segment = plain}), pattern);
+}
+
 const routed* with_method(const std::vector<routed>& routes, std::string_view method) noexcept {
   const auto found = std::ranges::find(routes, method, &routed::method);
   return found != routes.end() ? &*found : nullptr;
@@ -120,32 +145,10 @@ void route_table::add(std::string_view method, std::string_view pattern, route a
     throw bad("its pattern must start with / and have no query");
   if (pattern.contains("/{")) throw bad("write a parameter as :name");
   if (!percent_decode(pattern)) throw bad("write a % as %25");
-  route_node* node = &paths;
-  std::vector<routed>* routes = &pathless;
-  std::set<std::string_view> names;
+  if (const char* const objection = objection_to_parameters(pattern)) throw bad(objection);
   const bool has_parameters = pattern.contains("/:") || pattern.contains("/*");
-  if (pattern != "*" && !has_parameters) routes = &exact[canonical_path(pattern)];
-  for (std::string_view path = pattern; has_parameters && !path.empty();) {
-    const std::string_view segment = take_segment(path);
-    if ((segment.starts_with(':') || segment.starts_with('*')) && !names.insert(segment.substr(1)).second)
-      throw bad("two parameters have one name");
-    if (segment.starts_with('*')) {
-      if (!path.empty()) throw bad("nothing can follow a *name");
-      routes = &node->rest;
-      break;
-    }
-    if (segment.starts_with(':')) {
-      node->parameter.resize(1);
-      node = &node->parameter.front();
-    } else {
-      const std::string plain = decoded_segment(segment);
-      const auto place = place_for(node->fixed, plain);
-      node = place != node->fixed.end() && place->segment == plain
-                 ? &*place
-                 : &*node->fixed.insert(place, {.segment = plain});
-    }
-    routes = &node->here;
-  }
+  std::vector<routed>* routes = &pathless;
+  if (pattern != "*") routes = has_parameters ? &routes_at(paths, pattern) : &exact[canonical_path(pattern)];
   if (with_method(*routes, method) != nullptr) throw bad("there is one for those paths already");
   routes->push_back({.method = std::string(method),
                      .pattern = std::string(has_parameters ? pattern : ""),

@@ -2,8 +2,8 @@
 
 #include <openssl/x509v3.h>
 
+#include <algorithm>
 #include <array>
-#include <cstring>
 #include <ctime>
 
 #include <sluice/base/address.hpp>
@@ -26,7 +26,7 @@ std::string_view text_in(const ASN1_STRING* field) {
 template <std::size_t Size>
 std::string host_in(std::string_view raw) {
   std::array<std::uint8_t, Size> ip{};
-  std::memcpy(ip.data(), raw.data(), Size);
+  std::ranges::copy(raw, ip.begin());
   return address(ip, 0).host();
 }
 

@@ -26,7 +26,7 @@ class challenge final : public reader<bytes>, public writer<chain, output_mark> 
   void on_write(context& /*ctx*/, output_mark mark) override { marks_.push_back(std::move(mark)); }
 
   void on_read(context& ctx, bytes input) override {
-    if (input.read<std::uint8_t>() != letter_) throw error(errc::malformed, "challenge");
+    if (input.take(1)[0] != letter_) throw error(errc::malformed, "challenge");
     if (!held_.empty()) ctx.write(std::move(held_));
     for (output_mark& each : marks_) ctx.pass_mark(std::move(each));
     ctx.pipeline().remove(ctx);
