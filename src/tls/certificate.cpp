@@ -2,7 +2,6 @@
 
 #include <openssl/x509v3.h>
 
-#include <algorithm>
 #include <array>
 #include <ctime>
 
@@ -26,7 +25,7 @@ std::string_view text_in(const ASN1_STRING* field) {
 template <std::size_t Size>
 std::string host_in(std::string_view raw) {
   std::array<std::uint8_t, Size> ip{};
-  std::ranges::copy(raw, ip.begin());
+  raw.copy(reinterpret_cast<char*>(ip.data()), Size);
   return address(ip, 0).host();
 }
 
