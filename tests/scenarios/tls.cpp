@@ -61,8 +61,10 @@ void judge(const party& sender, bool is_undisturbed) {
   if (is_gentle(sender) && !*sender.outcome)
     sim.fail(sender.name + " has no cause for the error: " + sender.outcome->error().message());
   if (is_gentle(sender)) sim.check(receiver.saw_fin, receiver.name + " sees the end of its input");
-  // One whose own writes fail cannot wait for a pause to end.
-  if (sender.plan != ending::aborts && !sender.has_written_source && receiver.written.count() == 0)
+  // One whose own writes fail cannot wait for a pause to end, and its close_notify is a write too.
+  const bool may_fail_to_write =
+      receiver.written.count() != 0 || (receiver.plan == ending::half_closes && !is_gentle(sender));
+  if (sender.plan != ending::aborts && !sender.has_written_source && !may_fail_to_write)
     sender.written.expect_complete("the peer read to the end");
 }
 
