@@ -15,13 +15,14 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PRO
 target_link_libraries(test_support PUBLIC sluice_whole test_pki GTest::gmock GTest::gtest_main)
 target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <gtest/gtest.h> ${heavy_standard_headers})
 
-# One program for each folder.
+# One program for each folder. Its files are compiled a dozen at a time, so each has a namespace of its own.
 foreach(module IN ITEMS base buffer loop channel transport bootstrap codec handler testing budgets faults
                         ${optional_modules})
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   if(sources)
     add_executable(${module}_tests ${sources})
     target_link_libraries(${module}_tests PRIVATE test_support)
+    compile_together(${module}_tests 12)
     target_precompile_headers(${module}_tests REUSE_FROM test_support)
     gtest_discover_tests(${module}_tests TEST_PREFIX ${module}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                          PROPERTIES TIMEOUT 120)

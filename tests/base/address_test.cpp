@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <net/if.h>
 
-namespace sluice::test {
+namespace sluice::test::address_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -84,4 +84,4 @@ TEST(addresses, can_be_absent) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::address_test

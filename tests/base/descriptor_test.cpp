@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 #include <sys/eventfd.h>
 
-namespace sluice::test {
+namespace sluice::test::descriptor_test {
 namespace {
 
 descriptor open_one() { return descriptor(eventfd(0, EFD_CLOEXEC)); }
@@ -31,4 +31,4 @@ TEST(descriptors, stay_open_when_released_and_close_when_replaced) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::descriptor_test

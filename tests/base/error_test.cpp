@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-namespace sluice::test {
+namespace sluice::test::error_test {
 namespace {
 
 template <class Thrown>
@@ -71,4 +71,4 @@ TEST(errors, gain_leftover_input_without_changing_the_original) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::error_test

@@ -9,7 +9,7 @@
 #include "support/eventually.hpp"
 #include "support/log_capture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::log_test {
 namespace {
 
 using ::testing::ContainsRegex;
@@ -124,4 +124,4 @@ TEST(the_log, does_not_let_a_flood_at_one_level_hide_another) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::log_test

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <thread>
 
-namespace sluice::test {
+namespace sluice::test::process_limits_test {
 namespace {
 
 class process_limits : public ::testing::Test {
@@ -109,4 +109,4 @@ TEST_F(process_limits, read_the_memory_limit_from_cgroup_v1) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::process_limits_test

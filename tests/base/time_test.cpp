@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace sluice::test {
+namespace sluice::test::time_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -26,4 +26,4 @@ TEST(deadlines, stay_between_the_start_and_the_end_of_time) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::time_test

@@ -10,7 +10,7 @@
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::client_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -209,4 +209,4 @@ TEST_P(connecting, one_bootstrap_makes_many_connections_at_once) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::client_test

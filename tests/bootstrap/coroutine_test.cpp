@@ -11,7 +11,7 @@
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::coroutine_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -242,4 +242,4 @@ TEST_P(coroutine_server, it_can_hand_the_connection_to_another_handler) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::coroutine_test

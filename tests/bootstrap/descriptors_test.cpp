@@ -12,7 +12,7 @@
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::descriptors_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -121,4 +121,4 @@ TEST_P(descriptors, without_any_bind_and_connect_fail_and_shutdown_still_works) 
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::descriptors_test

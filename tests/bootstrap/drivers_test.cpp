@@ -8,7 +8,7 @@
 #include "support/test_server.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::drivers_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -166,4 +166,4 @@ TEST_F(own_drivers, must_not_be_null) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::drivers_test

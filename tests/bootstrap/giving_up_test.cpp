@@ -2,7 +2,7 @@
 
 #include "bootstrap/simulated_clients.hpp"
 
-namespace sluice::test {
+namespace sluice::test::giving_up_test {
 namespace {
 
 /// Calls `give_up` on a loop, with a connect that has succeeded and that nobody has looked at.
@@ -86,4 +86,4 @@ TEST(giving_up, a_lease_that_is_not_passed_on_goes_back_though_its_future_is_kep
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::giving_up_test

@@ -5,7 +5,7 @@
 #include "support/temporary_file.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::in_process_test {
 namespace {
 
 using number = std::unique_ptr<int>;
@@ -108,4 +108,4 @@ TEST_P(in_process, a_full_backlog_refuses_and_a_closed_listener_resets_those_tha
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::in_process_test

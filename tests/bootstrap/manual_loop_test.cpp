@@ -11,7 +11,7 @@
 #include "support/test_server.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::manual_loop_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -125,4 +125,4 @@ TEST(foreign_main_loop, carries_a_shutdown_to_its_end) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::manual_loop_test

@@ -5,7 +5,7 @@
 #include "bootstrap/simulated_clients.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::pool_loops_test {
 namespace {
 
 using lines = caller<std::string, std::string>;
@@ -102,4 +102,4 @@ TEST_P(pool_threads, every_caller_gets_its_own_reply_among_timeouts_and_cancels)
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::pool_loops_test

@@ -3,7 +3,7 @@
 #include "bootstrap/simulated_clients.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::pool_test {
 namespace {
 
 using ::testing::HasSubstr;
@@ -223,4 +223,4 @@ TEST(pools, a_mistake_is_named) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::pool_test

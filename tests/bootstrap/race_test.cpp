@@ -4,7 +4,7 @@
 #include "bootstrap/simulated_clients.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::race_test {
 namespace {
 
 /// Gives each family's addresses after a delay of its own.
@@ -172,4 +172,4 @@ TEST_P(localhost, it_reaches_a_server_on_either_loopback_address) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::race_test

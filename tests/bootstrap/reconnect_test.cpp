@@ -6,7 +6,7 @@
 #include "support/test_server.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::reconnect_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -147,4 +147,4 @@ TEST(reconnecting, a_mistake_is_named) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::reconnect_test

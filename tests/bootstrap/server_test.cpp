@@ -9,7 +9,7 @@
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::server_test {
 namespace {
 
 using ::testing::HasSubstr;
@@ -259,4 +259,4 @@ TEST_P(server_binding, a_cancelled_bind_leaves_no_listener) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::server_test

@@ -9,7 +9,7 @@
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::shutdown_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -157,4 +157,4 @@ TEST_P(graceful_shutdown, a_handler_can_start_it_and_still_reply) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::shutdown_test

@@ -13,7 +13,7 @@
 #include "channel/channel_core.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::socket_options_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -175,4 +175,4 @@ TEST_P(setting_options, the_backlog_reaches_the_listener) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::socket_options_test

@@ -7,7 +7,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::decoding_test {
 namespace {
 
 /// Plants an ending among bytes that the framer has searched. Only a second search can find it.
@@ -40,4 +40,4 @@ TEST(decoding_budget, a_decoder_that_names_no_limit_is_stopped_at_16_mib) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::decoding_test

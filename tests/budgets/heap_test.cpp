@@ -10,7 +10,7 @@
 #include "budgets/heap_counter.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::heap_test {
 namespace {
 
 class heap_budget : public both_pollers {};
@@ -168,4 +168,4 @@ TEST_P(heap_budget, servers_that_were_closed_take_nothing) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::heap_test

@@ -10,7 +10,7 @@
 #include "http/answers.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::http_test {
 namespace {
 
 class http_budget : public both_pollers {};
@@ -55,4 +55,4 @@ TEST_P(http_budget, a_batch_of_pipelined_gets_allocates_nothing_and_takes_one_se
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::http_test

@@ -10,7 +10,7 @@
 
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::sends_test {
 namespace {
 
 class send_budget : public both_pollers {};
@@ -97,4 +97,4 @@ TEST_P(send_budget, interleaved_writes_from_another_thread_are_one_send_for_each
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::sends_test

@@ -7,7 +7,7 @@
 
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::buffer_test {
 namespace {
 
 using namespace std::string_view_literals;
@@ -139,4 +139,4 @@ TEST(buffers, copy_shared_bytes_to_thaw_them) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::buffer_test

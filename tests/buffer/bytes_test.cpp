@@ -8,7 +8,7 @@
 
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::bytes_test {
 namespace {
 
 const void* memory_of(const readable& data) { return data.data(); }
@@ -123,4 +123,4 @@ TEST(wrapped_memory, of_a_string_is_pinned_by_a_small_part_of_it) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::bytes_test

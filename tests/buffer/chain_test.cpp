@@ -4,7 +4,7 @@
 
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::chain_test {
 namespace {
 
 chain chain_of(std::initializer_list<std::string_view> parts) {
@@ -83,4 +83,4 @@ TEST(chains, refuse_a_read_past_the_end_and_consume_nothing) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::chain_test

@@ -13,7 +13,7 @@
 #include "support/seeded_random.hpp"
 #include "testing/embedded_loop.hpp"
 
-namespace sluice::test {
+namespace sluice::test::model_test {
 namespace {
 
 /// The lowest `width` bytes of `value`, as they are on the wire.
@@ -299,4 +299,4 @@ TEST(random_operations, leave_bytes_equal_to_a_string) { compare_with_a_string<b
 TEST(random_operations, leave_a_chain_equal_to_a_string) { compare_with_a_string<chain>(); }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::model_test

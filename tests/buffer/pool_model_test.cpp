@@ -17,7 +17,7 @@
 #include "support/seeded_random.hpp"
 #include "testing/embedded_loop.hpp"
 
-namespace sluice::test {
+namespace sluice::test::pool_model_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -143,4 +143,4 @@ TEST(random_sharing, keeps_a_block_for_as_long_as_any_thread_has_a_slice_and_no_
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::pool_model_test

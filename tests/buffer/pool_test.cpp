@@ -9,7 +9,7 @@
 #include "buffer/block_pool.hpp"
 #include "testing/embedded_loop.hpp"
 
-namespace sluice::test {
+namespace sluice::test::pool_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -146,4 +146,4 @@ TEST_F(pools, show_a_use_after_release_to_address_sanitizer) {
 #endif
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::pool_test

@@ -7,7 +7,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::backpressure_test {
 namespace {
 
 using testing::embedded_channel;
@@ -240,4 +240,4 @@ TEST(pauses, a_reset_waits_behind_held_input) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::backpressure_test

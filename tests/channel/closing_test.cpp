@@ -7,7 +7,7 @@
 #include "support/log_capture.hpp"
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::closing_test {
 namespace {
 
 using namespace std::literals;
@@ -238,4 +238,4 @@ TEST(work_tokens, learn_of_an_end_without_fin) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::closing_test

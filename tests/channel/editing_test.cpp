@@ -4,7 +4,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::editing_test {
 namespace {
 
 using testing::embedded_channel;
@@ -175,4 +175,4 @@ TEST(editing, a_handler_outlives_the_call_in_which_it_is_removed_but_not_the_tur
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::editing_test

@@ -5,7 +5,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::errors_test {
 namespace {
 
 using namespace std::literals;
@@ -165,4 +165,4 @@ TEST(failed_writes, answering_one_with_another_fails_the_channel_and_does_not_re
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::errors_test

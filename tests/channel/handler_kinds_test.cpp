@@ -8,7 +8,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::handler_kinds_test {
 namespace {
 
 using testing::embedded_channel;
@@ -233,4 +233,4 @@ TEST(writes, flush_makes_holding_handlers_emit_from_the_caller_to_the_head) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::handler_kinds_test

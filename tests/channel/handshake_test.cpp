@@ -5,7 +5,7 @@
 #include "bootstrap/simulated_clients.hpp"
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::handshake_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -251,4 +251,4 @@ TEST_P(either_thread, end_input_completes_the_batch_and_ends_the_input_once) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::handshake_test

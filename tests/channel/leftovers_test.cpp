@@ -11,7 +11,7 @@
 #include "support/temporary_file.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::leftovers_test {
 namespace {
 
 using sluice::testing::embedded_channel;
@@ -99,4 +99,4 @@ TEST(leftovers, a_flush_behind_a_file_and_a_half_close_does_not_keep_reading_pau
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::leftovers_test

@@ -6,7 +6,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::life_cycle_test {
 namespace {
 
 using namespace std::literals;
@@ -190,4 +190,4 @@ TEST(context_timers, may_remove_their_own_handler) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::life_cycle_test

@@ -7,7 +7,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::moved_writes_test {
 namespace {
 
 class moved_writes : public ::testing::Test {
@@ -51,4 +51,4 @@ TEST_F(moved_writes, leave_a_string_of_any_size_empty) {
 // NOLINTEND(bugprone-use-after-move)
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::moved_writes_test

@@ -6,7 +6,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::other_threads_test {
 namespace {
 
 using namespace std::literals;
@@ -147,4 +147,4 @@ TEST(other_threads, can_pause_resume_send_events_and_abort) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::other_threads_test

@@ -8,7 +8,7 @@
 #include "support/probes.hpp"
 #include "testing/embedded_loop.hpp"
 
-namespace sluice::test {
+namespace sluice::test::slow_peer_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -144,4 +144,4 @@ TEST_F(a_slow_peer, gets_a_failed_channels_reset_only_after_acknowledging_the_re
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::slow_peer_test

@@ -11,7 +11,7 @@
 #include "support/temporary_file.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::sources_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -241,4 +241,4 @@ TEST(output_marks, that_never_go_on_end_a_close_with_a_reset) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::sources_test

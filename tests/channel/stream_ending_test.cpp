@@ -8,7 +8,7 @@
 #include "support/coroutines.hpp"
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::stream_ending_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -188,4 +188,4 @@ TEST(stream_ending, only_an_owner_that_finishes_ends_the_connection_with_fin) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::stream_ending_test

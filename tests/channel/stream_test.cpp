@@ -8,7 +8,7 @@
 #include "support/coroutines.hpp"
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::stream_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -209,4 +209,4 @@ TEST(stream_errors, an_exception_is_reported_and_resets_after_the_complete_repli
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::stream_test

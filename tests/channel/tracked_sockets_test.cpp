@@ -7,7 +7,7 @@
 
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::tracked_sockets_test {
 namespace {
 
 using tracked_sockets = both_pollers;
@@ -90,4 +90,4 @@ TEST_P(tracked_sockets, those_that_race_with_a_close_succeed_exactly_if_they_are
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::tracked_sockets_test

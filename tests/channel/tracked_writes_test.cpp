@@ -6,7 +6,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::tracked_writes_test {
 namespace {
 
 using testing::embedded_channel;
@@ -188,4 +188,4 @@ TEST(held_writes, the_input_that_would_end_a_hold_is_still_read) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::tracked_writes_test

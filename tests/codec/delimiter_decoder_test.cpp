@@ -9,7 +9,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::delimiter_decoder_test {
 namespace {
 
 using namespace std::literals;
@@ -82,4 +82,4 @@ TEST(delimiter_decoder, needs_delimiters_that_are_not_empty) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::delimiter_decoder_test

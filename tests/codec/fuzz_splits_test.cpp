@@ -7,7 +7,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::fuzz_splits_test {
 namespace {
 
 using ::testing::HasSubstr;
@@ -60,4 +60,4 @@ TEST(fuzz_splits, ends_some_streams_with_a_reset) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::fuzz_splits_test

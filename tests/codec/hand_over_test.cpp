@@ -10,7 +10,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::hand_over_test {
 namespace {
 
 using testing::check_splits;
@@ -183,4 +183,4 @@ TEST_F(barriers, the_end_of_a_pause_does_not_lift_one) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::hand_over_test

@@ -12,7 +12,7 @@
 #include "support/probes.hpp"
 #include "support/seeded_random.hpp"
 
-namespace sluice::test {
+namespace sluice::test::in_place_test {
 namespace {
 
 using testing::embedded_channel;
@@ -188,4 +188,4 @@ TEST(writing_in_place, follows_an_edit_within_the_turn) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::in_place_test

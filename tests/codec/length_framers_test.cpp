@@ -9,7 +9,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::length_framers_test {
 namespace {
 
 using namespace std::literals;
@@ -122,4 +122,4 @@ TEST(length_prepender, leaves_memory_that_others_share_untouched) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::length_framers_test

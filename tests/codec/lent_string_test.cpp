@@ -11,7 +11,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::lent_string_test {
 namespace {
 
 using testing::embedded_channel;
@@ -102,4 +102,4 @@ TEST(a_lent_string, can_be_kept_or_written_back) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::lent_string_test

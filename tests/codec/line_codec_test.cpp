@@ -8,7 +8,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::line_codec_test {
 namespace {
 
 using testing::check_splits;
@@ -97,4 +97,4 @@ TEST(line_codec, echoing_a_line_does_not_write_over_the_input_behind_it) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::line_codec_test

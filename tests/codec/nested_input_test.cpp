@@ -8,7 +8,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::nested_input_test {
 namespace {
 
 class nested_input : public ::testing::Test {
@@ -105,4 +105,4 @@ TEST_F(nested_input_at_the_end, goes_behind_the_leftover_to_a_decoder_that_repla
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::nested_input_test

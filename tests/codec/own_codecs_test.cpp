@@ -13,7 +13,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::own_codecs_test {
 namespace {
 
 using testing::check_splits;
@@ -166,4 +166,4 @@ TEST(message_codecs, convert_both_ways_and_go_on_after_an_exception) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::own_codecs_test

@@ -9,7 +9,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::random_edits_test {
 namespace {
 
 using testing::embedded_channel;
@@ -102,4 +102,4 @@ TEST(random_edits, bytes_arrive_once_and_in_order_through_edits_pauses_and_split
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::random_edits_test

@@ -9,7 +9,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::split_input_test {
 namespace {
 
 using namespace std::literals;
@@ -41,4 +41,4 @@ TEST(a_split, exactly_at_the_limit_changes_nothing) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::split_input_test

@@ -9,7 +9,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::string_decoder_test {
 namespace {
 
 using testing::check_splits;
@@ -61,4 +61,4 @@ TEST(string_decoder, hands_on_a_part_of_a_character_when_it_is_removed) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::string_decoder_test

@@ -7,7 +7,7 @@
 #include "support/log_capture.hpp"
 #include "support/probes.hpp"
 
-namespace sluice::compression {
+namespace sluice::compression::decoder_test {
 namespace {
 
 using namespace test;
@@ -229,4 +229,4 @@ TEST(a_window_over_the_limit, fails_the_channel_and_names_the_option) {
 }
 
 }  // namespace
-}  // namespace sluice::compression
+}  // namespace sluice::compression::decoder_test

@@ -8,7 +8,7 @@
 #include "support/temporary_file.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::compression {
+namespace sluice::compression::encoder_test {
 namespace {
 
 using namespace test;
@@ -209,4 +209,4 @@ TEST_P(a_codec_on_a_socket, echoes_all_of_a_bomb_that_comes_with_the_fin) {
 }
 
 }  // namespace
-}  // namespace sluice::compression
+}  // namespace sluice::compression::encoder_test

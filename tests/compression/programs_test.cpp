@@ -7,7 +7,7 @@
 #include "support/probes.hpp"
 #include "support/temporary_file.hpp"
 
-namespace sluice::compression {
+namespace sluice::compression::programs_test {
 namespace {
 
 using namespace test;
@@ -94,4 +94,4 @@ TEST(the_programs, pass_the_window_limit_only_with_their_special_flags) {
 }
 
 }  // namespace
-}  // namespace sluice::compression
+}  // namespace sluice::compression::programs_test

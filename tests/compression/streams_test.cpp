@@ -5,7 +5,7 @@
 #include "compression/samples.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::compression {
+namespace sluice::compression::streams_test {
 namespace {
 
 using namespace std::literals;
@@ -225,4 +225,4 @@ TEST(open_ended_deflate, tells_a_whole_message_from_a_cut_one) {
 }
 
 }  // namespace
-}  // namespace sluice::compression
+}  // namespace sluice::compression::streams_test

@@ -7,9 +7,9 @@
 #include <sluice/bootstrap/client_bootstrap.hpp>
 #include <sluice/channel/offload.hpp>
 
-#include "faults/fault_test.hpp"
+#include "faults/fixture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::in_flight_test {
 namespace {
 
 class in_flight : public fault_test {
@@ -149,4 +149,4 @@ TEST_P(in_flight, a_shutdown_with_no_time_completes_every_future_and_frees_every
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::in_flight_test

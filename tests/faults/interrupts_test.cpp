@@ -9,9 +9,9 @@
 #include <sluice/bootstrap/client_bootstrap.hpp>
 #include <sluice/loop/signal_trap.hpp>
 
-#include "faults/fault_test.hpp"
+#include "faults/fixture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::interrupts_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -150,4 +150,4 @@ TEST_P(interrupts, do_not_end_run_until_signal_or_the_shutdown_after_it) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::interrupts_test

@@ -7,9 +7,9 @@
 #include <sluice/channel/offload.hpp>
 #include <sluice/codec/line_codec.hpp>
 
-#include "faults/fault_test.hpp"
+#include "faults/fixture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::peers_test {
 namespace {
 
 using ::testing::AnyOf;
@@ -127,4 +127,4 @@ TEST_P(bad_peers, that_close_with_our_reply_unread_count_as_resets_and_not_as_cl
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::peers_test

@@ -4,11 +4,11 @@
 #include <sys/syscall.h>
 
 #include "faults/child_process.hpp"
-#include "faults/fault_test.hpp"
+#include "faults/fixture.hpp"
 #include "support/forbid.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::refused_test {
 namespace {
 
 /// Runs `check` in a child process for each call, and makes sure that it leaks no descriptor there.
@@ -43,4 +43,4 @@ TEST(io_uring_refused, asking_for_it_is_an_error_that_names_it) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::refused_test

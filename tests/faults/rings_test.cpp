@@ -5,9 +5,9 @@
 #include <sstream>
 #include <vector>
 
-#include "faults/fault_test.hpp"
+#include "faults/fixture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::rings_test {
 namespace {
 
 class small_rings : public fault_test {};
@@ -100,4 +100,4 @@ TEST_P(small_rings, one_buffer_is_enough_for_handlers_that_keep_their_input_and_
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::rings_test

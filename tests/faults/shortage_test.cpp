@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "faults/fault_test.hpp"
+#include "faults/fixture.hpp"
 #include "support/descriptor_limit.hpp"
 
-namespace sluice::test {
+namespace sluice::test::shortage_test {
 namespace {
 
 class descriptor_shortage : public fault_test {
@@ -72,4 +72,4 @@ TEST_P(descriptor_shortage, a_group_that_runs_out_at_any_step_says_so_and_keeps_
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::shortage_test

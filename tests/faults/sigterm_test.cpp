@@ -10,9 +10,9 @@
 #include <sluice/loop/signal_trap.hpp>
 
 #include "faults/child_process.hpp"
-#include "faults/fault_test.hpp"
+#include "faults/fixture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::sigterm_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -121,4 +121,4 @@ TEST_P(sigterm, under_load_every_request_that_was_taken_gets_its_whole_reply_and
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::sigterm_test

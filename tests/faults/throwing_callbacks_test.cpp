@@ -7,11 +7,11 @@
 #include <sluice/loop/combinators.hpp>
 #include <sluice/loop/task.hpp>
 
-#include "faults/fault_test.hpp"
+#include "faults/fixture.hpp"
 #include "faults/throwers.hpp"
 #include "support/held_loop.hpp"
 
-namespace sluice::test {
+namespace sluice::test::throwing_callbacks_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -198,4 +198,4 @@ TEST_P(throwing_callbacks, a_log_sink_does_not_keep_a_failing_channel_from_endin
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::throwing_callbacks_test

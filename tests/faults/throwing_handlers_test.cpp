@@ -3,10 +3,10 @@
 #include <sluice/channel/message_stream.hpp>
 #include <sluice/channel/offload.hpp>
 
-#include "faults/fault_test.hpp"
+#include "faults/fixture.hpp"
 #include "faults/throwers.hpp"
 
-namespace sluice::test {
+namespace sluice::test::throwing_handlers_test {
 namespace {
 
 using namespace std::literals;
@@ -157,4 +157,4 @@ TEST_P(throwing_handlers, a_coroutine_sends_its_complete_replies_and_then_a_rese
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::throwing_handlers_test

@@ -11,7 +11,7 @@
 #include "support/probes.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::caller_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -198,4 +198,4 @@ TEST(caller, keeps_neither_answered_calls_nor_itself_alive) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::caller_test

@@ -12,7 +12,7 @@
 
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::caller_threads_test {
 namespace {
 
 using line_caller = caller<std::string, std::string>;
@@ -62,4 +62,4 @@ TEST_P(caller_threads, calls_that_race_with_the_end_of_the_loop_all_complete) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::caller_threads_test

@@ -6,7 +6,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::channel_group_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -164,4 +164,4 @@ TEST_F(a_group, leaves_its_members_open_when_it_is_dropped) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::channel_group_test

@@ -11,7 +11,7 @@
 #include "support/probes.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::channel_group_threads_test {
 namespace {
 
 class a_group_across_loops : public both_pollers {};
@@ -151,4 +151,4 @@ TEST_P(a_group_across_loops, is_empty_and_usable_after_its_loops_have_ended) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::channel_group_threads_test

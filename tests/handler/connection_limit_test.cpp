@@ -11,7 +11,7 @@
 #include "support/test_server.hpp"
 #include "testing/simulated_lines.hpp"
 
-namespace sluice::test {
+namespace sluice::test::connection_limit_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -134,4 +134,4 @@ TEST(connection_limits, hold_across_the_listeners_of_all_loops) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::connection_limit_test

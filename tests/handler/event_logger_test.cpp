@@ -6,7 +6,7 @@
 #include "support/peer.hpp"
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::event_logger_test {
 namespace {
 
 using ::testing::AllOf;
@@ -103,4 +103,4 @@ TEST(the_event_logger, is_silent_below_the_logs_level) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::event_logger_test

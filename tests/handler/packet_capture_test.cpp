@@ -17,7 +17,7 @@
 #include "support/probes.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::packet_capture_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -213,4 +213,4 @@ TEST_F(a_capture, throws_if_it_cannot_make_its_file) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::packet_capture_test

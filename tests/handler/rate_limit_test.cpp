@@ -8,7 +8,7 @@
 #include "support/probes.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::rate_limit_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -225,4 +225,4 @@ TEST_P(rate_limits_on_sockets, are_never_exceeded_and_a_shutdown_loses_nothing) 
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::rate_limit_test

@@ -8,7 +8,7 @@
 #include "support/probes.hpp"
 #include "testing/simulated_lines.hpp"
 
-namespace sluice::test {
+namespace sluice::test::subnet_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -124,4 +124,4 @@ TEST(a_subnet_filter, closes_a_denied_connection_before_it_gets_a_pipeline) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::subnet_test

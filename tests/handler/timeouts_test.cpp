@@ -9,7 +9,7 @@
 #include "support/test_server.hpp"
 #include "testing/simulated_lines.hpp"
 
-namespace sluice::test {
+namespace sluice::test::timeouts_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -212,4 +212,4 @@ TEST(a_large_write, that_still_moves_is_neither_idle_nor_timed_out) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::timeouts_test

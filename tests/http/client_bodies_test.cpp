@@ -5,7 +5,7 @@
 #include "http/client_stage.hpp"
 #include "support/peer.hpp"
 
-namespace sluice::test {
+namespace sluice::test::client_bodies_test {
 namespace {
 
 using compression::format;
@@ -188,4 +188,4 @@ TEST(http_client_decompression, gives_bounded_pieces_however_far_a_stream_expand
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::client_bodies_test

@@ -5,7 +5,7 @@
 #include <sluice/testing/embedded_channel.hpp>
 #include <sluice/testing/split_checker.hpp>
 
-namespace sluice::test {
+namespace sluice::test::client_codec_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -164,4 +164,4 @@ TEST(client_codec, gives_no_end_to_a_body_that_lasts_until_a_close_which_was_not
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::client_codec_test

@@ -15,7 +15,7 @@
 #include "support/test_pki.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::client_nginx_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -175,4 +175,4 @@ TEST_P(http_client_with_nginx, gives_each_of_several_threads_its_own_answers) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::client_nginx_test

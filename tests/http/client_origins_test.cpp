@@ -3,7 +3,7 @@
 #include "http/client_stage.hpp"
 #include "support/test_pki.hpp"
 
-namespace sluice::test {
+namespace sluice::test::client_origins_test {
 namespace {
 
 std::string redirect(int status, const std::string& location) {
@@ -158,4 +158,4 @@ TEST_F(http_client_over_tls, follows_a_redirect_to_plain_text_only_if_it_is_allo
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::client_origins_test

@@ -6,7 +6,7 @@
 
 #include "http/client_stage.hpp"
 
-namespace sluice::test {
+namespace sluice::test::client_proxy_test {
 namespace {
 
 // This is the proxy of docs/http-client.md, word for word.
@@ -209,4 +209,4 @@ TEST(http_channel_supplier, has_any_request_sent_again_that_it_calls_unprocessed
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::client_proxy_test

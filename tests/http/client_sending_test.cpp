@@ -2,7 +2,7 @@
 
 #include "http/client_stage.hpp"
 
-namespace sluice::test {
+namespace sluice::test::client_sending_test {
 namespace {
 
 TEST(http_client_upload, writes_pieces_while_the_response_is_read_and_may_be_silent_for_long) {
@@ -217,4 +217,4 @@ TEST(http_client_timeout, for_the_whole_request_counts_through_redirects_and_pro
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::client_sending_test

@@ -4,7 +4,7 @@
 #include "support/temporary_file.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::client_test {
 namespace {
 
 TEST(http_client, sends_a_request_and_gives_the_whole_response_whatever_its_status) {
@@ -249,4 +249,4 @@ TEST(http_client_retry, sends_nothing_again_where_that_is_not_safe) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::client_test

@@ -10,7 +10,7 @@
 
 #include "support/thrown_by.hpp"
 
-namespace sluice::http {
+namespace sluice::http::cookie_and_date_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -133,4 +133,4 @@ TEST(cookies, that_would_break_the_field_or_be_dropped_are_refused) {
 }
 
 }  // namespace
-}  // namespace sluice::http
+}  // namespace sluice::http::cookie_and_date_test

@@ -3,7 +3,7 @@
 #include "http/web_visit.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::http::web_test {
+namespace sluice::http::web_test::cors_test {
 namespace {
 
 constexpr const char* app = "https://app.test";
@@ -118,4 +118,4 @@ TEST(cors, refuses_a_wildcard_with_credentials_and_what_no_browser_sends) {
 }
 
 }  // namespace
-}  // namespace sluice::http::web_test
+}  // namespace sluice::http::web_test::cors_test

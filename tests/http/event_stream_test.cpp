@@ -6,7 +6,7 @@
 
 #include "support/thrown_by.hpp"
 
-namespace sluice::http {
+namespace sluice::http::event_stream_test {
 namespace {
 
 using namespace std::literals;
@@ -41,4 +41,4 @@ TEST(server_sent_events, refuse_a_type_or_an_id_that_is_not_one_line) {
 }
 
 }  // namespace
-}  // namespace sluice::http
+}  // namespace sluice::http::event_stream_test

@@ -9,7 +9,7 @@
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::http::web_test {
+namespace sluice::http::web_test::events_and_request_data_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -176,4 +176,4 @@ TEST(a_multipart_reader, reads_parts_however_they_are_split_and_blames_the_clien
 }
 
 }  // namespace
-}  // namespace sluice::http::web_test
+}  // namespace sluice::http::web_test::events_and_request_data_test

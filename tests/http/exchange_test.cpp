@@ -7,7 +7,7 @@
 #include "support/temporary_file.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test::serving {
+namespace sluice::test::served::exchange_test {
 namespace {
 
 using http::exchange;
@@ -294,4 +294,4 @@ TEST_P(http_threads, an_exchange_may_outlive_its_loops) {
 }
 
 }  // namespace
-}  // namespace sluice::test::serving
+}  // namespace sluice::test::served::exchange_test

@@ -8,7 +8,7 @@
 
 #include <sluice/http/field_syntax.hpp>
 
-namespace sluice::http {
+namespace sluice::http::field_value_test {
 namespace {
 
 using ::testing::HasSubstr;
@@ -124,4 +124,4 @@ TEST(content_codings, are_chosen_by_weight_and_then_by_our_order) {
 }
 
 }  // namespace
-}  // namespace sluice::http
+}  // namespace sluice::http::field_value_test

@@ -14,7 +14,7 @@
 
 #include "support/descriptor_limit.hpp"
 
-namespace sluice::http {
+namespace sluice::http::file_root_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -168,4 +168,4 @@ TEST(media_types, go_by_the_last_extension_in_any_letter_case) {
 }
 
 }  // namespace
-}  // namespace sluice::http
+}  // namespace sluice::http::file_root_test

@@ -5,7 +5,7 @@
 #include "http/served.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test::serving {
+namespace sluice::test::served::headers_test {
 namespace {
 
 using namespace std::string_literals;
@@ -134,4 +134,4 @@ TEST(a_response_aggregator, joins_a_body_skips_interim_heads_and_keeps_to_its_li
 }
 
 }  // namespace
-}  // namespace sluice::test::serving
+}  // namespace sluice::test::served::headers_test

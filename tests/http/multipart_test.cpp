@@ -9,7 +9,7 @@
 
 #include "support/thrown_by.hpp"
 
-namespace sluice::http {
+namespace sluice::http::multipart_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -208,4 +208,4 @@ TEST(multipart, gives_data_at_once_and_without_a_copy) {
 }
 
 }  // namespace
-}  // namespace sluice::http
+}  // namespace sluice::http::multipart_test

@@ -6,7 +6,7 @@
 #include <sluice/http/preconditions.hpp>
 #include <sluice/http/range.hpp>
 
-namespace sluice::http {
+namespace sluice::http::range_and_preconditions_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -160,4 +160,4 @@ TEST(conditional_requests, are_evaluated_in_the_order_of_rfc_9110) {
 }
 
 }  // namespace
-}  // namespace sluice::http
+}  // namespace sluice::http::range_and_preconditions_test

@@ -9,7 +9,7 @@
 
 #include "http/web_visit.hpp"
 
-namespace sluice::http::web_test {
+namespace sluice::http::web_test::request_decompressor_test {
 namespace {
 
 using enum compression::format;
@@ -195,4 +195,4 @@ TEST(content_encoding, echoes_pipelined_bodies_on_a_slow_network_and_on_a_worker
 }
 
 }  // namespace
-}  // namespace sluice::http::web_test
+}  // namespace sluice::http::web_test::request_decompressor_test

@@ -6,7 +6,7 @@
 #include "http/served.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test::serving {
+namespace sluice::test::served::requests_test {
 namespace {
 
 using namespace std::string_literals;
@@ -279,4 +279,4 @@ TEST(http_limits, bad_options_throw_before_any_connection) {
 }
 
 }  // namespace
-}  // namespace sluice::test::serving
+}  // namespace sluice::test::served::requests_test

@@ -9,7 +9,7 @@
 #include "support/temporary_file.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::http::web_test {
+namespace sluice::http::web_test::response_compressor_test {
 namespace {
 
 using enum compression::format;
@@ -254,4 +254,4 @@ TEST(a_response_compressor, compresses_for_http_1_0_and_leaves_with_the_codec_at
 }
 
 }  // namespace
-}  // namespace sluice::http::web_test
+}  // namespace sluice::http::web_test::response_compressor_test

@@ -6,7 +6,7 @@
 #include "support/temporary_file.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test::serving {
+namespace sluice::test::served::responses_test {
 namespace {
 
 const std::string ok = "HTTP/1.1 200 OK\r\n";
@@ -276,4 +276,4 @@ TEST(http_switches, that_are_declined_go_on_with_http_after_an_upgrade_but_not_a
 }
 
 }  // namespace
-}  // namespace sluice::test::serving
+}  // namespace sluice::test::served::responses_test

@@ -5,7 +5,7 @@
 #include "support/test_server.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test::serving {
+namespace sluice::test::served::router_test {
 namespace {
 
 using http::request;
@@ -354,4 +354,4 @@ TEST_P(http_routes, switch_protocols_at_once_later_or_behind_a_slow_answer) {
 }
 
 }  // namespace
-}  // namespace sluice::test::serving
+}  // namespace sluice::test::served::router_test

@@ -16,7 +16,7 @@
 #include "http/answers.hpp"
 #include "support/probes.hpp"
 
-namespace sluice::test::serving {
+namespace sluice::test::served {
 
 using namespace std::chrono_literals;
 using ::testing::ElementsAre;
@@ -150,7 +150,7 @@ class with_router : public ::testing::TestWithParam<bool> {
   std::deque<http::exchange> kept;
 };
 
-}  // namespace sluice::test::serving
+}  // namespace sluice::test::served
 
 #define IN_PLACE_AND_OFFLOADED(suite)                  \
   INSTANTIATE_TEST_SUITE_P(, suite, ::testing::Bool(), \

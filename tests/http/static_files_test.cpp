@@ -14,7 +14,7 @@
 #include "support/log_capture.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::http::web_test {
+namespace sluice::http::web_test::static_files_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -226,4 +226,4 @@ TEST_F(a_static_folder, refuses_other_methods_and_bad_settings) {
 }
 
 }  // namespace
-}  // namespace sluice::http::web_test
+}  // namespace sluice::http::web_test::static_files_test

@@ -7,7 +7,7 @@
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test::serving {
+namespace sluice::test::served::timeouts_test {
 namespace {
 
 /// The longest time between two looks at a pause or at the output.
@@ -242,4 +242,4 @@ TEST_P(http_shutdown, lets_a_body_that_is_being_sent_end) {
 }
 
 }  // namespace
-}  // namespace sluice::test::serving
+}  // namespace sluice::test::served::timeouts_test

@@ -8,7 +8,7 @@
 #include <sluice/http/percent_encoding.hpp>
 #include <sluice/http/url.hpp>
 
-namespace sluice::http {
+namespace sluice::http::url_and_form_test {
 namespace {
 
 using namespace std::string_view_literals;
@@ -200,4 +200,4 @@ TEST(forms, have_a_limit_on_their_fields) {
 }
 
 }  // namespace
-}  // namespace sluice::http
+}  // namespace sluice::http::url_and_form_test

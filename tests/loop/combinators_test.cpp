@@ -13,7 +13,7 @@
 #include "support/held_loop.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::combinators_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -206,4 +206,4 @@ TEST(combinators, a_cancel_that_races_with_completion_gives_one_outcome) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::combinators_test

@@ -9,7 +9,7 @@
 #include "support/log_capture.hpp"
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::coroutine_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -241,4 +241,4 @@ TEST_F(coroutines, one_that_is_cancelled_before_its_start_never_runs) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::coroutine_test

@@ -12,7 +12,7 @@
 #include "support/probes.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::coroutine_threads_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -201,4 +201,4 @@ TEST_F(running_elsewhere, a_loop_does_not_stop_under_a_running_function) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::coroutine_threads_test

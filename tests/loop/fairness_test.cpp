@@ -8,7 +8,7 @@
 #include "support/eventually.hpp"
 #include "support/held_loop.hpp"
 
-namespace sluice::test {
+namespace sluice::test::fairness_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -92,4 +92,4 @@ TEST_P(fairness, a_low_io_ratio_gives_a_backlog_longer_stretches) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::fairness_test

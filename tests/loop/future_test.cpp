@@ -12,7 +12,7 @@
 #include "support/log_capture.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::future_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -155,4 +155,4 @@ TEST_P(futures_on_loops, call_a_listener_on_the_loop_that_added_it_or_in_place_i
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::future_test

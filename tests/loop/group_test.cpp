@@ -15,7 +15,7 @@
 #include "support/log_capture.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::group_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -152,4 +152,4 @@ TEST_F(group_size, that_makes_no_sense_is_an_error_that_names_the_variable) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::group_test

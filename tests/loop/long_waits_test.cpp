@@ -12,7 +12,7 @@
 #include "support/held_loop.hpp"
 #include "support/mailbox.hpp"
 
-namespace sluice::test {
+namespace sluice::test::long_waits_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -90,4 +90,4 @@ TEST_F(long_waits, a_poller_is_asked_for_its_idle_memory_within_10_seconds) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::long_waits_test

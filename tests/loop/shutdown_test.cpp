@@ -10,7 +10,7 @@
 #include "support/held_loop.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::shutdown_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -147,4 +147,4 @@ TEST_P(shutdowns, leave_no_descriptor_open) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::shutdown_test

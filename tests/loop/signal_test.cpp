@@ -9,7 +9,7 @@
 #include "support/eventually.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::signal_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -83,4 +83,4 @@ TEST_P(running_until_a_signal, is_an_error_on_a_loop) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::signal_test

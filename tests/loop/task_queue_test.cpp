@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace sluice::test {
+namespace sluice::test::task_queue_test {
 namespace {
 
 using push_result = detail::task_queue::push_result;
@@ -75,4 +75,4 @@ TEST_F(the_task_queue, keeps_what_it_has_and_takes_no_more_once_closed) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::task_queue_test

@@ -11,7 +11,7 @@
 #include "support/log_capture.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::task_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -147,4 +147,4 @@ TEST_P(a_full_queue, still_takes_timers) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::task_test

@@ -12,7 +12,7 @@
 #include "support/seeded_random.hpp"
 #include "testing/embedded_loop.hpp"
 
-namespace sluice::test {
+namespace sluice::test::timer_model_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -132,4 +132,4 @@ TEST(random_timers, run_when_and_in_the_order_that_a_list_says_unless_they_are_c
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::timer_model_test

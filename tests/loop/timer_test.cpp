@@ -11,7 +11,7 @@
 #include "support/log_capture.hpp"
 #include "testing/embedded_loop.hpp"
 
-namespace sluice::test {
+namespace sluice::test::timer_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -166,4 +166,4 @@ TEST_P(timers, either_run_or_are_cancelled_when_another_thread_races_them) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::timer_test

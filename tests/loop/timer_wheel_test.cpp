@@ -10,7 +10,7 @@
 
 #include "support/seeded_random.hpp"
 
-namespace sluice::test {
+namespace sluice::test::timer_wheel_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -145,4 +145,4 @@ TEST(the_timer_wheel, finds_a_past_deadline_due_at_once) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::timer_wheel_test

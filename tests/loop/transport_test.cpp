@@ -8,7 +8,7 @@
 
 #include "support/forbid.hpp"
 
-namespace sluice::test {
+namespace sluice::test::transport_test {
 namespace {
 
 [[noreturn]] void report_the_poller(transport wanted, unsigned forbidden_call, unsigned error_number) {
@@ -52,4 +52,4 @@ TEST_F(choosing_a_poller, asking_for_io_uring_where_it_is_refused_is_a_clear_err
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::transport_test

@@ -10,7 +10,7 @@
 #include "support/held_loop.hpp"
 #include "support/log_capture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::waiting_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -75,4 +75,4 @@ TEST_P(waiting, a_sleeping_loop_wakes_to_reclaim_a_block_that_another_thread_dro
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::waiting_test

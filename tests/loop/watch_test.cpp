@@ -13,7 +13,7 @@
 #include "support/log_capture.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::watch_test {
 namespace {
 
 using ::testing::Contains;
@@ -182,4 +182,4 @@ TEST_P(the_spin_guard, leaves_a_busy_watch_alone) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::watch_test

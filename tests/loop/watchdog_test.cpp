@@ -7,7 +7,7 @@
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::watchdog_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -70,4 +70,4 @@ TEST(watchdog, is_quiet_about_quick_turns_and_does_not_delay_the_end) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::watchdog_test

@@ -12,7 +12,7 @@
 #include "support/thrown_by.hpp"
 #include "thread_probe.hpp"
 
-namespace sluice::test {
+namespace sluice::test::worker_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -123,4 +123,4 @@ TEST(workers, a_post_that_races_with_the_shutdown_runs_or_is_refused) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::worker_test

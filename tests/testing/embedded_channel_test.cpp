@@ -9,7 +9,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::embedded_channel_test {
 namespace {
 
 using namespace std::literals;
@@ -100,4 +100,4 @@ TEST(embedded_channel, is_refused_on_the_thread_of_a_real_loop) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::embedded_channel_test

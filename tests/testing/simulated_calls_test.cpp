@@ -8,7 +8,7 @@
 #include "support/thrown_by.hpp"
 #include "testing/simulated_lines.hpp"
 
-namespace sluice::test {
+namespace sluice::test::simulated_calls_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -135,4 +135,4 @@ TEST(simulated_streams, a_busy_peer_of_an_offloaded_coroutine_does_not_prolong_a
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::simulated_calls_test

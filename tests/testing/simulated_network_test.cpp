@@ -8,7 +8,7 @@
 #include "support/thrown_by.hpp"
 #include "testing/simulated_lines.hpp"
 
-namespace sluice::test {
+namespace sluice::test::simulated_network_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -175,4 +175,4 @@ TEST(simulated_network, keeps_ports_as_the_kernel_does) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::simulated_network_test

@@ -13,7 +13,7 @@
 
 #include "support/thrown_by.hpp"
 
-namespace sluice::test {
+namespace sluice::test::simulation_mistakes_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -66,4 +66,4 @@ TEST(simulation_mistakes, a_seed_that_really_blocks_is_named_while_it_does) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::simulation_mistakes_test

@@ -12,7 +12,7 @@
 #include "support/thrown_by.hpp"
 #include "testing/simulated_lines.hpp"
 
-namespace sluice::test {
+namespace sluice::test::simulation_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -232,4 +232,4 @@ TEST(simulation, refuses_real_descriptors_and_nesting) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::simulation_test

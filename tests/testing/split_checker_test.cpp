@@ -9,7 +9,7 @@
 
 #include "support/probes.hpp"
 
-namespace sluice::test {
+namespace sluice::test::split_checker_test {
 namespace {
 
 using testing::check_splits;
@@ -61,4 +61,4 @@ TEST(check_splits, refuses_messages_that_it_cannot_compare) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::split_checker_test

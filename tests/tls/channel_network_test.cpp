@@ -7,7 +7,7 @@
 #include "support/test_server.hpp"
 #include "tls/channel_fixture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::channel_network_test {
 namespace {
 
 constexpr std::string_view where = "10.0.0.1:443";
@@ -284,4 +284,4 @@ TEST_P(secure_sockets, a_peer_that_sends_close_notify_and_leaves_at_once_has_end
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::channel_network_test

@@ -2,7 +2,7 @@
 
 #include "tls/channel_fixture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::channel_opening_test {
 namespace {
 
 using opening = secured;
@@ -205,4 +205,4 @@ TEST_P(either_way, input_that_ends_before_it_is_told_apart_is_plain_text) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::channel_opening_test

@@ -6,7 +6,7 @@
 
 #include "tls/channel_fixture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::channel_records_test {
 namespace {
 
 constinit thread_local std::ptrdiff_t held_by_openssl = 0;
@@ -148,4 +148,4 @@ TEST_P(long_tickets, a_close_between_their_records_fails_at_once) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::channel_records_test

@@ -3,7 +3,7 @@
 #include "support/coroutines.hpp"
 #include "tls/channel_fixture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::channel_starttls_test {
 namespace {
 
 /// Lines, which stop after "STARTTLS".
@@ -232,4 +232,4 @@ TEST(coroutine_starttls, nor_is_it_on_a_worker) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::channel_starttls_test

@@ -3,7 +3,7 @@
 #include "support/coroutines.hpp"
 #include "tls/channel_fixture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::channel_stream_test {
 namespace {
 
 std::string corrupted(std::string record) {
@@ -254,4 +254,4 @@ TEST_P(secure_flow, removing_the_codec_lets_nothing_out_in_the_clear) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::channel_stream_test

@@ -9,7 +9,7 @@
 #include "support/probes.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test::contexts {
+namespace sluice::test::contexts::negotiation_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -380,4 +380,4 @@ TEST(a_key_log, is_private_and_lets_tshark_read_what_either_side_logged) {
 }
 
 }  // namespace
-}  // namespace sluice::test::contexts
+}  // namespace sluice::test::contexts::negotiation_test

@@ -10,7 +10,7 @@
 #include "support/log_capture.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test::contexts {
+namespace sluice::test::contexts::pem_test {
 namespace {
 
 using ::testing::ContainsRegex;
@@ -230,4 +230,4 @@ TEST_F(pem_files, with_a_key_that_is_too_weak_fail_at_the_start) {
 }
 
 }  // namespace
-}  // namespace sluice::test::contexts
+}  // namespace sluice::test::contexts::pem_test

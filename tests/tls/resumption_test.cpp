@@ -8,7 +8,7 @@
 #include "support/test_server.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test::contexts {
+namespace sluice::test::contexts::resumption_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -254,4 +254,4 @@ TEST_F(a_reload, fails_none_of_the_handshakes_on_other_threads) {
 }
 
 }  // namespace
-}  // namespace sluice::test::contexts
+}  // namespace sluice::test::contexts::resumption_test

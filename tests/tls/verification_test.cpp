@@ -12,7 +12,7 @@
 #include "support/test_server.hpp"
 #include "support/thrown_by.hpp"
 
-namespace sluice::test::contexts {
+namespace sluice::test::contexts::verification_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -242,4 +242,4 @@ TEST(a_tls_certificate, reports_what_it_holds_also_after_its_connection) {
 }
 
 }  // namespace
-}  // namespace sluice::test::contexts
+}  // namespace sluice::test::contexts::verification_test

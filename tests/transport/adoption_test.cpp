@@ -13,7 +13,7 @@
 #include "support/thrown_by.hpp"
 #include "transport/plain_sockets.hpp"
 
-namespace sluice::test {
+namespace sluice::test::adoption_test {
 namespace {
 
 bool is_blocking(int number) { return (fcntl(number, F_GETFL) & O_NONBLOCK) == 0; }
@@ -258,4 +258,4 @@ TEST(activation, gives_each_socket_its_name) {
 // NOLINTEND(concurrency-mt-unsafe)
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::adoption_test

@@ -8,7 +8,7 @@
 
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::backpressure_test {
 namespace {
 
 class backpressure : public both_pollers {};
@@ -231,4 +231,4 @@ TEST_P(backpressure, queues_that_have_drained_or_closed_leave_the_loops_budget) 
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::backpressure_test

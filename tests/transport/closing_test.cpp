@@ -8,7 +8,7 @@
 
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::closing_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -189,4 +189,4 @@ TEST_P(closing, a_handle_stays_usable_after_the_close_and_after_the_group_is_gon
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::closing_test

@@ -11,7 +11,7 @@
 #include "support/thrown_by.hpp"
 #include "transport/name_servers.hpp"
 
-namespace sluice::test {
+namespace sluice::test::dns_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -241,4 +241,4 @@ TEST(dns_settings, a_mistake_is_named) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::dns_test

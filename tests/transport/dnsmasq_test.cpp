@@ -9,7 +9,7 @@
 #include "support/test_server.hpp"
 #include "transport/name_servers.hpp"
 
-namespace sluice::test {
+namespace sluice::test::dnsmasq_test {
 namespace {
 
 class with_dnsmasq : public both_pollers {
@@ -63,4 +63,4 @@ TEST_P(with_dnsmasq, a_client_connects_by_a_short_name) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::dnsmasq_test

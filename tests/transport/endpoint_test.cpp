@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-namespace sluice::test {
+namespace sluice::test::endpoint_test {
 namespace {
 
 using ::testing::HasSubstr;
@@ -64,4 +64,4 @@ TEST(endpoints, a_name_may_be_as_long_as_the_dns_allows) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::endpoint_test

@@ -11,7 +11,7 @@
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::events_test {
 namespace {
 
 using ::testing::HasSubstr;
@@ -189,4 +189,4 @@ TEST_P(socket_events, many_failing_peers_cannot_flood_the_log) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::events_test

@@ -8,7 +8,7 @@
 #include "support/temporary_file.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::files_test {
 namespace {
 
 class sending_files : public both_pollers {
@@ -118,4 +118,4 @@ TEST_P(sending_files, to_a_peer_that_has_gone_raises_no_sigpipe) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::files_test

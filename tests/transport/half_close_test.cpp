@@ -4,7 +4,7 @@
 
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::half_close_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -161,4 +161,4 @@ TEST_P(half_close, a_reset_cancels_work_in_progress) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::half_close_test

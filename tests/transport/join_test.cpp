@@ -9,7 +9,7 @@
 #include "support/descriptor_limit.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::join_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -181,4 +181,4 @@ TEST_P(joined, a_channel_that_has_closed_already_fails_the_other) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::join_test

@@ -4,7 +4,7 @@
 
 #include "transport/plain_sockets.hpp"
 
-namespace sluice::test {
+namespace sluice::test::multicast_test {
 namespace {
 
 class multicast : public with_datagrams {
@@ -120,4 +120,4 @@ TEST_P(multicast, what_came_before_an_adoption_is_answered_from_the_right_addres
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::multicast_test

@@ -4,7 +4,7 @@
 
 #include "transport/offload_support.hpp"
 
-namespace sluice::test {
+namespace sluice::test::offload_basics_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -194,4 +194,4 @@ TEST_P(offloading, a_write_is_sent_while_its_handler_still_blocks) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::offload_basics_test

@@ -2,7 +2,7 @@
 
 #include "transport/offload_support.hpp"
 
-namespace sluice::test {
+namespace sluice::test::offload_failure_test {
 namespace {
 
 class offload_failure : public both_pollers {
@@ -189,4 +189,4 @@ TEST_P(offload_failure, a_channel_whose_worker_has_stopped_fails) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::offload_failure_test

@@ -5,7 +5,7 @@
 #include "support/seeded_random.hpp"
 #include "transport/offload_support.hpp"
 
-namespace sluice::test {
+namespace sluice::test::offload_flow_test {
 namespace {
 
 class offload_flow : public both_pollers {};
@@ -198,4 +198,4 @@ TEST_P(offload_flow, lines_stay_whole_and_in_order_under_random_edits_and_pauses
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::offload_flow_test

@@ -2,7 +2,7 @@
 
 #include "transport/offload_support.hpp"
 
-namespace sluice::test {
+namespace sluice::test::offload_order_test {
 namespace {
 
 class offload_order : public both_pollers {};
@@ -184,4 +184,4 @@ TEST_P(offload_order, a_workers_edits_and_queries_take_effect_in_order_with_its_
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::offload_order_test

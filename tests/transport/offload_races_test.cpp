@@ -5,7 +5,7 @@
 #include "scenarios/middle_handlers.hpp"
 #include "testing/simulated_lines.hpp"
 
-namespace sluice::test {
+namespace sluice::test::offload_races_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -135,4 +135,4 @@ TEST(offload_races, an_edit_does_not_overtake_an_earlier_tracked_write) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::offload_races_test

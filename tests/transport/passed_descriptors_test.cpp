@@ -8,7 +8,7 @@
 #include "support/descriptor_limit.hpp"
 #include "transport/plain_sockets.hpp"
 
-namespace sluice::test {
+namespace sluice::test::passed_descriptors_test {
 namespace {
 
 class passed_descriptors : public both_pollers {
@@ -139,4 +139,4 @@ TEST_P(passed_descriptors, that_are_too_many_for_the_kernel_fail_the_channel) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::passed_descriptors_test

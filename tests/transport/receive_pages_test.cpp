@@ -10,7 +10,7 @@
 #include "loop/poller.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::receive_pages_test {
 namespace {
 
 const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
@@ -95,4 +95,4 @@ TEST_F(receive_pages, stay_while_a_handler_keeps_their_bytes) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::receive_pages_test

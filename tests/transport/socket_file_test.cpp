@@ -7,7 +7,7 @@
 
 #include "transport/plain_sockets.hpp"
 
-namespace sluice::test {
+namespace sluice::test::socket_file_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -117,4 +117,4 @@ TEST_F(a_socket_file, has_exactly_the_mode_that_was_asked_for) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::socket_file_test

@@ -10,7 +10,7 @@
 
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::streaming_test {
 namespace {
 
 class streaming : public both_pollers {};
@@ -128,4 +128,4 @@ TEST_P(streaming, an_idle_connection_uses_no_cpu) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::streaming_test

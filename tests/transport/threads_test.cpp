@@ -11,7 +11,7 @@
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::threads_test {
 namespace {
 
 class threaded_writes : public both_pollers {};
@@ -147,4 +147,4 @@ TEST_P(threaded_writes, a_thread_may_go_on_writing_while_the_group_is_destroyed)
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::threads_test

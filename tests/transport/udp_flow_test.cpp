@@ -9,7 +9,7 @@
 #include "support/log_capture.hpp"
 #include "transport/plain_sockets.hpp"
 
-namespace sluice::test {
+namespace sluice::test::udp_flow_test {
 namespace {
 
 class udp_flow : public with_datagrams {};
@@ -211,4 +211,4 @@ TEST_P(udp_flow, a_connect_to_what_can_be_no_peer_says_so) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::udp_flow_test

@@ -12,7 +12,7 @@
 #include "support/log_capture.hpp"
 #include "transport/plain_sockets.hpp"
 
-namespace sluice::test {
+namespace sluice::test::udp_test {
 namespace {
 
 class udp : public with_datagrams {
@@ -249,4 +249,4 @@ TEST(a_simulation, refuses_datagrams_unix_sockets_and_real_descriptors) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::udp_test

@@ -2,7 +2,7 @@
 
 #include "transport/plain_sockets.hpp"
 
-namespace sluice::test {
+namespace sluice::test::unix_datagram_test {
 namespace {
 
 class unix_datagrams : public with_datagrams {
@@ -115,4 +115,4 @@ TEST_P(unix_datagrams, ignore_the_options_for_sharing_a_port) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::unix_datagram_test

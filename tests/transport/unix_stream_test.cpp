@@ -6,7 +6,7 @@
 
 #include "transport/plain_sockets.hpp"
 
-namespace sluice::test {
+namespace sluice::test::unix_stream_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -174,4 +174,4 @@ TEST_P(unix_stream, a_peer_that_leaves_output_unread_fails_the_channel) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::unix_stream_test

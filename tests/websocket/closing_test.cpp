@@ -6,7 +6,7 @@
 #include "support/thrown_by.hpp"
 #include "websocket/connection.hpp"
 
-namespace sluice::test {
+namespace sluice::test::closing_test {
 namespace {
 
 using namespace wire;
@@ -224,4 +224,4 @@ TEST(pings, can_be_written_and_their_pongs_observed) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::closing_test

@@ -5,7 +5,7 @@
 
 #include "websocket/connection.hpp"
 
-namespace sluice::test {
+namespace sluice::test::conformance_test {
 namespace {
 
 using namespace std::string_literals;
@@ -267,4 +267,4 @@ TEST_P(conformance, nothing_depends_on_where_reads_end) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::conformance_test

@@ -5,7 +5,7 @@
 #include "support/thrown_by.hpp"
 #include "websocket/connection.hpp"
 
-namespace sluice::test {
+namespace sluice::test::deflate_test {
 namespace {
 
 using namespace std::string_literals;
@@ -223,4 +223,4 @@ TEST_P(websocket_deflate, refuses_settings_out_of_range) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::deflate_test

@@ -5,7 +5,7 @@
 #include "support/thrown_by.hpp"
 #include "websocket/extensions.hpp"
 
-namespace sluice::test {
+namespace sluice::test::handshake_test {
 namespace {
 
 using namespace websocket::detail;
@@ -121,4 +121,4 @@ TEST(both_sides_of_an_extension, agree_on_the_stricter_of_their_wishes) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::handshake_test

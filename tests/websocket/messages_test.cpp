@@ -8,7 +8,7 @@
 #include "support/thrown_by.hpp"
 #include "websocket/connection.hpp"
 
-namespace sluice::test {
+namespace sluice::test::messages_test {
 namespace {
 
 using namespace wire;
@@ -253,4 +253,4 @@ TEST(a_websocket_broadcast, takes_messages_and_plain_text_too_and_reaches_client
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::messages_test

@@ -10,7 +10,7 @@
 #include "faults/child_process.hpp"
 #include "support/log_capture.hpp"
 
-namespace sluice::test {
+namespace sluice::test::opening_test {
 namespace {
 
 using ::testing::Contains;
@@ -329,4 +329,4 @@ TEST(connecting_a_websocket, names_a_mistake_before_it_connects) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::opening_test

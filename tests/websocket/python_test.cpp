@@ -10,7 +10,7 @@
 #include "websocket/connection.hpp"
 #include "websocket/extensions.hpp"
 
-namespace sluice::test {
+namespace sluice::test::python_test {
 namespace {
 
 using websocket::deflate_parameters;
@@ -112,4 +112,4 @@ TEST_P(with_python, all_four_parameters_of_compression_are_understood) {
 }
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::python_test

@@ -1,4 +1,4 @@
-#include "faults/fault_test.hpp"
+#include "faults/fixture.hpp"
 
 #include <algorithm>
 #include <filesystem>
