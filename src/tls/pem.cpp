@@ -2,6 +2,7 @@
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/x509v3.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -143,6 +144,9 @@ std::vector<owned<X509>> pem_file::certificates() const {
             PEM_read_bio_X509_AUX(reader_of(each.text).get(), nullptr, no_passphrase, nullptr))) {
       throw failure("certificate " + std::to_string(all.size()) + " is damaged (" + take_reason() + ")");
     }
+    // OpenSSL would else decode the extensions at the first handshake, when the loops share the certificate.
+    X509_get_extension_flags(all.back().get());
+    ERR_clear_error();
   }
   if (all.empty()) throw lacks("certificate");
   return all;
