@@ -10,13 +10,24 @@ from collections.abc import Iterator
 from pathlib import Path
 
 CORE = ("base", "buffer", "loop", "channel", "transport", "bootstrap", "codec", "handler", "testing")
-OPTIONAL = ("compression", "tls", "http", "websocket")
-MODULES = CORE + OPTIONAL
 UMBRELLA = "sluice/sluice.hpp"
 
 _LIBRARY_FILE = re.compile(r"(?:include/sluice|src)/(?:(?P<module>\w+)/)?")
 _INCLUDE = re.compile(r'\s*#\s*include\s*(?P<bracket>[<"])(?P<name>[^>"]+)')
 _STANDARD_HEADER = re.compile(r"[a-z_]+")
+_USES = re.compile(r"\bUSES ([\w\s]+)")
+
+
+def build_file_of(module: str) -> Path:
+    return Path(__file__).parents[1] / "src" / module / "CMakeLists.txt"
+
+
+def visible_to(module: str) -> set[str]:
+    """A module of the core sees those above it. An optional one sees the core, and what its CMakeLists.txt uses."""
+    if module in CORE:
+        return set(CORE[:CORE.index(module) + 1])
+    uses = _USES.search(build_file_of(module).read_text(encoding="utf-8"))
+    return {module, *CORE}.union(*map(visible_to, uses[1].split() if uses else []))
 
 
 def objection(module: str | None, is_public: bool, name: str, is_quoted: bool) -> str | None:
@@ -29,9 +40,9 @@ def objection(module: str | None, is_public: bool, name: str, is_quoted: bool) -
     if name == UMBRELLA:
         return f"{module} may not include {name}, which holds every module"
     folder, slash, _ = name.removeprefix("sluice/").partition("/")
-    if slash and folder not in MODULES[:MODULES.index(module) + 1]:
+    if slash and folder not in visible_to(module):
         return f"{module} may include only itself and the modules above it, not {name}"
-    if module in OPTIONAL and is_quoted and folder != module:
+    if module not in CORE and is_quoted and folder != module:
         return f"{module} is built on the public API, and may not include {name}"
     return None
 
@@ -41,8 +52,8 @@ def problems(path: Path) -> Iterator[str]:
     if place is None:
         return
     module = place["module"]
-    if module is not None and module not in MODULES:
-        yield f"{path}: give the module {module} its place in tools/check_includes.py"
+    if module is not None and module not in CORE and not build_file_of(module).exists():
+        yield f"{path}: give the module {module} a CMakeLists.txt, or its place in tools/check_includes.py"
         return
     is_public = path.is_relative_to("include")
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), start=1):

@@ -39,6 +39,10 @@ class Includes(unittest.TestCase):
         self.assert_allowed("src/tls/a.cpp", '"tls/b.hpp"', "<sluice/channel/c.hpp>")
         self.assert_refused("src/tls/a.cpp", '"channel/channel_core.hpp"', "built on the public API")
 
+    def test_an_optional_module_sees_only_those_that_it_uses(self):
+        self.assert_allowed("src/websocket/a.cpp", "<sluice/http/b.hpp>", "<sluice/tls/c.hpp>")
+        self.assert_refused("src/tls/a.cpp", "<sluice/compression/b.hpp>", "tls may include only")
+
     def test_a_public_header_shows_nothing_foreign_or_private(self):
         for header in ("<liburing.h>", "<sys/socket.h>", "<CLI/CLI.hpp>", '"base/b.hpp"'):
             self.assert_refused("include/sluice/loop/a.hpp", header, "a public header may include only")
