@@ -4,18 +4,12 @@
 #include <memory>
 #include <optional>
 
+#include "http/dispatch.hpp"
 #include "http/exchange_state.hpp"
 
 namespace sluice::http::detail {
 
 inline error client_has_gone() { return {errc::closed, "answer a request", "the client has gone"}; }
-
-/// What a route that has thrown answers with. It logs what is not meant for the client.
-response answer_for_failed_route(const channel& connection, const request_head& asked, const error& cause);
-
-/// Lets the `after` hooks see a final head. If one throws, it gives the answer to send in its place.
-std::optional<response> apply_changes(const route_table& routes, const channel& connection,
-                                      const request_head& asked, response_head& answer);
 
 /// A channel's requests that are in progress. It writes their answers in order.
 ///
