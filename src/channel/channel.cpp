@@ -18,6 +18,13 @@ void tell_offloaded_closer(const channel_core& core) {
   if (link != nullptr && &link->core() == &core) link->note_closed();
 }
 
+const detail::address_pair* given_addresses(const channel_core& core) noexcept {
+  detail::channel_extras* const more = core.extras_if_any();
+  if (more == nullptr) return nullptr;
+  const std::scoped_lock lock(more->mutex);
+  return more->addresses.get();
+}
+
 }  // namespace
 
 channel_core& channel::core() const noexcept {
@@ -28,8 +35,6 @@ channel_core& channel::core() const noexcept {
 
 std::uint64_t channel::id() const noexcept { return core().id(); }
 event_loop& channel::loop() const noexcept { return core().loop(); }
-address channel::local_address() const noexcept { return core().local_address(); }
-address channel::remote_address() const noexcept { return core().remote_address(); }
 channel_state channel::state() const noexcept { return core().state(); }
 bool channel::is_writable() const noexcept { return core().is_writable(); }
 std::size_t channel::queued_bytes() const noexcept { return core().backlog(); }
@@ -37,6 +42,27 @@ std::uint64_t channel::sent_bytes() const { return core().extras().sent.load(std
 
 std::uint64_t channel::acknowledged_bytes() const {
   return sent_bytes() - (loop().in_loop() ? core().in_transit() : 0);
+}
+
+channel channel::parent() const noexcept { return core().parent(); }
+
+address channel::local_address() const noexcept {
+  if (const detail::address_pair* given = given_addresses(core())) return given->local;
+  const channel connection = parent();
+  return connection ? connection.local_address() : core().local_address();
+}
+
+address channel::remote_address() const noexcept {
+  if (const detail::address_pair* given = given_addresses(core())) return given->remote;
+  const channel connection = parent();
+  return connection ? connection.remote_address() : core().remote_address();
+}
+
+void channel::set_addresses(address local, address remote) const {
+  detail::channel_extras& more = core().extras();
+  const std::scoped_lock lock(more.mutex);
+  if (more.addresses) throw error(std::errc::invalid_argument, "set a channel's addresses", "they are set");
+  more.addresses = std::make_unique<detail::address_pair>(std::move(local), std::move(remote));
 }
 
 std::string channel::to_string() const {
@@ -136,11 +162,13 @@ void channel::set_attribute(const void* key, std::shared_ptr<const void> value) 
 }
 
 std::shared_ptr<const void> channel::get_attribute(const void* key) const {
-  detail::channel_extras* more = core().extras_if_any();
-  if (more == nullptr) return nullptr;
-  const std::scoped_lock lock(more->mutex);
-  const auto found = std::ranges::find(more->attributes, key, &detail::attribute_value::key);
-  return found != more->attributes.end() ? found->value : nullptr;
+  if (detail::channel_extras* more = core().extras_if_any()) {
+    const std::scoped_lock lock(more->mutex);
+    const auto found = std::ranges::find(more->attributes, key, &detail::attribute_value::key);
+    if (found != more->attributes.end()) return found->value;
+  }
+  const channel connection = parent();
+  return connection ? connection.get_attribute(key) : nullptr;
 }
 
 }  // namespace sluice

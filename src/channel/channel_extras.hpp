@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <sluice/base/address.hpp>
 #include <sluice/channel/message.hpp>
 #include <sluice/loop/future.hpp>
 #include <sluice/loop/timer.hpp>
@@ -38,6 +39,11 @@ struct placed_pacer {
 struct attribute_value {
   const void* key;
   std::shared_ptr<const void> value = {};
+};
+
+struct address_pair {
+  address local;
+  address remote;
 };
 
 /// The promises for one event. Each caller gets a future of its own, so that a cancel affects nobody else.
@@ -71,6 +77,7 @@ struct channel_extras {
   std::mutex mutex;
   detail::inbox inbox;
   std::vector<attribute_value> attributes;
+  std::unique_ptr<const address_pair> addresses;  ///< Set at most once.
   lazy_promise writable;
   lazy_promise closed;
   lazy_promise input_closed;

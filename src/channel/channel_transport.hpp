@@ -4,6 +4,7 @@
 
 #include <sluice/base/address.hpp>
 #include <sluice/buffer/chain.hpp>
+#include <sluice/channel/channel.hpp>
 
 #include "base/system_call.hpp"
 #include "channel/parcel_queue.hpp"
@@ -18,6 +19,9 @@ class channel_transport : public Base {
  public:
   /// For any thread.
   virtual address remote_address() const noexcept { return {}; }
+
+  /// For any thread.
+  virtual sluice::channel parent() const noexcept { return {}; }
 
   /// For any thread. True for a datagram socket that is not connected.
   virtual bool has_many_peers() const noexcept { return false; }

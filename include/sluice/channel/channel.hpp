@@ -64,6 +64,14 @@ class channel {
   address local_address() const noexcept;
   address remote_address() const noexcept;
 
+  /// For a connection that came through a proxy: from now on the two above give these. Throws if it has been
+  /// called before.
+  void set_addresses(address local, address remote) const;
+
+  /// The connection that this channel is a stream of, or else an empty handle. A stream has its parent's
+  /// addresses, and finds its attributes too.
+  channel parent() const noexcept;
+
   /// Such as "channel 7 (127.0.0.1:7878 - 127.0.0.1:50112)".
   std::string to_string() const;
 
