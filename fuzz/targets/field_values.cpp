@@ -22,8 +22,7 @@ void check_list(const std::string& text) {
   }
   constexpr std::array<std::string_view, 1> offered{"br"};
   const std::optional<std::string_view> coding = http::choose_coding(text, offered);
-  if (coding != "identity")
-    check(text.contains('*') || http::to_lower(text).contains(coding.value_or("identity")));
+  if (coding != "identity") check(text.contains('*') || to_lower(text).contains(coding.value_or("identity")));
 }
 
 void check_parameters(const std::string& text) {

@@ -23,7 +23,7 @@ struct timing_remover : writer<chain> {
 
 /// An absolute target replaces `Host`, so that is left out.
 std::string describe(const http::field& each) {
-  if (http::equal_ignoring_case(each.name, "Host")) return "";
+  if (equal_ignoring_case(each.name, "Host")) return "";
   return std::string(each.name) + "=" + std::string(http::trim_blanks(each.value)) + "\n";
 }
 
@@ -86,7 +86,7 @@ struct reference {
     auto lines = head.substr(0, head.find("\r\n\r\n")) | std::views::split(std::string_view("\r\n"));
     for (const auto line : lines) {
       const std::string_view text(line.begin(), line.end());
-      if (http::starts_with_ignoring_case(text, std::string(name) + ":"))
+      if (starts_with_ignoring_case(text, std::string(name) + ":"))
         all.emplace_back(http::trim_blanks(text.substr(name.size() + 1)));
     }
     return all;
@@ -143,7 +143,7 @@ std::optional<std::string_view> reason_to_refuse(const reference& read) {
 /// The rule by which we take what http-parser refuses, if there is one. `stream` starts with that request.
 std::optional<std::string_view> reason_to_take(const reference& read, std::string_view stream,
                                                const std::string& ours) {
-  const std::string lower = http::to_lower(ours);
+  const std::string lower = to_lower(ours);
   const char stopped_at = read.size < stream.size() ? stream[read.size] : '\0';
   if (read.outcome == HPE_INVALID_METHOD) return "RFC 9110, 9.1: a method is any token";
   if (read.outcome == HPE_INVALID_URL && ours[ours.find(' ') + 1] != '/')

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <sluice/http/field_syntax.hpp>
+#include <sluice/base/text.hpp>
 
 #include "http/head_writer.hpp"
 
@@ -12,17 +12,7 @@ namespace {
 
 /// RFC 7617.
 std::string basic_authorization(const url& given) {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  const std::string pair = given.user() + ':' + given.password();
-  std::string value = "Basic ";
-  for (std::size_t at = 0; at < pair.size(); at += 3) {
-    const std::size_t count = std::min<std::size_t>(3, pair.size() - at);
-    std::size_t group = 0;
-    for (std::size_t i = 0; i < count; ++i)
-      group |= std::size_t{static_cast<unsigned char>(pair[at + i])} << (16 - 8 * i);
-    for (std::size_t i = 0; i < 4; ++i) value += i <= count ? digits[(group >> (18 - 6 * i)) % 64] : '=';
-  }
-  return value;
+  return "Basic " + to_base64(given.user() + ':' + given.password());
 }
 
 bool describes_body(std::string_view name) noexcept {

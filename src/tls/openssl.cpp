@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include <sluice/base/text.hpp>
+
 namespace sluice::tls {
 namespace {
 
@@ -78,11 +80,7 @@ bool has_expired_peer(SSL_SESSION& session) noexcept {
 
 std::string canonical_name(std::string_view name) {
   if (name.ends_with('.')) name.remove_suffix(1);
-  std::string lower(name);
-  std::ranges::transform(lower, lower.begin(), [](char each) {
-    return each >= 'A' && each <= 'Z' ? static_cast<char>(each + 'a' - 'A') : each;
-  });
-  return lower;
+  return to_lower(name);
 }
 
 }  // namespace detail

@@ -30,11 +30,11 @@ bool admits_origin(const http::headers& fields, const std::vector<std::string>& 
   if (!origin) return true;
   const std::size_t scheme_end = origin->find("://");
   if (scheme_end != std::string::npos &&
-      http::equal_ignoring_case(origin->substr(scheme_end + 3), fields.find("Host").value_or("/")))
+      equal_ignoring_case(origin->substr(scheme_end + 3), fields.find("Host").value_or("/")))
     return true;
   return std::ranges::any_of(listed, [&](std::string_view each) {
     if (each.ends_with('/')) each.remove_suffix(1);
-    return each == "*" || http::equal_ignoring_case(each, *origin);
+    return each == "*" || equal_ignoring_case(each, *origin);
   });
 }
 

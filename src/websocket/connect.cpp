@@ -30,7 +30,7 @@ T value_or_throw(result<T> outcome) {
 /// RFC 6455, section 3.
 http::url as_http_url(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  if (!http::starts_with_ignoring_case(text, "ws://") && !http::starts_with_ignoring_case(text, "wss://"))
+  if (!starts_with_ignoring_case(text, "ws://") && !starts_with_ignoring_case(text, "wss://"))
     refuse_to_ask("the URL must start with ws:// or wss://");
   result<http::url> where = http::url::parse("http" + std::string(text.substr(2)));
   if (!where) {
@@ -47,10 +47,9 @@ http::url as_http_url(std::string_view text) {
 http::request_head upgrade_request(const http::url& where, const connect_options& settings) {
   http::headers fields = settings.headers;
   for (const auto [name, value] : fields) {
-    if (http::starts_with_ignoring_case(name, "Sec-WebSocket-"))
+    if (starts_with_ignoring_case(name, "Sec-WebSocket-"))
       refuse_to_ask(std::string(name) + " comes from the other options, and not from `headers`");
-    if (http::equal_ignoring_case(name, "Content-Length") ||
-        http::equal_ignoring_case(name, "Transfer-Encoding"))
+    if (equal_ignoring_case(name, "Content-Length") || equal_ignoring_case(name, "Transfer-Encoding"))
       refuse_to_ask("the request has no body, and so no " + std::string(name));
   }
   if (!fields.contains("Host")) fields.add("Host", where.authority());
@@ -71,7 +70,7 @@ void check_answer(const http::response_head& answer, const http::request_head& a
                     std::string(http::reason_of(answer.status)));
   }
   const http::headers& fields = answer.headers;
-  if (!http::equal_ignoring_case(fields.joined("Upgrade").value_or(""), "websocket"))
+  if (!equal_ignoring_case(fields.joined("Upgrade").value_or(""), "websocket"))
     throw error(errc::malformed, opening, "the server has switched to another protocol");
   if (!fields.has_item("Connection", "upgrade"))
     throw error(errc::malformed, opening, "the server's Connection does not list Upgrade");

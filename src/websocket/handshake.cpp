@@ -6,24 +6,18 @@
 #include <algorithm>
 #include <array>
 
+#include <sluice/base/text.hpp>
 #include <sluice/http/field_syntax.hpp>
 #include <sluice/http/field_value.hpp>
 
 #include "websocket/random.hpp"
 
 namespace sluice::websocket::detail {
-namespace {
 
-std::string base64(std::span<const unsigned char> data) {
-  std::string text(4 * ((data.size() + 2) / 3), '\0');
-  // It also writes a NUL, where the string has one.
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), data.data(), static_cast<int>(data.size()));
-  return text;
+std::string make_key() {
+  const auto nonce = random_value<std::array<char, 16>>();
+  return to_base64({nonce.data(), nonce.size()});
 }
-
-}  // namespace
-
-std::string make_key() { return base64(random_value<std::array<unsigned char, 16>>()); }
 
 bool is_valid_key(std::string_view key) noexcept {
   constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -36,7 +30,7 @@ std::string accept_value(std::string_view key) {
   if (EVP_Digest(salted.data(), salted.size(), digest.data(), nullptr, EVP_sha1(), nullptr) != 1) {
     throw error(std::errc::not_supported, "hash a WebSocket key", "OpenSSL has no SHA-1");
   }
-  return base64(digest);
+  return to_base64({reinterpret_cast<const char*>(digest.data()), digest.size()});
 }
 
 std::string offer_subprotocols(std::span<const std::string> wanted) {

@@ -24,14 +24,6 @@ TEST(field_syntax, a_token_is_visible_ascii_without_delimiters) {
   EXPECT_FALSE(is_token(""));
 }
 
-TEST(field_syntax, only_ascii_letters_have_a_case) {
-  EXPECT_TRUE(equal_ignoring_case("Content-TYPE-az", "content-type-AZ"));
-  for (const auto& [left, right] :
-       expectations{{"a", "ab"}, {"@", "`"}, {"[", "{"}, {"-", "\r"}, {"\xc9", "\xe9"}}) {
-    EXPECT_FALSE(equal_ignoring_case(left, right)) << left;
-  }
-}
-
 TEST(comma_lists, split_only_outside_quoted_strings) {
   for (const auto& [list, items] : expectations{
            {"", ""},

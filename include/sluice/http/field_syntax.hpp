@@ -2,11 +2,11 @@
 
 // The characters of HTTP's fields (RFC 9110, sections 5.5 and 5.6). None of this depends on the locale.
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
-#include <string>
 #include <string_view>
+
+#include <sluice/base/text.hpp>  // IWYU pragma: export
 
 namespace sluice::http {
 
@@ -73,24 +73,6 @@ constexpr std::string_view trim_blanks(std::string_view text) noexcept {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
-}
-
-constexpr char to_lower(char byte) noexcept {
-  return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
-}
-
-inline std::string to_lower(std::string_view text) {
-  std::string lower(text);
-  for (char& byte : lower) byte = to_lower(byte);
-  return lower;
-}
-
-constexpr bool equal_ignoring_case(std::string_view left, std::string_view right) noexcept {
-  return std::ranges::equal(left, right, [](char a, char b) { return to_lower(a) == to_lower(b); });
-}
-
-constexpr bool starts_with_ignoring_case(std::string_view text, std::string_view start) noexcept {
-  return equal_ignoring_case(text.substr(0, start.size()), start);
 }
 
 }  // namespace sluice::http
