@@ -34,12 +34,11 @@ void activity_watch::note_activity(context& ctx, time_point now) {
   const channel watched = ctx.channel();
   const std::uint64_t sent = watched.sent_bytes();
   const bool is_paused = !ctx.may_deliver();
-  const bool has_output = watched.queued_bytes() != 0;
 
   const bool read = std::exchange(has_read_, false);
   const bool wrote = std::exchange(sent_, sent) != sent;
   const bool paused = std::exchange(was_paused_, is_paused) || is_paused;
-  const bool stuck = std::exchange(had_output_, has_output) && has_output && !wrote;
+  const bool stuck = output_.stalled_for(watched, now) > duration();
 
   const auto holds = [&](condition what) {
     switch (what) {

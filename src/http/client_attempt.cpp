@@ -14,7 +14,7 @@ void client_attempt::on_active(context& ctx) {
   note_progress();
   const bool must_wait = head_.expects_continue();
   std::optional<bytes> small = must_wait ? std::nullopt : body_.if_small();
-  if (!small) acknowledged_ = ctx.channel().acknowledged_bytes();
+  if (!small) output_.emplace();
   check_time();
 
   if (small) {

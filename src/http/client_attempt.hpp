@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include <sluice/handler/output_watch.hpp>
 #include <sluice/http/client.hpp>
 
 #include "http/client_upload.hpp"
@@ -104,7 +105,7 @@ class client_attempt final : public reader<response_head&&, bytes, body_end> {
   timer go_ahead_alarm_;
   timer alarm_;
   time_point progress_;
-  std::optional<std::uint64_t> acknowledged_;  // At the last look, if the body is large enough to matter.
+  std::optional<output_watch> output_;  // If the body is large enough to matter.
   sending sending_ = sending::awaits_go_ahead;
   receiving receiving_ = receiving::head;
   bool is_accepted_ = false;

@@ -21,9 +21,7 @@ std::optional<client_attempt::awaited_step> client_attempt::what_is_awaited() co
 /// The kernel can hold much of a body for a slow server, and only a look shows that it still moves.
 void client_attempt::check_time() {
   const std::optional<awaited_step> step = what_is_awaited();
-  const std::optional<std::uint64_t> before = acknowledged_;
-  if (acknowledged_) acknowledged_ = ctx_->channel().acknowledged_bytes();
-  if (!step || acknowledged_ != before) note_progress();
+  if ((output_ && output_->has_moved(ctx_->channel())) || !step) note_progress();
 
   const duration left = step ? step->limit - (ctx_->loop().now() - progress_) : duration::max();
   if (left > duration()) {

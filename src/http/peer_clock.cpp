@@ -21,20 +21,13 @@ duration peer_clock::input_timeout() const noexcept {
   return duration::max();
 }
 
-duration peer_clock::time_left_for_output(const channel& connection, time_point now) {
-  const std::optional<std::uint64_t> acknowledged =
-      connection.queued_bytes() != 0 ? std::optional(connection.acknowledged_bytes()) : std::nullopt;
-  if (std::exchange(acknowledged_, acknowledged) != acknowledged || !acknowledged) output_moved_ = now;
-  return options_.stall_timeout - (now - output_moved_);
-}
-
 /// It looks often enough that no timeout that starts in between can pass unseen.
 void peer_clock::check(context& ctx) {
   const channel connection = ctx.channel();
   if (ctx.is_removed() || !connection.is_open()) return;  // A close has its own limits.
   const time_point now = ctx.loop().now();
-  const bool was_sending = acknowledged_.has_value();
-  const duration for_output = time_left_for_output(connection, now);
+  const bool was_sending = output_.saw_output();
+  const duration for_output = options_.stall_timeout - output_.stalled_for(connection, now);
   if (for_output <= duration()) {
     const error stalled(std::errc::timed_out, "send a response", "the client has stopped reading");
     ctx.pass_error(stalled);
@@ -43,7 +36,7 @@ void peer_clock::check(context& ctx) {
 
   // Only a look shows a pause or its end, so the time starts again at the first look after it.
   const bool is_paused = what_ != awaited::replacement && !ctx.may_deliver();
-  const bool is_sending = what_ == awaited::request && (acknowledged_ || was_sending);
+  const bool is_sending = what_ == awaited::request && (output_.saw_output() || was_sending);
   if (std::exchange(was_paused_, is_paused) || is_paused || is_sending) since_ = now;
   duration for_input = input_timeout() - (now - since_);
   if (for_input <= duration()) {

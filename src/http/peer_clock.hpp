@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include <sluice/channel/context.hpp>
+#include <sluice/handler/output_watch.hpp>
 #include <sluice/http/server_codec.hpp>
 
 namespace sluice::http::detail {
@@ -39,15 +39,13 @@ class peer_clock {
 
  private:
   void check(context& ctx);
-  duration time_left_for_output(const channel& connection, time_point now);
   duration input_timeout() const noexcept;
 
   const server_options& options_;
   listener& told_;
   timer alarm_;
   time_point since_;
-  time_point output_moved_;
-  std::optional<std::uint64_t> acknowledged_;  // At the last look, if output was waiting then.
+  output_watch output_;
   std::uint32_t request_ = 0;
   awaited what_ = awaited::nothing;
   bool was_paused_ = false;

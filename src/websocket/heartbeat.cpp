@@ -34,7 +34,7 @@ heartbeat::verdict heartbeat::look(const context& ctx) {
   silent_looks_ = 0;
   awaits_pong_ = pong_timeout_.count() != 0;
   const channel ours = ctx.channel();
-  taken_bytes_ = ours.acknowledged_bytes();
+  output_.has_moved(ours);  // What the peer takes counts from here.
   bytes_before_ping_ = ours.sent_bytes() + ours.queued_bytes();
   return verdict::ping;
 }
@@ -44,8 +44,7 @@ bool heartbeat::is_held_up_by_us(const context& ctx) {
   const bool is_paused = !ctx.may_deliver();
   const bool paused = std::exchange(was_paused_, is_paused) || is_paused;
   if (!awaits_pong_) return paused;
-  const std::uint64_t taken = ctx.channel().acknowledged_bytes();
-  return (std::exchange(taken_bytes_, taken) != taken && taken < bytes_before_ping_) || paused;
+  return (output_.has_moved(ctx.channel()) && output_.acknowledged() < bytes_before_ping_) || paused;
 }
 
 error heartbeat::timed_out() const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <sluice/channel/context.hpp>
+#include <sluice/handler/output_watch.hpp>
 #include <sluice/websocket/options.hpp>
 
 namespace sluice::websocket::detail {
@@ -31,7 +32,7 @@ class heartbeat {
 
   duration ping_after_;
   duration pong_timeout_;
-  std::uint64_t taken_bytes_ = 0;
+  output_watch output_;
   std::uint64_t bytes_before_ping_ = 0;
   std::uint8_t silent_looks_ = 0;
   bool has_heard_ = false;

@@ -184,6 +184,28 @@ TEST(a_write_timeout, aborts_only_when_output_is_stuck) {
   EXPECT_EQ(code_of(wire.channel().closed()), std::errc::timed_out);
 }
 
+// The socket takes more only when a third of its buffer is free, which here lasts several periods.
+TEST(a_write_timeout, spares_a_slow_reader_behind_a_large_socket_buffer) {
+  testing::simulate({.seeds = 3, .faults = testing::faults::none()}, [](testing::simulation& sim) {
+    channel sender;
+    loop_group loops;
+    server_bootstrap(loops)
+        .socket({.send_buffer = 200'000})
+        .pipeline([&](pipeline& p) {
+          sender = p.add(write_timeout(2s)).channel();
+          sender.write(std::string(1'000'000, 'x'));
+        })
+        .bind("10.0.0.1:7")
+        .get();
+    (void)client_bootstrap(loops)
+        .socket({.receive_buffer = 4096})
+        .pipeline([](pipeline& p) { discard_input(p.add(read_limiter({.bytes_per_second = 10'000}))); })
+        .connect("10.0.0.1:7");
+    sim.sleep_for(30s);
+    sim.check(sender.is_open() && sender.queued_bytes() != 0, "it is still sending");
+  });
+}
+
 TEST(a_large_write, that_still_moves_is_neither_idle_nor_timed_out) {
   testing::simulate({.seeds = 3, .faults = testing::faults::none()}, [](testing::simulation& sim) {
     constexpr std::size_t size = 400'000;

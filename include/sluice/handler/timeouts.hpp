@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <sluice/channel/handler.hpp>
+#include <sluice/handler/output_watch.hpp>
 
 namespace sluice {
 
@@ -59,11 +60,11 @@ class activity_watch : public handler {
   void note_activity(context& ctx, time_point now);
 
   std::vector<watch> watches_;
+  output_watch output_;
   std::uint64_t sent_ = 0;
   bool has_read_ = false;
   bool input_is_closed_ = false;
   bool was_paused_ = false;
-  bool had_output_ = false;
 };
 
 }  // namespace detail
@@ -90,7 +91,7 @@ class read_timeout final : public detail::activity_watch {
   void on_lasted(context& ctx, condition what, duration period, unsigned count) override;
 };
 
-/// Aborts the channel with `std::errc::timed_out` when output waits and the socket takes none of it. A large
+/// Aborts the channel with `std::errc::timed_out` when output waits and the peer takes none of it. A large
 /// write may take any time, as long as it moves.
 class write_timeout final : public detail::activity_watch {
  public:
