@@ -36,12 +36,6 @@ block* new_block(std::size_t capacity) {
   return new (operator new(overhead + capacity)) block{.capacity = capacity};
 }
 
-block* new_unowned_block(std::size_t capacity) {
-  block* made = new_block(capacity);
-  made->remote.store(one_reference, std::memory_order_relaxed);
-  return made;
-}
-
 template <class T>
 T* held_in(block& wrapper) noexcept {
   return std::launder(reinterpret_cast<T*>(wrapper.data()));
@@ -78,6 +72,12 @@ bool has_blocks(const free_lists& lists) {
 
 constinit free_lists no_pool;
 constinit thread_local free_lists* this_thread_pool = &no_pool;
+
+block* new_unowned_block(std::size_t capacity) {
+  block* made = new_block(capacity);
+  made->remote.store(one_reference, std::memory_order_relaxed);
+  return made;
+}
 
 block* allocate_block(std::size_t size) {
   if (this_thread_pool == &no_pool || size > largest_pooled_block) {

@@ -29,6 +29,9 @@ class counted {
     return adopted;
   }
 
+  /// Gives up the reference without ending it.
+  [[nodiscard]] T* detach() noexcept { return std::exchange(target_, nullptr); }
+
   explicit operator bool() const noexcept { return target_ != nullptr; }
   T* get() const noexcept { return target_; }
   T& operator*() const noexcept { return *target_; }

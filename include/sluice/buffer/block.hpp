@@ -91,6 +91,7 @@ struct block {
 };
 
 block* allocate_block(std::size_t size);
+block* new_unowned_block(std::size_t capacity);
 void count_remotely(block& target, std::int64_t change) noexcept;
 void recycle_slowly(block& target) noexcept;
 bool is_unique_slowly(const block& target) noexcept;

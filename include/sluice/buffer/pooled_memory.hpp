@@ -1,0 +1,41 @@
+#pragma once
+
+// The loop's pool as an allocator, for small objects that come and go with each message. It costs a few
+// instructions where `malloc` costs a hundred, but takes 192 bytes or more. Any thread may use it.
+
+#include <cstddef>
+
+#include <sluice/buffer/block.hpp>
+
+namespace sluice {
+
+namespace detail {
+
+inline block& block_around(void* memory) noexcept {
+  return *std::launder(
+      reinterpret_cast<block*>(static_cast<char*>(memory) - block::headroom - sizeof(block)));
+}
+
+}  // namespace detail
+
+/// As `operator new`.
+[[nodiscard, gnu::always_inline]] inline void* allocate_pooled(std::size_t size) {
+  constexpr std::size_t worth_rounding_up = 1024;
+  return (size <= worth_rounding_up ? detail::take_block(size).detach() : detail::new_unowned_block(size))
+      ->data();
+}
+
+[[gnu::always_inline]] inline void free_pooled(void* memory) noexcept {
+  if (memory != nullptr) detail::release(detail::block_around(memory));
+}
+
+/// How much of it may be used, which is at least what was asked for.
+inline std::size_t pooled_size(void* memory) noexcept { return detail::block_around(memory).capacity; }
+
+/// Derive from it to have `new` and `delete` use those.
+struct pooled {
+  static void* operator new(std::size_t size) { return allocate_pooled(size); }
+  static void operator delete(void* memory) noexcept { free_pooled(memory); }
+};
+
+}  // namespace sluice
