@@ -30,6 +30,7 @@ namespace sluice::detail {
 class channel_core : public channel_transport<resident>, public pipeline, public input_gate {
  public:
   static channel_core& of(const sluice::channel& handle) noexcept { return handle.core(); }
+  static channel_core& of(pipeline& handlers) noexcept { return static_cast<channel_core&>(handlers); }
   static channel_core& of(const context& ctx) noexcept { return static_cast<channel_core&>(*ctx.gate_); }
 
   /// The handler's name, or else its type's.
@@ -126,6 +127,9 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   /// Queues a parcel past the handlers. Call it only if `has_plain_output`.
   void write_parcel(message_ref message, std::uint64_t length);
 
+  /// The same for any message, which goes behind the sources that have passed the handlers.
+  void write_past_handlers(message_ref message) { write(skip_pacers(nullptr), message); }
+
   /// Whether a write would meet no handler and follow nothing in the inbox.
   bool has_plain_output() const noexcept;
 
@@ -135,6 +139,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void flush_soon(context& ctx);
   void set_held_bytes(context& ctx, std::size_t count);
   bool is_writable() const noexcept;
+  std::uint64_t unsent() const noexcept;
   std::size_t backlog() const noexcept;
   std::size_t in_transit() const {
     return current_phase() <= phase::closing ? unacknowledged().value_or(0) : 0;
@@ -171,6 +176,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   /// Has `end_turn` called, which sends and delivers what is due.
   void defer();
+  result<void> outcome() const;
   future<void> closed_future();
   future<void> input_closed_future();
 
@@ -178,9 +184,12 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   /// The first reference is the loop's, from `open` until the channel is closed.
   channel_core(loop_core& loop, counted<channel_settings> settings, channel_role role,
                bool is_connection = true);
+
+  /// A stream of `parent`, whose options and role it takes.
+  explicit channel_core(const channel_core* parent);
   virtual ~channel_core();
 
-  /// Has `takes_parcel` asked about bytes too.
+  /// Has `intercepts` and `takes_parcel` asked about bytes too.
   void may_take_bytes_as_parcels() noexcept { asks_about_bytes_ = true; }
 
   // What passes the last handler, or the first. By default these are errors, and an error fails the channel.
@@ -293,7 +302,6 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   bool has_output() const noexcept { return !queue_.empty() || has_parcels_; }
   void queue_parcel(message_ref message, std::uint64_t length);
   std::size_t queued_charge() const noexcept;
-  std::uint64_t unsent() const noexcept;
   void drop_output();
   void send_queued();
   void send_from_parcels();
@@ -318,7 +326,6 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void release_transport(bool with_reset);
   void tear_down();
   void set_failure(const error& cause);
-  result<void> outcome() const;
   result<void> input_outcome() const;
   void complete(lazy_promise& asked_for, const result<void>& with);
 
@@ -333,7 +340,8 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   std::atomic<bool> pauses_when_unwritable_;
   ending ending_after_write_ : 2 = ending::none;
   send_state send_state_ : 2 = send_state::idle;
-  channel_role role_ : 2;
+  bool is_client_ : 1;
+  bool is_child_ : 1 = false;
   bool is_connection_ : 1;
   bool asks_about_bytes_ : 1 = false;
   bool has_parcels_ : 1 = false;

@@ -10,10 +10,21 @@ using namespace std::chrono_literals;
 
 namespace {
 
-std::uint64_t next_channel_id(const loop_core& loop) noexcept {
+std::uint64_t take_channel_ids(const loop_core& loop, std::uint64_t count) noexcept {
   if (loop.parts().simulator != nullptr) return loop.parts().simulator->next_channel_id();
-  static constinit std::atomic<std::uint64_t> last = 0;
-  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+  static constinit std::atomic<std::uint64_t> next = 1;
+  return next.fetch_add(count, std::memory_order_relaxed);
+}
+
+/// Streams come as often as messages, so each loop takes their numbers in bulk.
+std::uint64_t next_child_id(loop_core& loop) noexcept {
+  id_range& own = loop.child_ids();
+  if (own.next == own.end) [[unlikely]] {
+    const std::uint64_t count = loop.parts().simulator != nullptr ? 1 : 1024;
+    own.next = take_channel_ids(loop, count);
+    own.end = own.next + count;
+  }
+  return own.next++;
 }
 
 }  // namespace
@@ -29,15 +40,24 @@ channel_core::channel_core(loop_core& loop, counted<channel_settings> settings, 
     : input_gate(loop),
       pauses_when_unwritable_(
           settings->options.pause_when_unwritable.value_or(role == channel_role::accepted)),
-      role_(role),
+      is_client_(role == channel_role::client),
       is_connection_(is_connection && role != channel_role::listener),
       settings_(std::move(settings)),
-      id_(next_channel_id(loop)) {
+      id_(take_channel_ids(loop, 1)) {
   input_ended_ = !is_connection_;  // There is no one peer whose FIN a close could wait for.
   if (role != channel_role::listener) return;
   ending_ = ending::half_close;
   output_is_impeded_ = true;
 }
+
+channel_core::channel_core(const channel_core* parent)
+    : input_gate(parent->loop()),
+      pauses_when_unwritable_(parent->options().pause_when_unwritable.value_or(!parent->is_client_)),
+      is_client_(parent->is_client_),
+      is_child_(true),
+      is_connection_(true),
+      settings_(parent->settings_),
+      id_(next_child_id(*loop_)) {}
 
 channel_core::~channel_core() { delete extras_if_any(); }
 
@@ -48,8 +68,8 @@ channel_state channel_core::state() const noexcept {
 }
 
 result<void> channel_core::open(const pipeline_builder& build) {
-  loop_->residents().add(*this, role_ == channel_role::client ? shutdown_stage::draining_clients
-                                                              : shutdown_stage::draining_servers);
+  loop_->residents().add(*this,
+                         is_client_ ? shutdown_stage::draining_clients : shutdown_stage::draining_servers);
   try {
     start_transport();
   } catch (...) {
@@ -78,7 +98,7 @@ result<void> channel_core::open(const pipeline_builder& build) {
 void channel_core::defer() {
   if (deferred_) return;
   deferred_ = true;
-  loop_->defer(*this);
+  is_child_ ? loop_->defer_child(*this) : loop_->defer(*this);
 }
 
 void channel_core::end_turn() {
@@ -122,7 +142,7 @@ void channel_core::evict() {
 
 void channel_core::close_if_idle() {
   const bool input_is_closed = input_closed_.load(std::memory_order_relaxed);
-  if (!is_live() || !(input_is_closed || draining_)) return;
+  if (!is_live() || !(input_is_closed || (draining_ && !is_busy()))) return;
   if (channel_extras* more = extras_if_any()) {
     // Either the last token's holder sees this flag, or the next line sees that the token is gone.
     more->awaits_work = true;

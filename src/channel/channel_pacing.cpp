@@ -50,6 +50,7 @@ void channel_core::route_source(context* start, message_ref message) {
         taker->is_bridge_ || handler_list::find_writer(taker, &message_type_of<chain>).ctx == taker;
     if (takes_bytes) break;
   }
+  if (taker == nullptr && intercepts(message)) return;
   const file* const whole = any_message(message).get_if<source>()->as_file();
   if (taker == nullptr && whole != nullptr && sends_files()) {
     return whole->size() != 0 ? queue_parcel(message, whole->size()) : void();

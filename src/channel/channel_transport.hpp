@@ -39,6 +39,10 @@ class channel_transport : public Base {
   /// As `stream::send`.
   virtual std::optional<system_result<std::size_t>> send(const chain& data) = 0;
 
+  /// As the methods of `channel_driver`.
+  virtual bool intercepts(message_ref /*message*/) { return false; }
+  virtual bool is_busy() const noexcept { return false; }
+
   virtual bool takes_parcel(message_ref /*message*/) const noexcept { return false; }
   virtual bool sends_files() const noexcept { return false; }
 

@@ -152,6 +152,7 @@ void channel_core::write(context* start, message_ref message) {
 
 [[gnu::noinline]] void channel_core::queue_unusual(message_ref message) {
   if (message.type == &message_type_of<source>) return route_source(nullptr, message);
+  if (intercepts(message)) return;
   auto* const data = any_message(message).get_if<chain>();
   const bool is_parcel = takes_parcel(message);
   if (data != nullptr && (is_parcel || has_parcels_)) unpin(*data);

@@ -30,6 +30,11 @@ void driver_link::fail(const error& cause) const {
   if (!core_->is_closed_) core_->transport_failed(cause);
 }
 
+void driver_link::abort(const error& cause) const { core_->abort_and_report(cause); }
+result<void> driver_link::outcome() const { return core_->outcome(); }
+void driver_link::write_any(detail::message_ref message) const { core_->write_past_handlers(message); }
+std::uint64_t driver_link::unsent() const noexcept { return core_->unsent(); }
+
 void driver_link::resume_sending() const {
   if (!core_->is_closed_) core_->transport_writable();
 }
@@ -45,6 +50,13 @@ void driver_link::finish_close(const result<void>& outcome) const {
 
 std::size_t channel_driver::send(const chain& /*data*/) {
   throw error(std::errc::not_supported, "write", "this kind of channel takes no stream of bytes");
+}
+
+void open_child(context& parent, std::unique_ptr<channel_driver> driver, const pipeline_builder& build) {
+  detail::channel_core& connection = detail::channel_core::of(parent.pipeline());
+  detail::require(connection.loop().is_current(), "an offloaded handler cannot open a child channel");
+  if (!driver) throw error(std::errc::invalid_argument, "open a child channel", "the driver is null");
+  (void)detail::driven_channel::make_child(connection, std::move(driver)).open(build);
 }
 
 namespace detail {
@@ -63,6 +75,18 @@ driven_channel::driven_channel(loop_core& loop, const channel_options& options, 
       remote_(traits.remote),
       has_many_peers_(!traits.is_connection && traits.remote == address()),
       closes_later_(traits.closes_later) {
+  may_take_bytes_as_parcels();
+}
+
+driven_channel& driven_channel::make_child(channel_core& parent, std::unique_ptr<channel_driver> driver) {
+  return *new driven_channel(parent, std::move(driver));
+}
+
+driven_channel::driven_channel(channel_core& parent, std::unique_ptr<channel_driver> driver)
+    : channel_core(&parent),
+      driver_(std::move(driver)),
+      parent_(parent),
+      closes_later_(driver_->traits().closes_later) {
   may_take_bytes_as_parcels();
 }
 

@@ -119,7 +119,7 @@ void loop_core::advance_shutdown(time_point at) {
   }
   takes_work_ = false;
   tasks_.close();
-  if (tasks_.size() == 0 && deferred_.empty()) end();
+  if (tasks_.size() == 0 && !has_deferred()) end();
 }
 
 void loop_core::end() {

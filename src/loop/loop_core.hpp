@@ -51,6 +51,12 @@ struct loop_parts {
   bool is_worker = false;
 };
 
+/// Numbers that a loop has taken for itself.
+struct id_range {
+  std::uint64_t next = 0;
+  std::uint64_t end = 0;
+};
+
 /// Every executor is one of these. Handles keep the object alive, and it gives up its thread, descriptors and
 /// memory when it ends.
 class loop_core final : public event_loop {
@@ -102,11 +108,16 @@ class loop_core final : public event_loop {
   detail::watchdog* watchdog() const noexcept { return watchdog_.get(); }
   timer_wheel& timers() noexcept { return timers_; }
   resident_set& residents() noexcept { return residents_; }
+  id_range& child_ids() noexcept { return child_ids_; }
   block_pool& pool() noexcept { return *pool_; }
   std::vector<std::shared_ptr<void>>& locals() noexcept { return locals_; }
 
   /// Calls `end_turn` after this turn's tasks. The caller keeps `target` alive until then.
   void defer(resident& target) { deferred_.push_back(&target); }
+
+  /// The same for a stream of a connection. These go both before the others, so that what they send is in
+  /// this turn's output, and after, for those that the sending has finished or given room.
+  void defer_child(resident& target) { deferred_children_.push_back(&target); }
 
  private:
   friend void retain(loop_core& loop) noexcept;
@@ -122,6 +133,7 @@ class loop_core final : public event_loop {
   bool run_tasks(time_point io_start, time_point io_end);
   std::size_t run_all_tasks(std::size_t queued);
   std::size_t run_share_of_tasks(std::size_t queued, std::chrono::nanoseconds io_time);
+  bool has_deferred() const noexcept { return !deferred_.empty() || !deferred_children_.empty(); }
   bool run_deferred();
   void guard_against_spinning(bool woke_early);
   void keep_pool_trimmed();
@@ -146,10 +158,12 @@ class loop_core final : public event_loop {
   // The loop's own.
   alignas(64) block_pool::owner pool_;
   std::vector<resident*> deferred_;
+  std::vector<resident*> deferred_children_;
   std::vector<resident*> deferred_now_;
   std::vector<std::shared_ptr<void>> locals_;
   std::unique_ptr<detail::watchdog> watchdog_;
   resident_set residents_;
+  id_range child_ids_;
   time_point last_work_;
   std::size_t own_tasks_ = 0;  // Posted by the loop itself since it began to run tasks.
   bool expects_tasks_ = false;

@@ -55,7 +55,7 @@ duration loop_core::time_to_wait(time_point from) const {
   const bool spins =
       options().wait == wait_strategy::busy_poll ||
       (options().wait == wait_strategy::spin_then_block && from - last_work_ < options().spin_time);
-  if (spins || expects_tasks_ || !deferred_.empty() || !takes_work_ || parts_.waiter->has_work()) return 0ns;
+  if (spins || expects_tasks_ || has_deferred() || !takes_work_ || parts_.waiter->has_work()) return 0ns;
 
   time_point until = timers_.next_deadline().value_or(time_point::max());
   if (const time_point deadline = deadline_.load(std::memory_order_relaxed); !is_overdue_) {
@@ -115,10 +115,13 @@ std::size_t loop_core::run_share_of_tasks(std::size_t queued, std::chrono::nanos
 }
 
 bool loop_core::run_deferred() {
-  if (deferred_.empty()) return false;
-  deferred_now_.swap(deferred_);
-  for (resident* target : deferred_now_) target->end_turn();
-  deferred_now_.clear();
+  if (!has_deferred()) return false;
+  for (std::vector<resident*>* due : {&deferred_children_, &deferred_, &deferred_children_}) {
+    if (due->empty()) continue;
+    deferred_now_.swap(*due);
+    for (resident* target : deferred_now_) target->end_turn();
+    deferred_now_.clear();
+  }
   return true;
 }
 

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <utility>
 
 #include <sluice/base/address.hpp>
 #include <sluice/channel/channel.hpp>
+#include <sluice/channel/pipeline.hpp>
 
 namespace sluice {
 
@@ -17,9 +20,11 @@ class parcel_queue;
 /// which does nothing once the channel has closed.
 class driver_link {
  public:
+  /// Refers to no channel, and can only be assigned.
+  driver_link() noexcept = default;
   explicit driver_link(detail::driven_channel& core) noexcept;
 
-  sluice::channel channel() const noexcept { return keeps_alive_; }
+  const sluice::channel& channel() const noexcept { return keeps_alive_; }
   event_loop& loop() const noexcept;
 
   /// These two call handlers, so use them from a task or a watch, and not from inside one of the driver's own
@@ -40,6 +45,23 @@ class driver_link {
   /// No input follows, and the channel ends with this error once the earlier input is delivered.
   void fail(const error& cause) const;
 
+  /// The same at once, and what waits in either direction is dropped.
+  void abort(const error& cause) const;
+
+  /// What `closed()` will give, as far as is known.
+  result<void> outcome() const;
+
+  /// From inside `intercept`: has a part of that message take the way of a write that has passed the
+  /// handlers.
+  template <class Message>
+  void write(Message&& message) const {
+    auto&& outbound = detail::as_outbound(std::forward<Message>(message));
+    write_any(detail::refer_to(outbound));
+  }
+
+  /// How many bytes wait for `send`.
+  std::uint64_t unsent() const noexcept;
+
   /// There is room again, after a send that took nothing.
   void resume_sending() const;
 
@@ -48,8 +70,9 @@ class driver_link {
 
  private:
   void receive_any(detail::message_ref message) const;
+  void write_any(detail::message_ref message) const;
 
-  detail::driven_channel* core_;
+  detail::driven_channel* core_ = nullptr;
   sluice::channel keeps_alive_;
 };
 
@@ -84,7 +107,7 @@ struct driver_traits {
 };
 
 /// The transport of a kind of channel of your own. The channel adds the pipeline, the write queue,
-/// backpressure and the life cycle. Give one to a bootstrap's `adopt`.
+/// backpressure and the life cycle. Give one to a bootstrap's `adopt`, or to `open_child`.
 ///
 /// All calls but `traits` come on the channel's loop, and the driver is destroyed there after `close`. If
 /// `start` or a send throws, the channel ends with that error. After `broken_pipe` or `connection_reset` it
@@ -106,6 +129,11 @@ class channel_driver {
   /// Takes bytes from the front, and returns how many. After 0, call `resume_sending` when there is room.
   virtual std::size_t send(const chain& data);
 
+  /// Sees a write that has passed the handlers, and returns true if it has dealt with it there and then,
+  /// ahead of what is queued. If it throws, the write fails. Small writes that join queued bytes may not be
+  /// shown.
+  virtual bool intercept(const any_message& /*message*/) { return false; }
+
   /// Whether a write that has passed the handlers goes to `send_messages` as it is. Other `chain`s run
   /// together into a stream for `send`, files are read into `chain`s, and any other message is an error.
   virtual bool takes(const any_message& /*message*/) const noexcept { return false; }
@@ -122,8 +150,16 @@ class channel_driver {
   /// With a reset, the peer must learn that the stream was cut. Without, this implies `send_fin`.
   virtual void close(bool /*with_reset*/) noexcept {}
 
+  /// While it is, a graceful shutdown tells the handlers, but leaves the close to the end of the input.
+  virtual bool is_busy() const noexcept { return false; }
+
   /// For `get_socket_option`, if there is one.
   virtual int socket_number() const noexcept { return -1; }
 };
+
+/// Opens a channel for one stream of the connection that `parent` is in, on its loop and with its options. It
+/// is active on return, or else is failing with what was thrown. The driver must end it if the connection
+/// ends.
+void open_child(context& parent, std::unique_ptr<channel_driver> driver, const pipeline_builder& build);
 
 }  // namespace sluice
