@@ -67,11 +67,6 @@ class client_core::client_engine final : public engine {
 
 client_core::client_core(client_options options)
     : context_core(TLS_client_method(), options), options_(std::move(options)) {
-  // This one call returns 0 on success.
-  if (SSL_CTX_set_alpn_protos(native(), bytes_of(protocols()), static_cast<unsigned>(protocols().size())) !=
-      0) {
-    throw std::bad_alloc();
-  }
   SSL_CTX_set_session_cache_mode(native(), SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
   SSL_CTX_sess_set_new_cb(native(), client_engine::keep_session);
   if (options_.setup) options_.setup(native());

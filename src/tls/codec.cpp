@@ -39,6 +39,10 @@ codec codec::or_plain(const server_context& server, duration silence) {
 codec::codec(codec&& other) noexcept : connection_(std::move(other.connection_)) {}
 codec::~codec() = default;
 
+void codec::offer(const std::vector<std::string>& protocols) {
+  connection_->offer(detail::protocol_list(protocols));
+}
+
 ssl_st* codec::native() const noexcept { return connection_->native(); }
 
 void codec::on_added(context& ctx) { ctx.begin_handshake(); }

@@ -21,6 +21,9 @@ class connection {
       : opening_(std::make_unique<opening>(std::move(make_engine), handshake_timeout)) {}
 
   void allow_plain(duration silence) { opening_->silence = silence; }
+  void offer(std::string protocols) {
+    if (opening_) opening_->protocols = std::move(protocols);
+  }
   SSL* native() const noexcept { return engine_ ? engine_->native() : nullptr; }
 
   void start(context& ctx);
@@ -52,6 +55,7 @@ class connection {
 
     engine_maker make_engine;
     duration handshake_timeout;
+    std::string protocols;
     std::optional<duration> silence;
     timer deadline;
     subscription identity_found;

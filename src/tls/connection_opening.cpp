@@ -48,6 +48,7 @@ void connection::begin_handshake(context& ctx, bytes input) {
   });
   try {
     engine_ = opening_->make_engine(ctx.channel());
+    engine_->offer(std::move(opening_->protocols));
   } catch (...) {
     return give_up(ctx, error::from_current_exception("start TLS"));
   }

@@ -54,11 +54,14 @@ void context_core::set_defaults(version oldest) {
   X509_VERIFY_PARAM_set_hostflags(SSL_CTX_get0_param(all), X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
 }
 
-void context_core::add_protocol(const std::string& name) {
-  if (name.empty() || name.size() > UINT8_MAX) {
-    throw error(std::errc::invalid_argument, setting_up, "a protocol's name must have 1 to 255 bytes");
+std::string protocol_list(const std::vector<std::string>& names) {
+  std::string list;
+  for (const std::string& name : names) {
+    if (name.empty() || name.size() > UINT8_MAX)
+      throw error(std::errc::invalid_argument, setting_up, "a protocol's name must have 1 to 255 bytes");
+    list += static_cast<char>(name.size()) + name;
   }
-  protocols_ += static_cast<char>(name.size()) + name;
+  return list;
 }
 
 void context_core::log_keys(const std::string& path) {

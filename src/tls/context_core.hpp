@@ -13,6 +13,9 @@
 
 namespace sluice::tls::detail {
 
+/// As ALPN has them on the wire.
+std::string protocol_list(const std::vector<std::string>& names);
+
 /// A value that one thread replaces while others go on using the old one.
 template <class T>
 class published {
@@ -53,15 +56,15 @@ class context_core {
   SSL_CTX* native() const noexcept { return native_.get(); }
   duration handshake_timeout() const noexcept { return handshake_timeout_; }
 
-  /// As ALPN has them on the wire.
   const std::string& protocols() const noexcept { return protocols_; }
 
  protected:
   template <class Options>
   context_core(const SSL_METHOD* side, const Options& options)
-      : native_(own(SSL_CTX_new(side))), handshake_timeout_(options.handshake_timeout) {
+      : native_(own(SSL_CTX_new(side))),
+        handshake_timeout_(options.handshake_timeout),
+        protocols_(protocol_list(options.protocols)) {
     set_defaults(options.oldest_version);
-    for (const std::string& each : options.protocols) add_protocol(each);
     if (!options.key_log.empty()) log_keys(options.key_log);
   }
   ~context_core() = default;
@@ -72,7 +75,6 @@ class context_core {
 
  private:
   void set_defaults(version oldest);
-  void add_protocol(const std::string& name);
   void log_keys(const std::string& path);
 
   owned<SSL_CTX> native_;

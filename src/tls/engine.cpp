@@ -57,6 +57,19 @@ engine::engine(std::shared_ptr<const context_core> core)
   SSL_set_app_data(native(), this);
 }
 
+void engine::offer(std::string protocols) {
+  offered_ = std::move(protocols);
+  const std::string& all = this->protocols();
+  if (all.empty() || SSL_is_server(native()) == 1) return;
+  // This one call returns 0 on success.
+  if (SSL_set_alpn_protos(native(), bytes_of(all), static_cast<unsigned>(all.size())) != 0)
+    throw std::bad_alloc();
+}
+
+const std::string& engine::protocols() const noexcept {
+  return core_->protocols().empty() ? offered_ : core_->protocols();
+}
+
 void engine::verify_with(const trusted_authorities& trusted, int mode) {
   check(SSL_set1_verify_cert_store(native(), trusted.store.get()), "set up TLS");
   // A callback that the user has set up stays.

@@ -30,6 +30,10 @@ class engine {
   SSL* native() const noexcept { return native_.get(); }
   const context_core& core() const noexcept { return *core_; }
 
+  /// For ALPN, as it has them on the wire. The context's go before those that are offered here.
+  void offer(std::string protocols);
+  const std::string& protocols() const noexcept;
+
   enum class progress : std::uint8_t { needs_input, needs_identity, done };
 
   /// It leaves in `input` what it has not come to.
@@ -79,6 +83,7 @@ class engine {
   owned<SSL> native_;
   bytes input_;
   buffer output_;
+  std::string offered_;
   std::optional<error> cause_;
   std::uint32_t records_with_key_ = 0;
 };

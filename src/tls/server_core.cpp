@@ -27,7 +27,8 @@ bool is_host_name(std::string_view name) {
 
 int choose_protocol(SSL* connection, const unsigned char** chosen, unsigned char* size,
                     const unsigned char* offered, unsigned offered_size, void* /*data*/) {
-  const std::string& ours = engine::of(connection).core().protocols();
+  const std::string& ours = engine::of(connection).protocols();
+  if (ours.empty()) return SSL_TLSEXT_ERR_NOACK;
   const int outcome = SSL_select_next_proto(const_cast<unsigned char**>(chosen), size, bytes_of(ours),
                                             static_cast<unsigned>(ours.size()), offered, offered_size);
   return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
@@ -173,7 +174,7 @@ server_core::server_core(server_options options)
       ticket_keys_(options_.ticket_lifetime) {
   SSL_CTX_set_cert_cb(native(), server_engine::on_identity_needed, nullptr);
   SSL_CTX_set_tlsext_servername_callback(native(), accept_name);
-  if (!protocols().empty()) SSL_CTX_set_alpn_select_cb(native(), choose_protocol, nullptr);
+  SSL_CTX_set_alpn_select_cb(native(), choose_protocol, nullptr);
   set_up_tickets();
   if (options_.setup) options_.setup(native());
   reload(std::nullopt);

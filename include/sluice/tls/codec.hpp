@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include <sluice/channel/handler.hpp>
 #include <sluice/tls/context.hpp>
@@ -34,6 +35,10 @@ class codec final : public reader<bytes, any_message>, public writer<chain&&, ou
 
   codec(codec&& other) noexcept;
   ~codec() override;
+
+  /// The protocols for ALPN, the best first, in case the context names none. So whoever builds the rest of a
+  /// pipeline can say what it speaks. It has no effect once the handshake has begun.
+  void offer(const std::vector<std::string>& protocols);
 
   /// OpenSSL's `SSL`, from the start of the handshake on, or else null.
   ssl_st* native() const noexcept;
