@@ -24,6 +24,7 @@
 #include <sluice/http/request_decompressor.hpp>
 #include <sluice/http/response_compressor.hpp>
 #include <sluice/http/router.hpp>
+#include <sluice/http/semantics.hpp>
 #include <sluice/http/server_codec.hpp>
 #include <sluice/http/static_files.hpp>
 #include <sluice/http/status.hpp>

@@ -20,11 +20,6 @@ class chunk_line {
   std::size_t size_;
 };
 
-error wrong_length(std::string_view how) {
-  return {std::errc::invalid_argument, "write a body",
-          "it is " + std::string(how) + " than its Content-Length"};
-}
-
 chain as_chunk(chain piece) {
   piece.prepend(chunk_line(piece.size()).view()).append("\r\n");
   return piece;
@@ -39,12 +34,10 @@ source in_chunks(source whole) {
   });
 }
 
-source of_length(source whole, std::uint64_t length) {
-  return source([whole = std::move(whole), length](std::size_t most) mutable {
+source of_length(source whole, length_check counted) {
+  return source([whole = std::move(whole), counted](std::size_t most) mutable {
     bytes piece = whole.read(most);
-    if (piece.size() > length) throw wrong_length("longer");
-    if (piece.empty() && length != 0) throw wrong_length("shorter");
-    length -= piece.size();
+    piece.empty() ? counted.end() : counted.admit(piece.size());
     return piece;
   });
 }
@@ -55,10 +48,7 @@ bool body_writer::admit(std::uint64_t size) {
   if (framing_ == framing::outside) {
     throw error(std::errc::invalid_argument, "write a body", "it must follow a head with has_body");
   }
-  if (framing_ == framing::counted) {
-    if (size > remaining_) throw wrong_length("longer");
-    remaining_ -= size;
-  }
+  counted_.admit(size);
   return framing_ != framing::dropped && size != 0;  // An empty chunk would be the last.
 }
 
@@ -75,7 +65,7 @@ void body_writer::write(context& ctx, source piece) {
     ctx.write(std::move(piece));
     if (kind == framing::chunked) ctx.write("\r\n");
   } else if (kind == framing::counted) {
-    ctx.write(of_length(std::move(piece), std::exchange(remaining_, 0)));
+    ctx.write(of_length(std::move(piece), std::exchange(counted_, length_check(0))));
   } else if (admit(1)) {
     ctx.write(kind == framing::chunked ? in_chunks(std::move(piece)) : std::move(piece));
   }
@@ -89,7 +79,7 @@ void body_writer::write(context& ctx, source piece) {
 
 void body_writer::end(context& ctx, const headers& trailers) {
   admit(0);
-  if (framing_ == framing::counted && remaining_ != 0) throw wrong_length("shorter");
+  counted_.end();
   if (std::exchange(framing_, framing::outside) != framing::chunked) return;
   ctx.write(
       std::move(buffer(trailers.text().size() + 5).write("0\r\n").write(trailers.text()).write("\r\n")));

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include <sluice/channel/context.hpp>
-#include <sluice/http/messages.hpp>
+#include <sluice/http/semantics.hpp>
 
 namespace sluice::http::detail {
 
@@ -18,9 +18,15 @@ class body_writer {
     bare,  ///< The connection's end is the body's, or it speaks another protocol now.
   };
 
+  /// For a body that is to be sent, and has no known length, `otherwise` says how.
+  static framing framing_for(const body_plan& plan, framing otherwise = framing::chunked) noexcept {
+    if (!plan.is_sent) return framing::dropped;
+    return plan.length ? framing::counted : otherwise;
+  }
+
   void begin(framing kind, std::uint64_t length = 0) noexcept {
     framing_ = kind;
-    remaining_ = length;
+    counted_ = kind == framing::counted ? length_check(length) : length_check();
   }
 
   bool is_writing() const noexcept { return framing_ != framing::outside; }
@@ -44,7 +50,7 @@ class body_writer {
   bool admit(std::uint64_t size);
 
   framing framing_ = framing::outside;
-  std::uint64_t remaining_ = 0;
+  length_check counted_;
 };
 
 }  // namespace sluice::http::detail

@@ -61,12 +61,8 @@ class client_connection {
       throw error(errc::closed, "write a request", "the connection has had its last");
     if (!wire::has_any(head.headers, notable::host))
       throw error(std::errc::invalid_argument, "write a request", "it has no Host");
-    std::optional<std::uint64_t> declared;
-    if (wire::has_any(head.headers, notable::content_length | notable::transfer_encoding))
-      declared = take_framing_fields(head.headers);
-    length = agreed_length(declared, length);
-    const bool usually_has_body =
-        head.method() == "POST" || head.method() == "PUT" || head.method() == "PATCH";
+    const body_plan plan = plan_body(head, length);
+    length = plan.is_sent ? plan.length : 0;
 
     head_writer text(head.size_hint(), body);
     text.add(wire::line_of(head));
@@ -74,7 +70,7 @@ class client_connection {
     text.add(head.headers.text());
     if (!length) {
       text.add("Transfer-Encoding: chunked\r\n");
-    } else if (*length != 0 || usually_has_body) {
+    } else if (plan.is_sent) {
       text.add_length(*length);
     }
     is_last_ =

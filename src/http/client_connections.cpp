@@ -13,13 +13,22 @@ namespace {
 
 /// Stays behind a connection's codec, and ends it quietly for whatever happens between exchanges.
 struct connection_keeper final : handler {
-  void on_active(context& ctx) override { idle_since = ctx.loop().now(); }
+  void on_active(context& ctx) override {
+    idle_since = ctx.loop().now();
+    if (const auto offer = std::exchange(claim, nullptr); offer && offer(ctx.pipeline())) {
+      is_claimed = true;
+      return (void)ctx.pipeline().remove(ctx);
+    }
+    ctx.pipeline().add_before(ctx, codec);
+  }
   void on_error(context& ctx, const error& failure) override {
     is_lent ? ctx.pass_error(failure) : ctx.fail(failure);
   }
 
+  std::function<bool(pipeline&)> claim;
   std::shared_ptr<client_codec> codec;
   time_point idle_since;
+  bool is_claimed = false;
   bool is_lent = false;
   bool was_used = false;
 };
@@ -36,6 +45,7 @@ class connection_loan final : public channel_loan {
 
   ~connection_loan() override {
     if (!leased_) return;
+    if (keeper_->is_claimed) connection_.close();
     std::exchange(keeper_->is_lent, false) ? connection_.abort() : leased_.release();
   }
 
@@ -50,6 +60,8 @@ class connection_loan final : public channel_loan {
     keeper_->is_lent = true;
     return connection_;
   }
+
+  channel claimed() const override { return keeper_->is_claimed ? connection_ : channel(); }
 
   void give_back() override {
     keeper_->is_lent = false;
@@ -85,7 +97,7 @@ class lazy_tls_context {
   void begin() {
     if (is_begun_.exchange(true)) return;
     task_function make = [making = std::move(making_)]() mutable {
-      making.set_from([] { return tls::client_context({.protocols = {"http/1.1"}}); });
+      making.set_from([] { return tls::client_context(tls::client_options()); });
     };
     maker_.emplace(loop_options{.name = "trust"}).execute(std::move(make));
     maker_->shutdown();
@@ -100,12 +112,12 @@ class lazy_tls_context {
 
 class connection_supplier final : public channel_supplier {
  public:
-  connection_supplier(client_bootstrap bootstrap, const connection_options& options)
+  connection_supplier(client_bootstrap bootstrap, const connection_options& options, other_version other)
       : loops_(bootstrap.loops()),
         follows_caller_(options.pool.per_loop),
         tls_(options.tls),
         pool_(bootstrap.connect_timeout(options.connect_timeout), options_for_pool(options),
-              hooks_for_pool(options.codec, tls_.made())) {}
+              hooks_for_pool(options.codec, std::move(other), tls_.made())) {}
 
   /// By the host and not the origin, so that a redirect to `https` finds that origin's connections.
   event_loop& loop_for(const url& destination) override {
@@ -151,13 +163,21 @@ class connection_supplier final : public channel_supplier {
 
   /// They hold only the context's future, since the thread that makes it must never be its own last owner.
   static pool_hooks<kept_connection> hooks_for_pool(const client_codec_options& for_codec,
+                                                    other_version other,
                                                     const future<tls::client_context>& secure) {
-    const auto make_session = [for_codec, secure](pipeline& handlers, const std::string& origin) {
-      if (const url server = *url::parse(origin); server.is_secure())
-        handlers.add(tls::codec(secure.get(), server.host()));
+    other.protocols.emplace_back("http/1.1");
+    const auto make_session = [for_codec, other, secure](pipeline& handlers, const std::string& origin) {
+      const url server = *url::parse(origin);
+      if (server.is_secure()) {
+        tls::codec encrypting(secure.get(), server.host());
+        encrypting.offer(other.protocols);
+        handlers.add(std::move(encrypting));
+      }
       auto keeper = std::make_shared<connection_keeper>();
+      if (other.claim)
+        keeper->claim = [claim = other.claim, server](pipeline& active) { return claim(active, server); };
       keeper->codec = std::make_shared<client_codec>(for_codec);
-      handlers.add(keeper->codec).add(keeper);
+      handlers.add(keeper);
       return keeper;
     };
     const auto connect = [secure](const client_bootstrap& bootstrap, const std::string& origin) {
@@ -182,8 +202,8 @@ class connection_supplier final : public channel_supplier {
 namespace sluice::http {
 
 std::shared_ptr<channel_supplier> pooled_connections(client_bootstrap bootstrap,
-                                                     const connection_options& options) {
-  return std::make_shared<detail::connection_supplier>(std::move(bootstrap), options);
+                                                     const connection_options& options, other_version other) {
+  return std::make_shared<detail::connection_supplier>(std::move(bootstrap), options, std::move(other));
 }
 
 }  // namespace sluice::http

@@ -5,7 +5,7 @@
 
 #include <sluice/base/text.hpp>
 
-#include "http/head_writer.hpp"
+#include <sluice/http/semantics.hpp>
 
 namespace sluice::http::detail {
 namespace {
@@ -44,7 +44,7 @@ client_course::client_course(const client_request& request, const client_upload&
       destination_(url_or_throw(url::parse(request.url))),
       asked_(request.method, request.target.empty() ? destination_.target() : request.target,
              request.headers),
-      length_(agreed_length(take_framing_fields(asked_.headers), body.length())) {
+      length_(plan_body(asked_, body.length()).length) {
   if (request.method == "CONNECT")
     throw error(std::errc::not_supported, "CONNECT", "use http::client_codec for a tunnel");
   if (!body.exists()) asked_.headers.remove("Expect");  // RFC 9110, section 10.1.1.

@@ -67,7 +67,7 @@ class cors_policy {
   std::optional<response> answer_preflight(const request_head& asked) const {
     if (!covers(asked) || !is_preflight(asked)) return std::nullopt;
     const std::optional<std::string> objection = objection_to_preflight(asked);
-    response answer = objection ? detail::answer_for(status_error(403, *objection)) : response(204);
+    response answer = objection ? answer_for(status_error(403, *objection)) : response(204);
     answer.headers.add("Vary", "Access-Control-Request-Method, Access-Control-Request-Headers");
     if (objection) return answer;
     add_cors_list(answer.headers, "Access-Control-Allow-Methods", options_.methods);

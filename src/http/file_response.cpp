@@ -63,7 +63,7 @@ response with_selected_bytes(const request_head& asked, const file& content, std
       wanted ? select_ranges(*wanted, content.size()) : std::nullopt;
   if (!ranges) return with_file(200, content_type, content, is_get);
   if (ranges->empty())
-    return detail::answer_for(status_error(416))
+    return answer_for(status_error(416))
         .with("Content-Range", format_unsatisfied_range(content.size()));
   if (ranges->size() > 1) return with_ranges(content_type, content, *ranges);
   const byte_range only = ranges->front();
@@ -89,7 +89,7 @@ response file_response(const request_head& asked, const found_file& found, std::
   const date modified = std::min(found.modified, now);
   const precondition_verdict verdict =
       verdict_on(asked, {.entity_tag = found.entity_tag, .last_modified = modified}, now);
-  if (verdict == precondition_verdict::failed) return detail::answer_for(status_error(412));
+  if (verdict == precondition_verdict::failed) return answer_for(status_error(412));
   if (verdict == precondition_verdict::not_modified) return response(304).with("ETag", found.entity_tag);
 
   response answer =

@@ -4,6 +4,7 @@
 
 #include <sluice/http/field_syntax.hpp>
 #include <sluice/http/field_value.hpp>
+#include <sluice/http/semantics.hpp>
 #include <sluice/http/status.hpp>
 
 #include "http/scan.hpp"
@@ -47,17 +48,6 @@ version parse_version(std::string_view text) {
   return past_port(text, find_first(text, start + (text[start] == ' ' ? 1 : 0), may_end_host));
 }
 
-/// A name or an address in brackets, and perhaps a port (RFC 3986, section 3.2).
-bool is_authority(std::string_view text) {
-  std::size_t host_end = host_characters.span(text);
-  if (text.starts_with('[')) {
-    host_end = 1 + literal_host_characters.span(text.substr(1));
-    if (host_end == 1 || !text.substr(host_end).starts_with(']')) return false;
-    ++host_end;
-  }
-  return host_end == text.size() || past_port(text, host_end) == text.size();
-}
-
 /// The host and port of a target such as "http://example.com/a".
 [[gnu::noinline]] std::string_view authority_in(std::string_view target) {
   constexpr character_set scheme_characters = letter_characters | digit_characters | character_set("+-.");
@@ -73,16 +63,9 @@ bool is_authority(std::string_view text) {
 
 /// For one that is no path, or is that of a CONNECT (RFC 9112, section 3.2).
 [[gnu::cold, gnu::noinline]] void check_unusual_target(std::string_view method, std::string_view target) {
-  if (method == "CONNECT") {
-    const std::size_t colon = target.rfind(':');
-    const std::uint64_t port = parse_length(target.substr(colon + 1)).value_or(0);
-    if (colon == 0 || colon == std::string_view::npos || !is_authority(target) || port == 0 ||
-        port > UINT16_MAX) {
-      reject("the target of CONNECT must be a host and a port");
-    }
-  } else if (target != "*" || method != "OPTIONS") {
-    authority_in(target);
-  }
+  if (is_pathless_target(method, target)) return;
+  if (method == "CONNECT") reject("the target of CONNECT must be a host and a port");
+  authority_in(target);
 }
 
 /// The fields of a response whose lines have been checked, but are not as `headers` keeps them.
@@ -305,3 +288,18 @@ response_head head_parser::take_response(bytes& input) const {
 }
 
 }  // namespace sluice::http::detail
+
+namespace sluice::http {
+
+/// A name or an address in brackets, and perhaps a port (RFC 3986, section 3.2).
+bool is_authority(std::string_view text) noexcept {
+  std::size_t host_end = detail::host_characters.span(text);
+  if (text.starts_with('[')) {
+    host_end = 1 + detail::literal_host_characters.span(text.substr(1));
+    if (host_end == 1 || !text.substr(host_end).starts_with(']')) return false;
+    ++host_end;
+  }
+  return host_end == text.size() || detail::past_port(text, host_end) == text.size();
+}
+
+}  // namespace sluice::http

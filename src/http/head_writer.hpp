@@ -2,7 +2,6 @@
 
 #include <charconv>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include <sluice/channel/context.hpp>
@@ -10,14 +9,6 @@
 #include "http/wire.hpp"
 
 namespace sluice::http::detail {
-
-/// Takes out the fields by which the writer of a message would frame it, since the codec does that. It gives
-/// the length that they declare, and throws if they ask for what cannot be sent.
-std::optional<std::uint64_t> take_framing_fields(headers& fields);
-
-/// The length to declare, given what the fields said and what is known of the body. Throws if those differ.
-std::optional<std::uint64_t> agreed_length(std::optional<std::uint64_t> declared,
-                                           std::optional<std::uint64_t> known);
 
 /// Puts a head together, in one block with a small body.
 class head_writer {

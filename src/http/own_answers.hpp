@@ -2,17 +2,10 @@
 
 #include <string>
 
-#include <sluice/http/messages.hpp>
+#include <sluice/http/semantics.hpp>
 #include <sluice/http/status.hpp>
 
 namespace sluice::http::detail {
-
-/// Only a `status_error` is meant for the client. Any other might tell it secrets.
-inline response answer_for(const error& cause) {
-  const std::optional<int> status = status_of(cause);
-  const std::string text = status ? cause.message() : std::string(reason_of(500));
-  return response::text(text + '\n', status.value_or(500)).with("X-Content-Type-Options", "nosniff");
-}
 
 inline bool is_interim(const response_head& head) noexcept { return head.status < 200 && head.status != 101; }
 

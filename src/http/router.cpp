@@ -46,8 +46,14 @@ router& router::after(std::function<void(const request_head&, response_head&)> c
   return *this;
 }
 
+pipeline_builder router::builder() const {
+  const std::shared_ptr<const detail::route_table> own(std::make_shared<decltype(table_)>(table_),
+                                                       table_.get());
+  return [own](pipeline& handlers) { handlers.add(route_handler(own)); };
+}
+
 pipeline_builder serve(const router& routes, const server_options& options) {
-  (void)server_codec(options);  // Bad options throw now, and not for each connection.
+  check(options);
   return [routes, options](pipeline& handlers) { handlers.add(server_codec(options)).add(routes.handler()); };
 }
 

@@ -1,8 +1,19 @@
 #include <sluice/http/server_codec.hpp>
 
+#include <algorithm>
+
 #include "http/server_connection.hpp"
 
 namespace sluice::http {
+
+void check(const server_options& options) {
+  if (options.max_pipelined == 0 || options.max_head == 0 || options.max_request_line == 0 ||
+      options.max_request_line > UINT32_MAX ||
+      std::min({options.head_timeout, options.idle_timeout, options.stall_timeout}) <= duration()) {
+    throw error(std::errc::invalid_argument, "make an HTTP codec",
+                "its limits and timeouts must be above 0, and its request line below 4 GiB");
+  }
+}
 
 server_codec::server_codec(const server_options& options)
     : connection_(std::make_unique<detail::server_connection>(options)) {}

@@ -44,6 +44,12 @@ class server_connection final : peer_clock::listener {
  private:
   /// What a response must know of its request.
   struct open_request {
+    /// One that is answered in the same way.
+    std::string_view method() const noexcept {
+      if (is_head) return "HEAD";
+      return is_connect ? "CONNECT" : "GET";
+    }
+
     bool is_head : 1 = false;
     bool is_connect : 1 = false;
     bool is_old : 1 = false;  ///< HTTP/1.0.
@@ -66,10 +72,6 @@ class server_connection final : peer_clock::listener {
   }
 
   bool is_reading_oldest() const noexcept { return open_.size() == 1 && body_in_.is_reading(); }
-
-  /// Leaves in `length` the one to declare, if any.
-  static body_writer::framing choose_framing(const open_request& asked, response_head& head,
-                                             bool is_head_only, std::optional<std::uint64_t>& length);
 
   /// Whether the connection outlasts a final response. Returns the line that says so, if one is needed.
   std::string_view decide_persistence(open_request& asked, headers& fields, body_writer::framing rest) const;

@@ -9,12 +9,7 @@ namespace sluice::http::detail {
 
 server_connection::server_connection(const server_options& options)
     : options_(options), clock_(options_, *this) {
-  if (options.max_pipelined == 0 || options.max_head == 0 || options.max_request_line == 0 ||
-      options.max_request_line > UINT32_MAX ||
-      std::min({options.head_timeout, options.idle_timeout, options.stall_timeout}) <= duration()) {
-    throw error(std::errc::invalid_argument, "make an HTTP codec",
-                "its limits and timeouts must be above 0, and its request line below 4 GiB");
-  }
+  check(options);
 }
 
 /// Every request takes this way, so its usual steps are inlined, and the others are kept out.

@@ -1,6 +1,5 @@
 // A server's connection: writing responses.
 
-#include <sluice/base/log.hpp>
 #include <sluice/http/status.hpp>
 
 #include "http/head_writer.hpp"
@@ -11,54 +10,12 @@ namespace sluice::http::detail {
 
 using framing = body_writer::framing;
 
-namespace {
-
-/// The new handlers start in a task. Inside the write of the answer they would never see the channel turn
-/// unwritable, since all that they wrote would count as a part of that write.
-[[gnu::noinline]] void hand_over(context& ctx, pipeline_builder build) {
-  ctx.loop().execute(
-      [ours = ctx.channel(), build = std::move(build), pause = ctx.pause_reading(), work = ctx.begin_work()] {
-        try {
-          if (ours.is_open() && build) build(ours.pipeline());
-        } catch (...) {
-          // Not an error event, which a handler of the half-built pipeline could swallow.
-          const error failure = error::from_current_exception("build the next protocol's pipeline");
-          log(log_level::error, ours.to_string() + ": " + failure.message());
-          ours.fail(failure);
-        }
-      });
-  ctx.pipeline().remove_from(ctx);
-}
-
-}  // namespace
-
 [[gnu::always_inline]] inline bool server_connection::admits_response() const {
   body_out_.require_outside("write a response");
   if (open_.empty() && !has_closed_) {
     throw error(std::errc::invalid_argument, "write a response", "no request is waiting for one");
   }
   return !open_.empty();
-}
-
-/// RFC 9110, sections 8.6 and 9.3, and RFC 9112, section 6.
-[[gnu::always_inline]] inline framing server_connection::choose_framing(
-    const open_request& asked, response_head& head, bool is_head_only, std::optional<std::uint64_t>& length) {
-  std::optional<std::uint64_t> declared;
-  if (wire::has_any(head.headers, notable::content_length | notable::transfer_encoding)) [[unlikely]] {
-    declared = take_framing_fields(head.headers);
-  }
-  if (is_head_only || head.status == 204) {
-    length.reset();
-    return framing::dropped;
-  }
-  if (head.status == 304 || asked.is_head) {
-    // The length is that of what a GET would have got. A handler that leaves the body out has not told it.
-    if (declared || head.status == 304 || length == 0U) length = declared;
-    return framing::dropped;
-  }
-  if (declared) length = agreed_length(declared, length);
-  if (length) return framing::counted;
-  return asked.is_old ? framing::bare : framing::chunked;
 }
 
 /// RFC 9112, section 9.
@@ -88,7 +45,9 @@ namespace {
                 "the client has not asked for that, or its body is unread");
   }
 
-  const framing rest = choose_framing(asked, head, is_interim || switches, length);
+  const body_plan plan = plan_body(head, length, asked.method());
+  const framing rest = body_writer::framing_for(plan, asked.is_old ? framing::bare : framing::chunked);
+  length = plan.length;
   const std::string_view connection =
       is_interim || switches ? std::string_view() : decide_persistence(asked, head.headers, rest);
   if (head.status == 100 || !is_interim) asked.awaits_go_ahead = false;
@@ -103,7 +62,7 @@ namespace {
   if (rest == framing::chunked) text.add("Transfer-Encoding: chunked\r\n");
   if (!connection.empty()) text.add(connection);
   if (length && rest == framing::counted) {
-    if (body.size() > *length) agreed_length(length, body.size());
+    length_check(length).admit(body.size());
     *length -= body.size();
   }
   if (switches) input_ = input_state::switched;
@@ -114,13 +73,8 @@ namespace {
 /// The same holds here as for `read`.
 [[gnu::flatten]] void server_connection::write(context& ctx, response&& whole) {
   if (!admits_response()) return;
-  std::optional<std::uint64_t> length = whole.body.size();
+  std::optional<std::uint64_t> length = known_length(whole);
   const bool has_more = whole.streamed || !whole.trailers.empty();
-  if (has_more) [[unlikely]] {
-    const file* const known = whole.streamed ? whole.streamed->as_file() : nullptr;
-    length =
-        known != nullptr && whole.trailers.empty() ? std::optional(*length + known->size()) : std::nullopt;
-  }
   const std::optional<framing> rest = write_head(ctx, open_.front(), whole, length, whole.body);
   if (!rest) return update(ctx);
   if (has_more) [[unlikely]] {
@@ -128,7 +82,10 @@ namespace {
     body_out_.write_rest(ctx, whole);
   }
   finish_response(ctx);
-  if (input_ == input_state::switched && whole.next_protocol) hand_over(ctx, std::move(*whole.next_protocol));
+  if (input_ == input_state::switched && whole.next_protocol) [[unlikely]] {
+    start_next_protocol(ctx.channel(), std::move(*whole.next_protocol));
+    ctx.pipeline().remove_from(ctx);
+  }
 }
 
 void server_connection::write(context& ctx, response_head&& head) {

@@ -4,8 +4,11 @@
 // `channel_supplier`.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include <sluice/bootstrap/pool_options.hpp>
 #include <sluice/http/client_codec.hpp>
@@ -42,6 +45,9 @@ class channel_loan {
   virtual void give_back() = 0;
 
   virtual request_fate fate_after(const error& failure) const = 0;
+
+  /// The connection, if an `other_version` has claimed it. Dropping the loan then closes it.
+  virtual channel claimed() const { return {}; }
 
  protected:
   channel_loan() = default;
@@ -81,9 +87,20 @@ struct connection_options {
   std::optional<sluice::tls::client_context> tls = {};
 };
 
+/// For a supplier of another version that is built on `pooled_connections`.
+struct other_version {
+  /// For ALPN, the best first. HTTP/1.1 follows them.
+  std::vector<std::string> protocols = {};
+
+  /// Sees each connection as it becomes active. It returns true if it has added handlers of its own, and the
+  /// connection is then lent once, for life.
+  std::function<bool(pipeline& handlers, const url& origin)> claim = {};
+};
+
 /// Pooled connections that speak HTTP/1.1, one exchange at a time. The bootstrap's handlers come before TLS
 /// and the codec. Throws if an option is invalid.
 std::shared_ptr<channel_supplier> pooled_connections(client_bootstrap bootstrap,
-                                                     const connection_options& options = {});
+                                                     const connection_options& options = {},
+                                                     other_version other = {});
 
 }  // namespace sluice::http

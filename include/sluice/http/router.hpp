@@ -154,6 +154,10 @@ class router {
 
   route_handler handler() const { return route_handler(table_); }
 
+  /// Adds a `handler`. Take one for each connection that has streams, so that they share no count with other
+  /// loops.
+  pipeline_builder builder() const;
+
  private:
   detail::route_table& own_table();
 

@@ -32,6 +32,9 @@ struct server_options {
   duration stall_timeout = std::chrono::seconds(60);
 };
 
+/// Throws if they cannot work.
+void check(const server_options& options);
+
 /// A server's side of HTTP/1.1 and 1.0. Write one response for each request, in their order.
 ///
 /// It sees to `Date`, the framing, keep-alive, and what HEAD and some statuses leave out. It answers a
