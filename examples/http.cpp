@@ -1,9 +1,8 @@
-// A web server that shows each kind of route.
-
-#include <sluice/http.hpp>
+// A web server for HTTP/1.1 and HTTP/2 that shows each kind of route.
 
 #include <charconv>
 
+#include <sluice/http2.hpp>
 #include <sluice/websocket.hpp>
 
 #include "command_line.hpp"
@@ -59,7 +58,7 @@ void run(const example::flags& given) {
       .get("/stream/:count", stream)
       .get("/ws", echo_messages);
   if (!given.root.empty()) routes.get("/files/*path", http::static_files(given.root));
-  example::serve(given, http::serve(routes));
+  example::serve(given, sluice::http2::serve(routes));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // A chat page and its WebSocket, for a browser. Each message goes to everybody, its sender too.
 
-#include <sluice/http.hpp>
+#include <sluice/http2.hpp>
 #include <sluice/websocket.hpp>
 
 #include "command_line.hpp"
@@ -57,5 +57,6 @@ int main(int argc, char** argv) {
     return websocket::accept(asked, [&](sluice::pipeline& p) { p.add(chatter(room)); },
                              {.connection = {.max_message = 64 << 10}});
   });
-  return example::serve(argc, argv, "A chat page and its WebSocket, for a browser.", http::serve(routes));
+  return example::serve(argc, argv, "A chat page and its WebSocket, for a browser.",
+                        sluice::http2::serve(routes));
 }

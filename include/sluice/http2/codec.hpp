@@ -1,0 +1,115 @@
+#pragma once
+
+// A connection that speaks HTTP/2, and the channels of its streams.
+//
+// A stream's channel carries one request and its response, as the messages of `sluice::http`, with no codec
+// of its own. It lives on its connection's loop, and `parent()` gives that connection.
+//
+// | On the stream's channel                  | In the protocol                                    |
+// |------------------------------------------|----------------------------------------------------|
+// | Reading is paused                        | The peer gets no more window for this stream       |
+// | It turns unwritable                      | The peer's window is closed, or the socket is full |
+// | `on_input_closed`, and then it closes    | Both messages are complete                         |
+// | An error that `reset_code_of` knows      | RST_STREAM has come, or GOAWAY                     |
+// | `abort`; `fail`; `close` before the end  | RST_STREAM is sent                                 |
+//
+// After a 2xx for CONNECT, it carries bytes both ways, and END_STREAM is its FIN.
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include <sluice/http/client_codec.hpp>
+#include <sluice/http/server_codec.hpp>
+#include <sluice/http2/resets.hpp>
+
+namespace sluice::http2 {
+
+namespace detail {
+class connection;
+}
+
+/// A connection holds at most `max_streams * initial_window + window_reserve` bytes of unread bodies.
+struct options {
+  /// How many may be open at once. A client keeps to the server's limit too.
+  std::size_t max_streams = 128;
+
+  /// Every stream has this much, so streams that are not read never hold up the others.
+  std::size_t initial_window = std::size_t{256} << 10;
+
+  /// The window of a stream that is read as fast as it comes grows to this, out of the connection's reserve.
+  std::size_t max_window = std::size_t{16} << 20;
+  std::size_t window_reserve = std::size_t{32} << 20;
+
+  /// The connection ends if more control frames than this wait for a peer that does not read.
+  std::size_t max_queued_frames = 1000;
+
+  /// A server takes no more streams from a client that resets them, or has them reset, faster than this.
+  std::size_t reset_burst = 1000;
+  std::size_t resets_per_second = 100;
+
+  /// The connection is aborted if a ping is followed by this long a silence.
+  duration ping_timeout = std::chrono::seconds(15);
+};
+
+/// An event on the connection: the peer has sent GOAWAY. Streams that it has accepted go on.
+struct going_away {
+  reset_code code;
+  std::string reason;
+};
+
+/// The last handler of a connection. Nothing is written to it, and it cannot be offloaded.
+///
+/// A graceful shutdown does as `go_away`. Closing the connection cuts the streams that are open.
+class codec : public reader<bytes>, public writer<chain&&> {
+ public:
+  codec(codec&& other) noexcept;
+  ~codec() override;
+
+  void on_added(context& ctx) override;
+  void on_active(context& ctx) override;
+  void on_read(context& ctx, bytes input) override;
+  void on_input_closed(context& ctx) override;
+  void on_writability_changed(context& ctx) override;
+  void on_shutdown(context& ctx) override;
+  void on_error(context& ctx, const error& failure) override;
+  void on_write(context& ctx, chain&& data) override;
+  void on_flush(context& ctx) override;
+  void on_close(context& ctx) override;
+  void on_removed(context& ctx) override;
+
+ protected:
+  explicit codec(std::unique_ptr<detail::connection> made) noexcept;
+
+ private:
+  friend class detail::connection;
+
+  std::unique_ptr<detail::connection> connection_;
+};
+
+/// Gives each request a channel, whose pipeline `for_streams` fills. It answers one that is over the limits
+/// by itself. Throws if an option is invalid.
+class server_codec final : public codec {
+ public:
+  explicit server_codec(pipeline_builder for_streams, const http::server_options& limits = {},
+                        const options& multiplexing = {});
+};
+
+/// For `open_stream`. It has no timeouts but that of a ping. Throws if an option is invalid.
+class client_codec final : public codec {
+ public:
+  explicit client_codec(const http::client_codec_options& limits = {}, const options& multiplexing = {});
+};
+
+// Any thread may call these, with a connection that has a codec or with one of its streams.
+
+/// A channel for one request. Past the server's limit, the request waits for another stream to end.
+[[nodiscard]] future<channel> open_stream(const channel& connection, pipeline_builder build);
+
+/// Gives the time that the peer took to answer.
+[[nodiscard]] future<duration> ping(const channel& connection);
+
+/// Takes no more streams, lets those that are open finish, and closes.
+void go_away(const channel& connection);
+
+}  // namespace sluice::http2

@@ -1,0 +1,1 @@
+add_optional_module(http2 NEEDS libnghttp2>=1.52 USES tls http)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "http2/client_connection.hpp"
+#include "http2/stream.hpp"
+
+namespace sluice::http2::detail {
+
+/// Writes a request, and reads its response.
+class client_stream final : public stream {
+ public:
+  explicit client_stream(client_connection& owner) : stream(owner, side::client, 0) {}
+
+  void receive_fields(incoming_fields& block, bool ends_stream) override;
+
+ private:
+  client_connection& client() const noexcept { return static_cast<client_connection&>(owner()); }
+
+  bool intercept(const any_message& message) override;
+  void on_closed() noexcept override;
+
+  void write_head(http::request_head& head, std::optional<std::uint64_t> known);
+  void submit(const http::request_head& head, std::optional<std::uint64_t> length, bool ends_stream);
+  void receive_head(http::response_head head, bool ends_stream);
+
+  unsigned interim_heads_ = 0;
+  bool is_head_ = false;
+  bool is_connect_ = false;
+};
+
+}  // namespace sluice::http2::detail

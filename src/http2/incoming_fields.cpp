@@ -1,0 +1,83 @@
+#include "http2/incoming_fields.hpp"
+
+#include <charconv>
+
+#include <sluice/base/text.hpp>
+#include <sluice/http/semantics.hpp>
+#include <sluice/http/status.hpp>
+
+#include "http2/library.hpp"
+
+namespace sluice::http2::detail {
+
+void incoming_fields::clear() noexcept {
+  size_ = 0;
+  if (!fields_.empty()) fields_ = {};
+  target_.clear();
+  cookies_.clear();
+  has_authority_ = has_bad_host_ = has_priority_ = false;
+}
+
+void incoming_fields::add(std::string_view name, std::string_view value) {
+  size_ += name.size() + value.size() + field_overhead;
+  if (size_ > limit_) return;
+  if (name.front() == ':') return add_pseudo_field(name, value);
+  if (name == "cookie") {
+    // It comes in crumbs, which compress better (RFC 9113, section 8.2.3).
+    return (void)cookies_.append(cookies_.empty() ? "" : "; ").append(value);
+  }
+  if (name == "host") {
+    has_bad_host_ |=
+        has_authority_ ? !equal_ignoring_case(value, *fields_.find(name)) : !http::is_authority(value);
+    if (has_authority_) return;
+  }
+  has_priority_ |= name == "priority";
+  fields_.add(name, value);
+}
+
+void incoming_fields::add_pseudo_field(std::string_view name, std::string_view value) {
+  if (name == ":method") {
+    if (method_ != value) method_ = value;
+  } else if (name == ":path") {
+    target_ = value;
+  } else if (name == ":authority") {
+    has_authority_ = true;
+    has_bad_host_ = !http::is_authority(value);
+    fields_.add("host", value);
+  } else if (name == ":status") {
+    std::from_chars(value.begin(), value.end(), status_);
+  }
+}
+
+http::headers incoming_fields::take_fields() {
+  if (size_ > limit_) [[unlikely]] {
+    throw http::status_error(431, "the block of fields is over " + std::to_string(limit_) + " bytes");
+  }
+  if (!cookies_.empty()) fields_.add("cookie", cookies_);
+  return std::move(fields_);
+}
+
+http::request_head incoming_fields::take_request(std::size_t max_line) {
+  if (size_ <= limit_ && method_.size() + target_.size() > max_line) [[unlikely]] {
+    throw http::status_error(414,
+                             "the method and the target are over " + std::to_string(max_line) + " bytes");
+  }
+  http::headers fields = take_fields();
+  if (has_bad_host_) throw http::status_error(400, "the request does not name one host and port");
+  if (!target_.starts_with('/') || method_ == "CONNECT") [[unlikely]] {
+    if (method_ == "CONNECT") target_ = *fields.find("host");
+    if (!http::is_pathless_target(method_, target_))
+      throw http::status_error(400, "the target is not a path, or for CONNECT a host and a port");
+  }
+  http::request_head head(method_, target_, std::move(fields));
+  head.version = http::version::http_2;
+  return head;
+}
+
+http::response_head incoming_fields::take_response() {
+  http::headers fields = take_fields();
+  if (status_ < 100) throw http::status_error(400, "it has no status");
+  return {.status = status_, .headers = std::move(fields), .version = http::version::http_2};
+}
+
+}  // namespace sluice::http2::detail

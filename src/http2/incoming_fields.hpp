@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <sluice/http/messages.hpp>
+
+namespace sluice::http2::detail {
+
+/// Makes a head, or trailers, of one block of fields. nghttp2 has checked their characters, and that the
+/// right pseudo-fields come first and once (RFC 9113, sections 8.2 and 8.3).
+class incoming_fields {
+ public:
+  explicit incoming_fields(std::size_t limit) noexcept : limit_(limit) {}
+
+  void clear() noexcept;
+  void add(std::string_view name, std::string_view value);
+
+  /// A few bytes can stand for megabytes, and even skipping those takes time.
+  bool is_far_too_large() const noexcept { return size_ / 8 > limit_; }
+
+  /// Whether the client has said how its response is to share the connection (RFC 9218).
+  bool has_priority() const noexcept { return has_priority_; }
+
+  // These throw a `status_error`.
+  http::request_head take_request(std::size_t max_line);
+  http::response_head take_response();
+  http::headers take_fields();
+
+ private:
+  void add_pseudo_field(std::string_view name, std::string_view value);
+
+  std::size_t limit_;
+  std::size_t size_ = 0;
+  http::headers fields_;
+  std::string method_;
+  std::string target_;
+  std::string cookies_;
+  int status_ = 0;
+  bool has_authority_ = false;
+  bool has_bad_host_ = false;
+  bool has_priority_ = false;
+};
+
+}  // namespace sluice::http2::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "http2/stream.hpp"
+
+namespace sluice::http2::detail {
+
+/// Reads a request, and writes its response.
+class server_stream final : public stream {
+ public:
+  server_stream(connection& owner, std::int32_t id, bool is_request_complete, bool has_priority);
+
+  /// Call it before the channel is opened, since a handler may answer at once.
+  void prepare_for(http::request_head& head);
+  void deliver_request(http::request_head&& head);
+
+  /// For a request that no handler is to see.
+  void refuse_unseen(const error& cause) { channel().write(http::refusal{.request = 0, .cause = cause}); }
+
+  void receive_fields(incoming_fields& block, bool ends_stream) override;
+  void note_connections_end();
+  void check_time(bool is_reading, time_point now, duration stall_timeout);
+
+ private:
+  bool intercept(const any_message& message) override;
+  void on_bulk() override;
+  void on_closed() noexcept override;
+
+  void write(http::response& whole);
+  void write_head(http::response_head& head, std::optional<std::uint64_t> known, bool is_whole);
+  void submit(const http::response_head& head, std::optional<std::uint64_t> length, bool is_interim,
+              bool ends_stream);
+  void refuse(const error& cause);
+  void fail_request(const error& cause);
+
+  std::string_view method_ = "GET";  // Or another that is answered in the same way.
+  bool has_priority_;
+  bool awaits_go_ahead_ = false;
+  bool is_last_ = false;  // The rest of the request is not wanted once it is answered.
+  bool is_refused_ = false;
+};
+
+}  // namespace sluice::http2::detail
