@@ -8,13 +8,13 @@ namespace sluice::http2 {
 namespace {
 
 http::other_version by_alpn_or_knowledge(const connection_options& options) {
-  const auto claim = [options](pipeline& handlers, const http::url& origin) {
+  auto claim = [kept = std::make_shared<const connection_options>(options)](pipeline& handlers, const http::url& origin) {
     const bool speaks_it = origin.is_secure() ? handlers.channel().get(tls::negotiated)->protocol == "h2"
-                                              : options.prior_knowledge;
-    if (speaks_it) std::make_shared<detail::shared_connection>(options)->join(handlers);
+                                              : kept->prior_knowledge;
+    if (speaks_it) std::make_shared<detail::shared_connection>(*kept)->join(handlers);
     return speaks_it;
   };
-  return {.protocols = {"h2"}, .claim = claim};
+  return {.protocols = {"h2"}, .claim = std::move(claim)};
 }
 
 class stream_supplier final : public http::channel_supplier {

@@ -16,7 +16,7 @@ pipeline_builder either_version(pipeline_builder old, pipeline_builder shared,
   const auto choose = [old, shared](std::string_view first_bytes, bool is_last) -> pipeline_builder {
     constexpr std::string_view preface = "PRI * HTTP/2.0";
     if (first_bytes.empty()) return [](pipeline& idle) { idle.channel().close(); };
-    if (first_bytes.starts_with(preface)) return std::cref(shared);
+    if (first_bytes.starts_with(preface)) return pipeline_builder(std::cref(shared));
     return is_last || !preface.starts_with(first_bytes) ? pipeline_builder(std::cref(old))
                                                         : pipeline_builder();
   };
