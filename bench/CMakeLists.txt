@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
 pkg_check_modules(bench_openssl REQUIRED IMPORTED_TARGET openssl>=3)
+pkg_check_modules(bench_nghttp2 REQUIRED IMPORTED_TARGET libnghttp2>=1.49)
 
 # The load and the peers do not link Sluice, so that a fault in the library cannot hide in the tools that measure it.
 add_library(bench_support STATIC support/poller.cpp support/socket.cpp support/system.cpp)
@@ -16,6 +17,9 @@ add_executable(load
   load/connection.cpp
   load/datagram_link.cpp
   load/http.cpp
+  load/http2.cpp
+  load/http2_frames.cpp
+  load/http2_headers.cpp
   load/idle_workload.cpp
   load/latencies.cpp
   load/main.cpp
@@ -25,14 +29,15 @@ add_executable(load
   load/response_head.cpp
   load/script.cpp
   load/websocket.cpp)
-target_link_libraries(load PRIVATE bench_support bench_tls)
+target_link_libraries(load PRIVATE bench_support bench_tls PkgConfig::bench_nghttp2)
 
 add_executable(floor
   peers/floor/broadcast_floor.cpp
   peers/floor/epoll_floor.cpp
+  peers/floor/http2_responder.cpp
   peers/floor/main.cpp
   peers/floor/uring_floor.cpp)
-target_link_libraries(floor PRIVATE bench_support bench_tls PkgConfig::liburing)
+target_link_libraries(floor PRIVATE bench_support bench_tls PkgConfig::bench_nghttp2 PkgConfig::liburing)
 
 add_executable(asio_server peers/asio/main.cpp)
 target_link_libraries(asio_server PRIVATE bench_support Boost::headers Threads::Threads)

@@ -43,7 +43,7 @@ class Contestant:
     @property
     def may_be_unavailable(self) -> bool:
         """Many containers forbid io_uring, which should not stop the race."""
-        return self.variant == "io_uring"
+        return self.variant.endswith("io_uring")
 
 
 def _example(name: str, transport: str) -> tuple[str, ...]:
@@ -73,6 +73,10 @@ def tls_floor() -> list[Contestant]:
     return over_tls([Contestant(FLOOR, "openssl", Kind.BUILT, ("bench/floor", *_FREE_PORT))])
 
 
+def http2_floor() -> list[Contestant]:
+    return [Contestant(FLOOR, "nghttp2", Kind.BUILT, ("bench/floor", *_FREE_PORT, "--http2"))]
+
+
 def over_tls(contestants: Sequence[Contestant]) -> list[Contestant]:
     flags = ("--cert", "{cert}", "--key", "{key}")
     return [replace(each, command=each.command + flags) for each in contestants]
@@ -85,11 +89,13 @@ def haproxy(buffer_kib: int, *, splice: bool = False) -> list[Contestant]:
     return [Contestant(HAPROXY, f"{'splice' if splice else 'copy'}-{buffer_kib}k", Kind.HAPROXY, variables)]
 
 
-def nginx(*, tls: bool = False, file_cache: bool = False) -> list[Contestant]:
+def nginx(*listen_flags: str, file_cache: bool = False, sendfile: bool = True) -> list[Contestant]:
     """With `file_cache`, it keeps files open, and does not notice a change for a minute."""
-    variables = ("port={port}", f"listen_flags={'ssl' if tls else ''}",
-                 f"open_file_cache={'max=16' if file_cache else 'off'}")
-    return [Contestant(NGINX, "file_cache" if file_cache else "", Kind.NGINX, variables)]
+    variables = ("port={port}", f"listen_flags={' '.join(listen_flags)}",
+                 f"open_file_cache={'max=16' if file_cache else 'off'}",
+                 f"sendfile={'on' if sendfile else 'off'}")
+    traits = [name for name, chosen in (("file_cache", file_cache), ("copy", not sendfile)) if chosen]
+    return [Contestant(NGINX, "-".join(traits), Kind.NGINX, variables)]
 
 
 def asio(service: str) -> list[Contestant]:
@@ -100,6 +106,10 @@ def netty(service: str, transports: Sequence[str] = _TRANSPORTS,
           jvm_flags: Sequence[str] = ()) -> list[Contestant]:
     command = (*jvm_flags, "Server", service, *_FREE_PORT, "--transport")
     return [Contestant(NETTY, transport, Kind.JAVA, (*command, transport)) for transport in transports]
+
+
+def netty_http2(level: str, transports: Sequence[str] = _TRANSPORTS) -> list[Contestant]:
+    return [replace(each, variant=f"{level}-{each.variant}") for each in netty(f"http2_{level}", transports)]
 
 
 def sluice_micro(operation: str) -> list[Contestant]:

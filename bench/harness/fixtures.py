@@ -7,6 +7,7 @@ from pathlib import Path
 from .process import run_to_end
 
 STATIC_FILE_SIZE = 16 * 1024
+LARGE_FILE_SIZE = 1024 * 1024
 
 
 class Fixtures:
@@ -18,9 +19,10 @@ class Fixtures:
 
     def prepare(self) -> None:
         self._root.mkdir(parents=True, exist_ok=True)
-        # The load's http_file protocol expects this name and these letters.
-        letters = itertools.islice(itertools.cycle(string.ascii_lowercase), STATIC_FILE_SIZE)
-        (self._root / f"{STATIC_FILE_SIZE}.txt").write_text("".join(letters))
+        # The load's file protocols expect these names and these letters.
+        for size in (STATIC_FILE_SIZE, LARGE_FILE_SIZE):
+            letters = itertools.islice(itertools.cycle(string.ascii_lowercase), size)
+            (self._root / f"{size}.txt").write_text("".join(letters))
         run_to_end("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
                    "-noenc", "-subj", "/CN=localhost", "-keyout", str(self._key),
                    "-out", str(self._certificate))

@@ -4,9 +4,9 @@
 """
 
 from .contestants import (ASIO, FLOOR, HAPROXY, NETTY, UWEBSOCKETS, asio, broadcast_floor, floor, haproxy,
-                          netty, netty_micro, nginx, over_tls, sluice, sluice_as_peer, sluice_micro,
-                          tls_floor)
-from .fixtures import STATIC_FILE_SIZE
+                          http2_floor, netty, netty_http2, netty_micro, nginx, over_tls, sluice,
+                          sluice_as_peer, sluice_micro, tls_floor)
+from .fixtures import LARGE_FILE_SIZE, STATIC_FILE_SIZE
 from .load import Load
 from .measures import CpuTime, ElapsedTime, ResidentMemory
 from .method import Row
@@ -23,6 +23,7 @@ _NO_RECYCLER = "-Dio.netty.recycler.maxCapacityPerThread=0"
 
 _TLS_LINE_SERVERS = over_tls(sluice("line")) + tls_floor() + over_tls(netty("line"))
 _HTTP_SERVERS = sluice("http") + netty("http")
+_HTTP2_SERVERS = sluice("http") + http2_floor() + netty_http2("listener")
 
 
 def _briefly(load: Load) -> CpuTime:
@@ -228,8 +229,37 @@ ROWS = [
         name="https",
         title="`http` plaintext over TLS, 16 × 16",
         measure=CpuTime(Load("pipeline", "http", connections=16, depth=16, tls=True)),
-        contestants=over_tls(_HTTP_SERVERS) + nginx(tls=True),
+        contestants=over_tls(_HTTP_SERVERS) + nginx("ssl"),
         targets=[TimesFaster(2, NETTY)],
+    ),
+    Row(
+        name="http2",
+        title="HTTP/2 plaintext, 16 × 32",
+        measure=CpuTime(Load("pipeline", "http2", connections=16, depth=32)),
+        contestants=(_HTTP2_SERVERS + netty_http2("frames", ["epoll"]) + netty_http2("multiplex", ["epoll"])
+                     + nginx("http2")),
+        targets=[TimesFaster(2.5, NETTY)],
+    ),
+    Row(
+        name="http2_tls",
+        title="HTTP/2 plaintext over TLS, 16 × 32",
+        measure=CpuTime(Load("pipeline", "http2", connections=16, depth=32, tls=True)),
+        contestants=over_tls(_HTTP2_SERVERS) + nginx("ssl", "http2"),
+        targets=[],
+    ),
+    Row(
+        name="http2_stream",
+        title="HTTP/2: a generated body, 4 × 4, 1 MiB",
+        measure=CpuTime(Load("pipeline", "http2_stream", connections=4, depth=4, size=LARGE_FILE_SIZE)),
+        contestants=sluice("http") + netty_http2("listener"),
+        targets=[],
+    ),
+    Row(
+        name="http2_file",
+        title="HTTP/2: a static file, 4 × 4, 1 MiB",
+        measure=CpuTime(Load("pipeline", "http2_file", connections=4, depth=4, size=LARGE_FILE_SIZE)),
+        contestants=sluice("http", "--root", "{root}") + nginx("http2") + nginx("http2", sendfile=False),
+        targets=[],
     ),
     Row(
         name="websocket",

@@ -26,7 +26,7 @@ std::size_t connection::handle(const epoll_event& event) {
   const std::size_t replies = event.events == EPOLLOUT ? 0 : receive((event.events & EPOLLRDHUP) != 0);
   if (replies > in_flight_) throw std::runtime_error("the server sent more replies than it was asked for");
   in_flight_ -= replies;
-  send_due();
+  if (!is_spent()) send_due();
   return replies;
 }
 
@@ -59,7 +59,7 @@ std::size_t connection::receive(bool until_end) {
     const auto size = static_cast<std::size_t>(check(received, "receive"));
     if (size == 0) break;
     replies += conversation_->check_replies({buffer.data(), size});
-    if (size < buffer.size() && !until_end) return replies;
+    if ((size < buffer.size() && !until_end) || is_spent()) return replies;
   }
   if (!output_ended_) throw std::runtime_error("the server closed a connection that was in use");
   input_ended_ = true;

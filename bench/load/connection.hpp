@@ -35,6 +35,9 @@ class connection {
 
   bool closed_by_server() const noexcept { return input_ended_; }
 
+  /// Whether the requests in flight must be made again, on another connection.
+  bool is_spent() const { return conversation_->is_spent(); }
+
  private:
   void send_due();
   std::size_t send(std::string_view bytes);

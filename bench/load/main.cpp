@@ -86,8 +86,9 @@ void run(const command_line& flags) {
   if (flags.tls && (flags.workload == "datagram" || flags.workload == "broadcast")) {
     throw std::invalid_argument("the " + flags.workload + " workload does not speak TLS");
   }
-  const tls_context tls;
-  const protocol plain = protocols().at(flags.protocol)(flags.size);
+  tls_context tls;
+  if (flags.protocol.starts_with("http2")) tls.negotiate_http2();
+  const protocol plain = protocols().at(flags.protocol)({.size = flags.size, .encrypted = flags.tls});
   const auto load = workloads.at(flags.workload)({
       .server = endpoint("127.0.0.1", flags.port),
       .converse = flags.tls ? over_tls(plain, tls) : plain,

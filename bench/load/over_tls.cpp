@@ -27,6 +27,7 @@ class tls_conversation final : public conversation {
   void append_due(std::string& output) override {
     output += std::exchange(handshake_, {});
     if (!session_.is_established()) return;
+    session_.check_protocol();
 
     std::string due;
     inner_->append_due(due);
@@ -35,6 +36,8 @@ class tls_conversation final : public conversation {
   }
 
   void append_farewell(std::string& output) override { session_.close(output); }
+
+  bool is_spent() const override { return inner_->is_spent(); }
 
  private:
   std::unique_ptr<conversation> inner_;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <concepts>
 #include <deque>
 
 #include "load/connection.hpp"
@@ -38,16 +39,14 @@ template <class Link>
 class pipeline_workload final : public workload {
  public:
   pipeline_workload(const workload_options& options, descriptor (*open)(const endpoint&))
-      : depth_(options.depth), duration_(options.duration), shares_core_(options.shares_core) {
-    for (std::size_t key = 0; key < options.connections; ++key) {
-      clients_.push_back({Link(open(options.server), options.converse(), events_, key), {}});
-    }
+      : options_(options), open_(open) {
+    for (std::size_t key = 0; key < options.connections; ++key) clients_.push_back({open_link(key), {}});
     // One window of replies proves that the server has accepted every connection and set it up.
     latencies unmeasured;
     exchange_until(clock::now(), unmeasured);
   }
 
-  void run(latencies& results) override { exchange_until(clock::now() + duration_, results); }
+  void run(latencies& results) override { exchange_until(clock::now() + options_.duration, results); }
 
  private:
   struct client {
@@ -56,13 +55,16 @@ class pipeline_workload final : public workload {
   };
 
   void exchange_until(clock::time_point deadline, latencies& results) {
-    for (client& each : clients_) request(each, depth_, clock::now());
+    for (client& each : clients_) request(each, options_.depth, clock::now());
 
-    std::size_t in_flight = clients_.size() * depth_;
+    std::size_t in_flight = clients_.size() * options_.depth;
     while (in_flight > 0) {
-      for (const epoll_event& event : next_events(events_, shares_core_)) {
+      for (const epoll_event& event : next_events(events_, options_.shares_core)) {
         client& ready = clients_[event.data.u64];
         const std::size_t replies = ready.link.handle(event);
+        if constexpr (std::same_as<Link, connection>) {
+          if (ready.link.is_spent()) reconnect(event.data.u64);
+        }
         if (replies == 0) continue;
 
         const auto now = clock::now();
@@ -76,14 +78,22 @@ class pipeline_workload final : public workload {
     }
   }
 
+  Link open_link(std::size_t key) { return Link(open_(options_.server), options_.converse(), events_, key); }
+
+  void reconnect(std::size_t key) {
+    Link& link = clients_[key].link;
+    const std::size_t unanswered = link.in_flight();
+    link = open_link(key);
+    link.request(unanswered);
+  }
+
   static void request(client& sender, std::size_t count, clock::time_point now) {
     sender.times.sent(count, now);
     sender.link.request(count);
   }
 
-  std::size_t depth_;
-  clock::duration duration_;
-  bool shares_core_;
+  workload_options options_;
+  descriptor (*open_)(const endpoint&);
   poller events_;
   std::deque<client> clients_;
 };

@@ -27,14 +27,22 @@ class conversation {
 
   /// Adds what must be sent last.
   virtual void append_farewell(std::string& /*output*/) {}
+
+  /// Whether the server has given proper notice that no more replies will come on this connection.
+  virtual bool is_spent() const { return false; }
 };
 
 /// Starts a conversation for each new connection. A copy starts the same ones as its original will.
 using protocol = std::function<std::unique_ptr<conversation>()>;
 
-/// Makes a protocol whose requests are `size` bytes on the wire. For a WebSocket message or a file, `size` is
-/// that of the content. A fixed HTTP request ignores it.
-using protocol_factory = protocol (*)(std::size_t size);
+struct protocol_options {
+  /// The bytes of a request on the wire, or of the content where a protocol carries a message, a value or a
+  /// body. A fixed HTTP request ignores it.
+  std::size_t size;
+  bool encrypted;
+};
+
+using protocol_factory = protocol (*)(const protocol_options& options);
 
 /// Every protocol, by name.
 const std::map<std::string, protocol_factory>& protocols();

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "load/http.hpp"
+#include "load/http2.hpp"
 #include "load/protocol.hpp"
 #include "load/script.hpp"
 #include "load/websocket.hpp"
@@ -22,15 +23,15 @@ std::string random_text(std::mt19937& random, std::size_t size) {
   return random_bytes(random, size, ' ', '~');
 }
 
-protocol echo(std::size_t size) {
-  return scripted([size](std::mt19937& random) {
+protocol echo(const protocol_options& options) {
+  return scripted([size = options.size](std::mt19937& random) {
     const std::string bytes = random_bytes(random, size, 0, 255);
     return exchange{bytes, bytes};
   });
 }
 
-protocol line(std::size_t size) {
-  return scripted([size](std::mt19937& random) {
+protocol line(const protocol_options& options) {
+  return scripted([size = options.size](std::mt19937& random) {
     const std::string text = random_text(random, size - 1) + '\n';
     return exchange{text, text};
   });
@@ -43,10 +44,10 @@ std::string rpc_frame(std::uint32_t age, const std::string& name) {
   return frame + name;
 }
 
-protocol rpc(std::size_t size) {
+protocol rpc(const protocol_options& options) {
   constexpr std::size_t header_size = 8;
-  if (size < header_size) throw std::invalid_argument("an rpc frame takes at least 8 bytes");
-  return scripted([size](std::mt19937& random) {
+  if (options.size < header_size) throw std::invalid_argument("an rpc frame takes at least 8 bytes");
+  return scripted([size = options.size](std::mt19937& random) {
     const auto age = std::uniform_int_distribution<std::uint32_t>(0, 1 << 30)(random);
     const std::string name = random_text(random, size - header_size);
     return exchange{rpc_frame(age, name), rpc_frame(age + 1, name)};
@@ -78,21 +79,48 @@ std::string get(const std::string& path, std::string_view more_fields = {}) {
   return "GET " + path + " HTTP/1.1\r\nHost: localhost\r\n" + std::string(more_fields) + "\r\n";
 }
 
-protocol http(std::size_t /*size*/) { return repeated_request(get("/plaintext"), std::string(greeting)); }
+protocol http(const protocol_options& /*options*/) {
+  return repeated_request(get("/plaintext"), std::string(greeting));
+}
 
-protocol http_browser(std::size_t /*size*/) {
+protocol http_browser(const protocol_options& /*options*/) {
   return repeated_request(get("/plaintext", browser_fields), std::string(greeting));
 }
 
-// The file is named for its size, and repeats the alphabet.
-protocol http_file(std::size_t size) {
+// A file is named for its size, and repeats the alphabet.
+std::string file_path(std::size_t size) { return "/files/" + std::to_string(size) + ".txt"; }
+
+std::string file_text(std::size_t size) {
   std::string letters;
   for (std::size_t i = 0; i < size; ++i) letters += static_cast<char>('a' + i % 26);
-  return repeated_request(get("/files/" + std::to_string(size) + ".txt"), letters);
+  return letters;
 }
 
-protocol websocket(std::size_t size) {
-  return after_upgrade(scripted([size](std::mt19937& random) {
+protocol http_file(const protocol_options& options) {
+  return repeated_request(get(file_path(options.size)), file_text(options.size));
+}
+
+std::string scheme(const protocol_options& options) { return options.encrypted ? "https" : "http"; }
+
+protocol http2_plaintext(const protocol_options& options) {
+  return http2::repeated_get(
+      {.scheme = scheme(options), .path = "/plaintext", .body = std::string(greeting)});
+}
+
+protocol http2_file(const protocol_options& options) {
+  return http2::repeated_get(
+      {.scheme = scheme(options), .path = file_path(options.size), .body = file_text(options.size)});
+}
+
+protocol http2_stream(const protocol_options& options) {
+  return http2::repeated_get({.scheme = scheme(options),
+                              .path = "/stream/" + std::to_string(options.size),
+                              .body = std::string(options.size, 'x'),
+                              .declares_length = false});
+}
+
+protocol websocket(const protocol_options& options) {
+  return after_upgrade(scripted([size = options.size](std::mt19937& random) {
     const std::string text = random_text(random, size);
     masking_key mask{};
     std::ranges::generate(mask, [&] { return static_cast<char>(random()); });
@@ -104,8 +132,16 @@ protocol websocket(std::size_t size) {
 
 const std::map<std::string, protocol_factory>& protocols() {
   static const std::map<std::string, protocol_factory> all = {
-      {"echo", echo}, {"http", http}, {"http_browser", http_browser}, {"http_file", http_file},
-      {"line", line}, {"rpc", rpc},   {"websocket", websocket},
+      {"echo", echo},
+      {"http", http},
+      {"http_browser", http_browser},
+      {"http_file", http_file},
+      {"http2", http2_plaintext},
+      {"http2_file", http2_file},
+      {"http2_stream", http2_stream},
+      {"line", line},
+      {"rpc", rpc},
+      {"websocket", websocket},
   };
   return all;
 }

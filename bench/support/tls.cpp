@@ -9,6 +9,8 @@
 namespace bench {
 namespace {
 
+constexpr std::array<unsigned char, 3> only_http2{2, 'h', '2'};
+
 void require(bool succeeded, const char* action) {
   if (succeeded) return;
   std::array<char, 256> cause{};
@@ -46,7 +48,20 @@ tls_context::tls_context(const std::string& certificate_file, const std::string&
   SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
 }
 
-tls_session::tls_session(const tls_context& context) : ssl_(SSL_new(context.context_.get()), SSL_free) {
+void tls_context::negotiate_http2() {
+  negotiates_http2_ = true;
+  require(SSL_CTX_set_alpn_protos(context_.get(), only_http2.data(), only_http2.size()) == 0, "set up ALPN");
+  const auto choose = [](SSL*, const unsigned char** name, unsigned char* size, const unsigned char* offered,
+                         unsigned offered_size, void*) {
+    const int outcome = SSL_select_next_proto(const_cast<unsigned char**>(name), size, only_http2.data(),
+                                              only_http2.size(), offered, offered_size);
+    return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
+  };
+  SSL_CTX_set_alpn_select_cb(context_.get(), choose, nullptr);
+}
+
+tls_session::tls_session(const tls_context& context)
+    : context_(context), ssl_(SSL_new(context.context_.get()), SSL_free) {
   require(ssl_ != nullptr, "start a TLS session");
   BIO* wire = BIO_new(wire_method());
   require(wire != nullptr, "start a TLS session");
@@ -84,6 +99,13 @@ void tls_session::write(std::string_view data, std::string& output) {
 void tls_session::close(std::string& output) {
   output_ = &output;
   require(SSL_shutdown(ssl_.get()) >= 0, "close TLS");
+}
+
+void tls_session::check_protocol() const {
+  const unsigned char* name = nullptr;
+  unsigned size = 0;
+  SSL_get0_alpn_selected(ssl_.get(), &name, &size);
+  if (context_.negotiates_http2_ && size == 0) throw std::runtime_error("TLS: ALPN did not choose HTTP/2");
 }
 
 bool tls_session::is_established() const noexcept { return SSL_is_init_finished(ssl_.get()) == 1; }

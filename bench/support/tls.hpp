@@ -22,6 +22,9 @@ class tls_context {
   tls_context(const tls_context&) = delete;
   tls_context& operator=(const tls_context&) = delete;
 
+  /// Offers or accepts only HTTP/2 in ALPN.
+  void negotiate_http2();
+
   /// How many session tickets a client's connections have been sent.
   std::size_t tickets_received() const noexcept { return tickets_received_; }
 
@@ -30,6 +33,7 @@ class tls_context {
 
   std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context_;
   std::size_t tickets_received_ = 0;
+  bool negotiates_http2_ = false;
 };
 
 /// One side of a TLS connection. It knows no sockets: each call appends what must be sent to `output`, so
@@ -54,6 +58,9 @@ class tls_session {
   /// Writes close_notify.
   void close(std::string& output);
 
+  /// Throws if the handshake has ended without the protocol that the context negotiates.
+  void check_protocol() const;
+
   bool is_established() const noexcept;
   bool is_closed_by_peer() const noexcept;
 
@@ -61,6 +68,7 @@ class tls_session {
   static const BIO_METHOD* wire_method();
   void check_progress(int result) const;
 
+  const tls_context& context_;
   std::unique_ptr<SSL, decltype(&SSL_free)> ssl_;
   std::string_view input_;
   std::string* output_ = nullptr;

@@ -20,7 +20,8 @@ std::uint64_t key_of(int socket) { return static_cast<std::uint64_t>(socket); }
 
 }  // namespace
 
-epoll_floor::epoll_floor(int listener, tls_echo* tls) : listener_(listener), tls_(tls), buffer_(buffer_size) {
+epoll_floor::epoll_floor(int listener, responder& answers)
+    : listener_(listener), responder_(answers), buffer_(buffer_size) {
   poller_.add(listener_, EPOLLIN, key_of(listener_));
 }
 
@@ -33,7 +34,7 @@ void epoll_floor::run() {
       } else if (unsent_.contains(socket)) {
         resume(socket);
       } else {
-        echo(socket, event.events);
+        answer(socket, event.events);
       }
     }
   }
@@ -45,7 +46,7 @@ void epoll_floor::accept() {
   if (const auto socket = accept_from(listener_)) poller_.add(*socket, reading, key_of(*socket));
 }
 
-void epoll_floor::echo(int socket, std::uint32_t events) {
+void epoll_floor::answer(int socket, std::uint32_t events) {
   for (;;) {
     const ssize_t received = ::recv(socket, buffer_.data(), buffer_.size(), 0);
     if (received <= 0) {
@@ -53,9 +54,8 @@ void epoll_floor::echo(int socket, std::uint32_t events) {
       return;
     }
     const auto size = static_cast<std::size_t>(received);
-    const std::string_view bytes(buffer_.data(), size);
-    const std::string_view answer = tls_ ? tls_->answer(socket, bytes) : bytes;
-    if (!answer.empty() && !send(socket, answer)) return;
+    const std::string_view reply = responder_.answer(socket, {buffer_.data(), size});
+    if (!reply.empty() && !send(socket, reply)) return;
     // A short read has emptied the socket, unless the end of input is still to be read.
     if (size < buffer_.size() && (events & EPOLLRDHUP) == 0) return;
   }
@@ -81,7 +81,7 @@ bool epoll_floor::send(int socket, std::string_view bytes) {
 }
 
 void epoll_floor::close(int socket) {
-  if (tls_) tls_->forget(socket);
+  responder_.forget(socket);
   ::close(socket);
 }
 

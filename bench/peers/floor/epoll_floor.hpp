@@ -6,29 +6,28 @@
 #include <unordered_map>
 #include <vector>
 
-#include "peers/floor/tls_echo.hpp"
+#include "peers/floor/responder.hpp"
 #include "support/poller.hpp"
 
 namespace bench {
 
-/// Echoes with one receive and one send for an event, through one buffer that stays in the cache.
+/// Answers with one receive and one send for an event, through one buffer that stays in the cache.
 /// It keeps nothing for a connection unless that connection's socket is full.
 class epoll_floor {
  public:
-  /// With `tls`, what it echoes is what the records hold.
-  explicit epoll_floor(int listener, tls_echo* tls = nullptr);
+  epoll_floor(int listener, responder& answers);
 
   [[noreturn]] void run();
 
  private:
   void accept();
-  void echo(int socket, std::uint32_t events);
+  void answer(int socket, std::uint32_t events);
   void resume(int socket);
   bool send(int socket, std::string_view bytes);
   void close(int socket);
 
   int listener_;
-  tls_echo* tls_;
+  responder& responder_;
   poller poller_;
   std::vector<char> buffer_;
   std::unordered_map<int, std::string> unsent_;

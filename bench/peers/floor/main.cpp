@@ -9,6 +9,8 @@
 
 #include "peers/floor/broadcast_floor.hpp"
 #include "peers/floor/epoll_floor.hpp"
+#include "peers/floor/http2_responder.hpp"
+#include "peers/floor/tls_responder.hpp"
 #include "peers/floor/uring_floor.hpp"
 #include "peers/listen_options.hpp"
 #include "support/socket.hpp"
@@ -16,7 +18,7 @@
 namespace {
 
 template <class Floor, class... Extras>
-void serve(const bench::listen_options& options, const std::string& transport, Extras... extras) {
+void serve(const bench::listen_options& options, const std::string& transport, Extras&... extras) {
   const auto listener = bench::listen_on({options.host, options.port});
   Floor floor(listener.get(), extras...);
   options.announce(bench::local_port(listener), transport);
@@ -29,6 +31,7 @@ int main(int argc, char** argv) try {
   bench::listen_options options;
   std::string transport = "epoll";
   bool broadcast = false;
+  bool http2 = false;
   std::string certificate_file;
   std::string key_file;
 
@@ -39,6 +42,8 @@ int main(int argc, char** argv) try {
       ->capture_default_str();
   app.add_flag("--broadcast", broadcast, "Send it to every other client instead, on epoll")
       ->excludes("--transport");
+  app.add_flag("--http2", http2, "Answer HTTP/2 requests with libnghttp2 instead, on epoll")
+      ->excludes("--transport", "--broadcast");
   auto* key = app.add_option("--key", key_file, "The certificate's private key");
   app.add_option("--cert", certificate_file, "Speak TLS with this certificate, on epoll")
       ->needs(key)
@@ -47,13 +52,18 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
 
   bench::raise_descriptor_limit();
+  bench::echo_responder echo;
+  bench::http2_responder greeter;
+  bench::responder& plain = http2 ? static_cast<bench::responder&>(greeter) : echo;
   if (broadcast) {
     serve<bench::broadcast_floor>(options, transport);
   } else if (!certificate_file.empty()) {
-    bench::tls_echo tls(certificate_file, key_file);
-    serve<bench::epoll_floor>(options, transport, &tls);
+    bench::tls_context context(certificate_file, key_file);
+    if (http2) context.negotiate_http2();
+    bench::tls_responder encrypted(context, plain);
+    serve<bench::epoll_floor>(options, transport, encrypted);
   } else if (transport == "epoll") {
-    serve<bench::epoll_floor>(options, transport);
+    serve<bench::epoll_floor>(options, transport, plain);
   } else {
     serve<bench::uring_floor>(options, transport);
   }

@@ -2,7 +2,6 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandler.Sharable;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.handler.codec.DateFormatter;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
 import io.netty.handler.codec.http.DefaultHttpRequest;
@@ -17,22 +16,14 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.util.AsciiString;
 import io.netty.util.ReferenceCountUtil;
-import io.netty.util.concurrent.GlobalEventExecutor;
 import java.nio.charset.StandardCharsets;
-import java.util.Date;
-import java.util.concurrent.TimeUnit;
 
 /** Routes with a switch, and gives every response of a second the same headers. */
 @Sharable
 final class Http extends ChannelInboundHandlerAdapter {
   private static final byte[] GREETING = "Hello, World!".getBytes(StandardCharsets.US_ASCII);
 
-  private volatile HttpHeaders greetingHeaders = headersForNow();
-
-  Http() {
-    GlobalEventExecutor.INSTANCE.scheduleAtFixedRate(
-        () -> greetingHeaders = headersForNow(), 1, 1, TimeUnit.SECONDS);
-  }
+  private final EachSecond<HttpHeaders> greetingHeaders = new EachSecond<>(Http::headersWith);
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
@@ -64,7 +55,7 @@ final class Http extends ChannelInboundHandlerAdapter {
 
   private FullHttpResponse greeting() {
     return new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.OK,
-        Unpooled.wrappedBuffer(GREETING), greetingHeaders, EmptyHttpHeaders.INSTANCE);
+        Unpooled.wrappedBuffer(GREETING), greetingHeaders.get(), EmptyHttpHeaders.INSTANCE);
   }
 
   private static FullHttpResponse notFound() {
@@ -73,11 +64,11 @@ final class Http extends ChannelInboundHandlerAdapter {
     return response;
   }
 
-  private static HttpHeaders headersForNow() {
+  private static HttpHeaders headersWith(AsciiString date) {
     return DefaultHttpHeadersFactory.headersFactory()
         .newHeaders()
         .set(HttpHeaderNames.CONTENT_TYPE, HttpHeaderValues.TEXT_PLAIN)
-        .set(HttpHeaderNames.DATE, new AsciiString(DateFormatter.format(new Date())))
+        .set(HttpHeaderNames.DATE, date)
         .set(HttpHeaderNames.CONTENT_LENGTH, new AsciiString(Integer.toString(GREETING.length)));
   }
 }

@@ -11,7 +11,7 @@ import javax.net.ssl.SSLException;
 
 /** Does the job of one of Sluice's examples on Netty, with one event loop that also accepts. */
 public final class Server {
-  private static final String USAGE = "usage: Server chat|echo|http|line|offload|rpc|udp_echo"
+  private static final String USAGE = "usage: Server SERVICE"
       + " [--host HOST] [--port PORT] [--transport epoll|epoll_gro|io_uring] [--cert FILE --key FILE]";
 
   public static void main(String[] arguments) {
@@ -37,7 +37,8 @@ public final class Server {
 
   private static Consumer<ChannelPipeline> service(Options options) throws SSLException {
     var plain = Services.named(options.service);
-    return options.cert == null ? plain : Tls.serving(options.cert, options.key).andThen(plain);
+    if (options.cert == null) return plain;
+    return Tls.serving(options.cert, options.key, options.service.startsWith("http2")).andThen(plain);
   }
 
   private static ServerBootstrap streamBootstrap(Transport transport, Consumer<ChannelPipeline> service) {

@@ -19,6 +19,9 @@ final class Services {
       case "chat" -> chat();
       case "echo" -> echo();
       case "http" -> http();
+      case "http2_frames" -> Http2.frames();
+      case "http2_listener" -> Http2.listener();
+      case "http2_multiplex" -> Http2.multiplex();
       case "line" -> line();
       case "offload" -> offload();
       case "rpc" -> rpc();

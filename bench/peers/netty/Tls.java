@@ -1,4 +1,6 @@
 import io.netty.channel.ChannelPipeline;
+import io.netty.handler.ssl.ApplicationProtocolConfig;
+import io.netty.handler.ssl.ApplicationProtocolNames;
 import io.netty.handler.ssl.OpenSsl;
 import io.netty.handler.ssl.OpenSslContextOption;
 import io.netty.handler.ssl.OpenSslSessionContext;
@@ -11,10 +13,15 @@ import javax.net.ssl.SSLException;
 
 /** TLS on BoringSSL. Netty would fall back to the JDK's much slower engine, so here that is an error. */
 final class Tls {
+  private static final ApplicationProtocolConfig ONLY_HTTP2 = new ApplicationProtocolConfig(
+      ApplicationProtocolConfig.Protocol.ALPN, ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
+      ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT, ApplicationProtocolNames.HTTP_2);
+
   private Tls() {}
 
   /** Adds the handler that must come first in a pipeline. */
-  static Consumer<ChannelPipeline> serving(String certificateFile, String keyFile) throws SSLException {
+  static Consumer<ChannelPipeline> serving(String certificateFile, String keyFile, boolean http2)
+      throws SSLException {
     OpenSsl.ensureAvailability();
     if (!OpenSsl.versionString().equals("BoringSSL")) {
       throw new IllegalStateException("tcnative runs on " + OpenSsl.versionString() + ", not BoringSSL");
@@ -24,6 +31,7 @@ final class Tls {
                              .sslProvider(SslProvider.OPENSSL_REFCNT)
                              .option(OpenSslContextOption.USE_TASKS, false)
                              .protocols("TLSv1.3")
+                             .applicationProtocolConfig(http2 ? ONLY_HTTP2 : null)
                              .build();
     // TLS 1.3 resumes from tickets, which are still issued.
     ((OpenSslSessionContext) context.sessionContext()).setSessionCacheEnabled(false);
