@@ -3,10 +3,16 @@ find_package(Boost 1.81 REQUIRED CONFIG)
 pkg_check_modules(bench_openssl REQUIRED IMPORTED_TARGET openssl>=3)
 pkg_check_modules(bench_nghttp2 REQUIRED IMPORTED_TARGET libnghttp2>=1.49)
 
+# Optimising CLI11 takes long and gains nothing. The library is shared so that the linker cannot give a program
+# these unoptimised copies of the standard templates in place of its own.
+add_library(bench_command_line SHARED support/command_line.cpp)
+target_compile_options(bench_command_line PRIVATE -O0)
+target_include_directories(bench_command_line PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bench_command_line PRIVATE CLI11::CLI11)
+
 # The load and the peers do not link Sluice, so that a fault in the library cannot hide in the tools that measure it.
 add_library(bench_support STATIC support/poller.cpp support/socket.cpp support/system.cpp)
-target_include_directories(bench_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(bench_support PUBLIC CLI11::CLI11)
+target_link_libraries(bench_support PUBLIC bench_command_line)
 
 add_library(bench_tls STATIC support/tls.cpp)
 target_link_libraries(bench_tls PUBLIC bench_support PkgConfig::bench_openssl)
@@ -39,11 +45,16 @@ add_executable(floor
   peers/floor/uring_floor.cpp)
 target_link_libraries(floor PRIVATE bench_support bench_tls PkgConfig::bench_nghttp2 PkgConfig::liburing)
 
+foreach(target IN ITEMS bench_support load floor)
+  compile_together(${target} 0)
+  target_compile_options(${target} PRIVATE ${library_options})
+endforeach()
+
 add_executable(asio_server peers/asio/main.cpp)
 target_link_libraries(asio_server PRIVATE bench_support Boost::headers Threads::Threads)
 
 add_executable(micro micro.cpp)
-target_link_libraries(micro PRIVATE sluice::sluice CLI11::CLI11)
+target_link_libraries(micro PRIVATE sluice::sluice bench_command_line)
 
 add_executable(http_client http_client.cpp)
 target_link_libraries(http_client PRIVATE sluice::http)

@@ -1,7 +1,5 @@
 // Sluice's side of the rows that time one small operation. It prints the nanoseconds for one.
 
-#include <CLI/CLI.hpp>
-
 #include <chrono>
 #include <functional>
 #include <iostream>
@@ -10,6 +8,8 @@
 #include <vector>
 
 #include <sluice/sluice.hpp>
+
+#include "support/command_line.hpp"
 
 namespace {
 
@@ -78,9 +78,9 @@ int main(int argc, char** argv) try {
       {"task", run_a_task_from_another_thread},
       {"timer", set_and_cancel_a_timer}};
   std::string name;
-  CLI::App app("Times one small operation of Sluice's.");
-  app.add_option("operation", name)->required()->check(CLI::IsMember(operations));
-  CLI11_PARSE(app, argc, argv);
+  bench::command_line parser("Times one small operation of Sluice's.");
+  parser.add_choice("operation", name, bench::names_in(operations));
+  parser.parse(argc, argv);
 
   sluice::loop_group loops(1);
   std::cout << operations.at(name)(loops.next()) << '\n';

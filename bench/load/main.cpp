@@ -1,6 +1,5 @@
 // The load generator. It talks only to loopback, checks every reply, and prints its result as a line of JSON.
 
-#include <CLI/CLI.hpp>
 #include <unistd.h>
 
 #include <chrono>
@@ -13,6 +12,7 @@
 
 #include "load/over_tls.hpp"
 #include "load/workload.hpp"
+#include "support/command_line.hpp"
 
 namespace bench {
 namespace {
@@ -28,7 +28,7 @@ const std::map<std::string, std::unique_ptr<workload> (*)(const workload_options
     {"pipeline", make_pipeline_workload},
 };
 
-struct command_line {
+struct load_flags {
   std::string workload;
   std::string protocol;
   std::uint16_t port = 7878;
@@ -40,22 +40,20 @@ struct command_line {
   bool shares_core = false;
   bool pause = false;
 
-  void add_to(CLI::App& app) {
-    app.option_defaults()->always_capture_default();
-    app.add_option("workload", workload)->required()->check(CLI::IsMember(workloads));
-    app.add_option("protocol", protocol)->required()->check(CLI::IsMember(protocols()));
-    app.add_option("--port", port, "The server's port on 127.0.0.1");
-    app.add_option("--connections", connections, "Connections at a time")->check(CLI::Range(1, 100'000));
-    app.add_option("--depth", depth, "Requests in flight on a connection")->check(CLI::Range(1, 4096));
-    app.add_option("--size", size,
-                   "Bytes in a request with its framing, in a WebSocket message, or in a file")
-        ->check(CLI::Range(1, 1 << 24));
-    app.add_option("--seconds", seconds, "How long to keep sending")->check(CLI::Range(0.001, 300.0));
-    app.add_flag("--tls", tls, "Speak TLS 1.3, with TLS_AES_128_GCM_SHA256 and X25519");
-    app.add_flag("--shares-core", shares_core, "Yield the core while waiting, to a proxy's backend");
-    app.add_flag("--pause", pause,
-                 "Wait for a line on standard input after printing `ready` and after printing the result, "
-                 "so that the caller can inspect the server");
+  void add_to(command_line& parser) {
+    parser.add_choice("workload", workload, names_in(workloads));
+    parser.add_choice("protocol", protocol, names_in(protocols()));
+    parser.add_port(port, "The server's port on 127.0.0.1");
+    parser.add_count("--connections", connections, 100'000, "Connections at a time");
+    parser.add_count("--depth", depth, 4096, "Requests in flight on a connection");
+    parser.add_count("--size", size, 1 << 24,
+                     "Bytes in a request with its framing, or in a message, value or body");
+    parser.add_seconds(seconds, 300, "How long to keep sending");
+    parser.add_flag("--tls", tls, "Speak TLS 1.3, with TLS_AES_128_GCM_SHA256 and X25519");
+    parser.add_flag("--shares-core", shares_core, "Yield the core while waiting, to a proxy's backend");
+    parser.add_flag("--pause", pause,
+                    "Wait for a line on standard input after printing `ready` and after printing the result, "
+                    "so that the caller can inspect the server");
   }
 };
 
@@ -78,7 +76,7 @@ void measure(workload& load, const tls_context& tls) {
   std::cout << R"(, "p999_ns": )" << results.quantile(0.999).count() << "}\n" << std::flush;
 }
 
-void run(const command_line& flags) {
+void run(const load_flags& flags) {
   ::alarm(static_cast<unsigned>(flags.seconds) + grace_seconds);
   raise_descriptor_limit();
 
@@ -109,10 +107,10 @@ void run(const command_line& flags) {
 }  // namespace bench
 
 int main(int argc, char** argv) try {
-  bench::command_line flags;
-  CLI::App app("Loads a server on loopback and checks every reply.");
-  flags.add_to(app);
-  CLI11_PARSE(app, argc, argv);
+  bench::load_flags flags;
+  bench::command_line parser("Loads a server on loopback and checks every reply.");
+  flags.add_to(parser);
+  parser.parse(argc, argv);
   bench::run(flags);
 } catch (const std::exception& error) {
   std::cerr << "load: " << error.what() << '\n';

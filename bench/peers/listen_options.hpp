@@ -1,11 +1,11 @@
 #pragma once
 
-#include <CLI/CLI.hpp>
-
 #include <cstdint>
 #include <iostream>
 #include <string>
 #include <string_view>
+
+#include "support/command_line.hpp"
 
 namespace bench {
 
@@ -14,9 +14,9 @@ struct listen_options {
   std::string host = "127.0.0.1";
   std::uint16_t port = 7878;
 
-  void add_to(CLI::App& app) {
-    app.add_option("--host", host, "The IPv4 address to listen on")->capture_default_str();
-    app.add_option("--port", port, "The port to listen on; 0 picks a free one")->capture_default_str();
+  void add_to(command_line& parser) {
+    parser.add_text("--host", host, "The IPv4 address to listen on");
+    parser.add_port(port, "The port to listen on; 0 picks a free one");
   }
 
   void announce(std::uint16_t bound_port, std::string_view transport) const {

@@ -1,6 +1,5 @@
 // Asio by hand: no pipeline, one thread, and one write for each read.
 
-#include <CLI/CLI.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 
@@ -53,10 +52,10 @@ int main(int argc, char** argv) try {
   bench::listen_options options;
   std::string service;
 
-  CLI::App app("Does the job of one of Sluice's examples, written by hand on Asio.");
-  app.add_option("service", service)->required()->check(CLI::IsMember(bench::services));
-  options.add_to(app);
-  CLI11_PARSE(app, argc, argv);
+  bench::command_line parser("Does the job of one of Sluice's examples, written by hand on Asio.");
+  parser.add_choice("service", service, bench::names_in(bench::services));
+  options.add_to(parser);
+  parser.parse(argc, argv);
 
   bench::raise_descriptor_limit();
   bench::services.at(service)(options);

@@ -1,8 +1,6 @@
 // The floor: a bare loop that sends back what it reads and parses nothing. What it costs is the kernel's
 // share of a message, which no framework can avoid.
 
-#include <CLI/CLI.hpp>
-
 #include <exception>
 #include <iostream>
 #include <string>
@@ -35,21 +33,17 @@ int main(int argc, char** argv) try {
   std::string certificate_file;
   std::string key_file;
 
-  CLI::App app("Sends back what it reads, with no framework at all.");
-  options.add_to(app);
-  app.add_option("--transport", transport)
-      ->check(CLI::IsMember({"epoll", "io_uring"}))
-      ->capture_default_str();
-  app.add_flag("--broadcast", broadcast, "Send it to every other client instead, on epoll")
-      ->excludes("--transport");
-  app.add_flag("--http2", http2, "Answer HTTP/2 requests with libnghttp2 instead, on epoll")
-      ->excludes("--transport", "--broadcast");
-  auto* key = app.add_option("--key", key_file, "The certificate's private key");
-  app.add_option("--cert", certificate_file, "Speak TLS with this certificate, on epoll")
-      ->needs(key)
-      ->excludes("--transport", "--broadcast");
-  key->needs("--cert");
-  CLI11_PARSE(app, argc, argv);
+  bench::command_line parser("Sends back what it reads, with no framework at all.");
+  options.add_to(parser);
+  parser.add_choice("--transport", transport, {"epoll", "io_uring"});
+  parser.add_flag("--broadcast", broadcast, "Send it to every other client instead, on epoll");
+  parser.add_flag("--http2", http2, "Answer HTTP/2 requests with libnghttp2 instead, on epoll");
+  parser.add_text("--cert", certificate_file, "Speak TLS with this certificate, on epoll");
+  parser.add_text("--key", key_file, "The certificate's private key");
+  parser.forbid_together("--transport", {"--broadcast", "--http2", "--cert"});
+  parser.forbid_together("--broadcast", {"--http2", "--cert"});
+  parser.require_together("--cert", "--key");
+  parser.parse(argc, argv);
 
   bench::raise_descriptor_limit();
   bench::echo_responder echo;
