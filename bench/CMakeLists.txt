@@ -29,9 +29,12 @@ add_executable(load
   load/idle_workload.cpp
   load/latencies.cpp
   load/main.cpp
+  load/mqtt.cpp
+  load/opening.cpp
   load/over_tls.cpp
   load/pipeline_workload.cpp
   load/protocols.cpp
+  load/redis.cpp
   load/response_head.cpp
   load/script.cpp
   load/websocket.cpp)

@@ -10,6 +10,8 @@ ASIO = "asio"
 FLOOR = "floor"
 HAPROXY = "haproxy"
 NGINX = "nginx"
+REDIS = "redis-server"
+MOSQUITTO = "mosquitto"
 UWEBSOCKETS = "uwebsockets"  # Races only if --peer adds a server of this name.
 
 _TRANSPORTS = ("epoll", "io_uring")
@@ -23,6 +25,8 @@ class Kind(enum.Enum):
     JAVA = enum.auto()  # A class in peers/netty, or a flag for the JVM before it.
     HAPROXY = enum.auto()  # Like the other words, a variable for peers/haproxy.cfg.
     NGINX = enum.auto()  # The same, for peers/nginx.conf.
+    REDIS = enum.auto()  # The same, for peers/redis.conf.
+    MOSQUITTO = enum.auto()  # The same, for peers/mosquitto.conf.
     EXTRA = enum.auto()  # A program of the user's own.
 
 
@@ -46,18 +50,19 @@ class Contestant:
         return self.variant.endswith("io_uring")
 
 
-def _example(name: str, transport: str) -> tuple[str, ...]:
-    return (f"examples/{name}", *_FREE_PORT, "--threads", "1", "--transport", transport)
+def _server(program: str, transport: str) -> tuple[str, ...]:
+    return (program, *_FREE_PORT, "--threads", "1", "--transport", transport)
 
 
-def sluice(example: str, *flags: str) -> list[Contestant]:
+def sluice(name: str, *flags: str, folder: str = "examples") -> list[Contestant]:
     """Sluice is judged on its default transport, even where the other is faster."""
-    return [Contestant(SLUICE, "auto", Kind.BUILT, _example(example, "auto") + flags, judged=True),
-            Contestant(SLUICE, "epoll", Kind.BUILT, _example(example, "epoll") + flags)]
+    program = f"{folder}/{name}"
+    return [Contestant(SLUICE, "auto", Kind.BUILT, _server(program, "auto") + flags, judged=True),
+            Contestant(SLUICE, "epoll", Kind.BUILT, _server(program, "epoll") + flags)]
 
 
 def sluice_as_peer(team: str, example: str) -> list[Contestant]:
-    return [Contestant(team, "auto", Kind.BUILT, _example(example, "auto"))]
+    return [Contestant(team, "auto", Kind.BUILT, _server(f"examples/{example}", "auto"))]
 
 
 def floor() -> list[Contestant]:
@@ -96,6 +101,16 @@ def nginx(*listen_flags: str, file_cache: bool = False, sendfile: bool = True) -
                  f"sendfile={'on' if sendfile else 'off'}")
     traits = [name for name, chosen in (("file_cache", file_cache), ("copy", not sendfile)) if chosen]
     return [Contestant(NGINX, "-".join(traits), Kind.NGINX, variables)]
+
+
+def redis() -> list[Contestant]:
+    return [Contestant(REDIS, "", Kind.REDIS, ("port={port}",))]
+
+
+def mosquitto() -> list[Contestant]:
+    """It sends each packet by itself, so Nagle's algorithm saves it work where it does not stall it."""
+    return [Contestant(MOSQUITTO, variant, Kind.MOSQUITTO, ("port={port}", f"nodelay={nodelay}"))
+            for variant, nodelay in (("nagle", "false"), ("nodelay", "true"))]
 
 
 def asio(service: str) -> list[Contestant]:

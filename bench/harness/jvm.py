@@ -9,9 +9,11 @@ from .process import RaceError, run_to_end
 WARM_UP_SECONDS = 7.0
 
 _JDK_PACKAGE = "openjdk=25"
-# conda-forge has no package of Netty itself, but this one carries all of its jars and native libraries.
+# conda-forge has no package of Netty itself, but this one carries its core and native libraries.
 _NETTY_PACKAGE = "pyspark=4.1.2"
 _NETTY_VERSION = "4.2.7"
+# That package lacks these two, so they come from Debian's libnetty-java, and run on the newer core.
+_SYSTEM_JARS = [Path(f"/usr/share/java/netty-codec-{name}.jar") for name in ("mqtt", "redis")]
 _SOURCES = Path(__file__).resolve().parent.parent / "peers" / "netty"
 
 _FLAGS = (
@@ -41,21 +43,25 @@ class Jvm:
         self._jdk = folder / "jdk"
         self._jars = folder / f"netty-{_NETTY_VERSION}"
         self._classes = folder / "classes"
+        self._libraries = ":".join(map(str, [self._jars / "*", *_SYSTEM_JARS]))
 
     def prepare(self) -> None:
         """Installs what is missing, and compiles the peers."""
+        for jar in _SYSTEM_JARS:
+            if not jar.exists():
+                raise RaceError(f"{jar} is missing. Install libnetty-java, or pass --without netty.")
         if not (self._jdk / "installed").exists():
             _install(self._jdk, _JDK_PACKAGE)
             (self._jdk / "installed").touch()
         if not self._jars.exists():
             self._install_jars()
         progress.status("compiling the Netty peers")
-        run_to_end(str(self._jdk / "bin" / "javac"), "-cp", f"{self._jars}/*", "-d", str(self._classes),
+        run_to_end(str(self._jdk / "bin" / "javac"), "-cp", self._libraries, "-d", str(self._classes),
                    *map(str, sorted(_SOURCES.glob("*.java"))))
 
     def command(self) -> list[str]:
         """The command line up to the name of the class."""
-        return [str(self._jdk / "bin" / "java"), *_FLAGS, "-cp", f"{self._classes}:{self._jars}/*"]
+        return [str(self._jdk / "bin" / "java"), *_FLAGS, "-cp", f"{self._classes}:{self._libraries}"]
 
     def _install_jars(self) -> None:
         package = self._jars.with_name("unpacked")

@@ -3,9 +3,9 @@
 "64 × 16" is 64 connections with 16 messages in flight on each.
 """
 
-from .contestants import (ASIO, FLOOR, HAPROXY, NETTY, UWEBSOCKETS, asio, broadcast_floor, floor, haproxy,
-                          http2_floor, netty, netty_http2, netty_micro, nginx, over_tls, sluice,
-                          sluice_as_peer, sluice_micro, tls_floor)
+from .contestants import (ASIO, FLOOR, HAPROXY, MOSQUITTO, NETTY, REDIS, UWEBSOCKETS, asio, broadcast_floor,
+                          floor, haproxy, http2_floor, mosquitto, netty, netty_http2, netty_micro, nginx,
+                          over_tls, redis, sluice, sluice_as_peer, sluice_micro, tls_floor)
 from .fixtures import LARGE_FILE_SIZE, STATIC_FILE_SIZE
 from .load import Load
 from .measures import CpuTime, ElapsedTime, ResidentMemory
@@ -24,6 +24,8 @@ _NO_RECYCLER = "-Dio.netty.recycler.maxCapacityPerThread=0"
 _TLS_LINE_SERVERS = over_tls(sluice("line")) + tls_floor() + over_tls(netty("line"))
 _HTTP_SERVERS = sluice("http") + netty("http")
 _HTTP2_SERVERS = sluice("http") + http2_floor() + netty_http2("listener")
+_STORES = sluice("kv") + redis()
+_BROKERS = sluice("broker") + mosquitto()
 
 
 def _briefly(load: Load) -> CpuTime:
@@ -274,5 +276,61 @@ ROWS = [
         measure=CpuTime(Load("pipeline", "websocket", connections=64, depth=4, size=4096)),
         contestants=_HTTP_SERVERS,
         targets=[TimesFaster(5, NETTY), AheadOf(UWEBSOCKETS)],
+    ),
+    Row(
+        name="kv_get",
+        title="`kv`: GET, 64 × 64, 32 B",
+        measure=CpuTime(Load("pipeline", "redis_get", connections=64, depth=64)),
+        contestants=_STORES,
+        targets=[TimesFaster(2, REDIS)],
+    ),
+    Row(
+        name="kv_set",
+        title="`kv`: SET, 64 × 64, 32 B",
+        measure=CpuTime(Load("pipeline", "redis_set", connections=64, depth=64)),
+        contestants=_STORES,
+        targets=[TimesFaster(2, REDIS)],
+    ),
+    Row(
+        name="kv_get_single",
+        title="`kv`: GET, 64 × 1, 32 B",
+        measure=CpuTime(Load("pipeline", "redis_get", connections=64)),
+        contestants=_STORES,
+        targets=[AheadOf(REDIS)],
+    ),
+    Row(
+        name="kv_set_single",
+        title="`kv`: SET, 64 × 1, 32 B",
+        measure=CpuTime(Load("pipeline", "redis_set", connections=64)),
+        contestants=_STORES,
+        targets=[AheadOf(REDIS)],
+    ),
+    Row(
+        name="broker",
+        title="`broker`, 64 messages at a time to 100 subscribers, 32 B",
+        measure=CpuTime(Load("broadcast", "mqtt_fan_out", connections=100, depth=64)),
+        contestants=_BROKERS,
+        targets=[TimesFaster(2, MOSQUITTO)],
+    ),
+    Row(
+        name="broker_single",
+        title="`broker`, one message at a time to 100 subscribers, 32 B",
+        measure=CpuTime(Load("broadcast", "mqtt_fan_out", connections=100)),
+        contestants=_BROKERS,
+        targets=[],
+    ),
+    Row(
+        name="redis_codec",
+        title="The Redis codec: ECHO, 64 × 64, 32 B",
+        measure=CpuTime(Load("pipeline", "redis_echo", connections=64, depth=64)),
+        contestants=sluice("redis_echo", folder="bench") + netty("redis"),
+        targets=[TimesFaster(3, NETTY)],
+    ),
+    Row(
+        name="mqtt_codec",
+        title="The MQTT codec: PUBLISH and PUBACK, 64 × 64, 32 B",
+        measure=CpuTime(Load("pipeline", "mqtt_acknowledged", connections=64, depth=64)),
+        contestants=sluice("mqtt_acknowledger", folder="bench") + netty("mqtt"),
+        targets=[TimesFaster(3, NETTY)],
     ),
 ]

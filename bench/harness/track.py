@@ -52,7 +52,11 @@ class Track:
             case Kind.HAPROXY:
                 return daemons.haproxy(words)
             case Kind.NGINX:
-                return daemons.nginx(words, self._fixtures.fill, self._fixtures.folder)
+                return daemons.nginx(words, self._fixtures)
+            case Kind.REDIS:
+                return daemons.redis(words, self._fixtures)
+            case Kind.MOSQUITTO:
+                return daemons.mosquitto(words, self._fixtures)
             case Kind.EXTRA:
                 return words
 

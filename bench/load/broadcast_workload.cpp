@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <stdexcept>
 #include <vector>
 
@@ -17,8 +18,11 @@ class broadcast_workload final : public workload {
       : depth_(options.depth), duration_(options.duration), listeners_(options.connections) {
     // A server accepts in order, so the sender comes last: all the others have joined before it is heard.
     for (std::size_t key = 0; key <= listeners_; ++key) {
-      const protocol same_start = options.converse;
+      const protocol same_start = key < listeners_ ? options.listen : options.converse;
       members_.emplace_back(connect_until_reset(options.server), same_start(), events_, key);
+    }
+    while (std::ranges::any_of(members_, &connection::is_opening)) {
+      for (const epoll_event& event : next_events(events_)) members_[event.data.u64].handle(event);
     }
     latencies unmeasured;
     for (int i = 0; i < settling_broadcasts; ++i) broadcast(1, unmeasured);

@@ -35,6 +35,8 @@ class connection {
 
   bool closed_by_server() const noexcept { return input_ended_; }
 
+  bool is_opening() const { return conversation_->is_opening(); }
+
   /// Whether the requests in flight must be made again, on another connection.
   bool is_spent() const { return conversation_->is_spent(); }
 

@@ -86,10 +86,14 @@ void run(const load_flags& flags) {
   }
   tls_context tls;
   if (flags.protocol.starts_with("http2")) tls.negotiate_http2();
-  const protocol plain = protocols().at(flags.protocol)({.size = flags.size, .encrypted = flags.tls});
+  const auto speak = [&](bool listens) {
+    const protocol plain = protocols().at(flags.protocol)({flags.size, flags.tls, listens});
+    return flags.tls ? over_tls(plain, tls) : plain;
+  };
   const auto load = workloads.at(flags.workload)({
       .server = endpoint("127.0.0.1", flags.port),
-      .converse = flags.tls ? over_tls(plain, tls) : plain,
+      .converse = speak(false),
+      .listen = speak(true),
       .connections = flags.connections,
       .depth = flags.depth,
       .duration = std::chrono::duration_cast<clock::duration>(seconds(flags.seconds)),

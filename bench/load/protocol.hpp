@@ -28,6 +28,9 @@ class conversation {
   /// Adds what must be sent last.
   virtual void append_farewell(std::string& /*output*/) {}
 
+  /// Whether it has yet to be let in, and so would miss a broadcast.
+  virtual bool is_opening() const { return false; }
+
   /// Whether the server has given proper notice that no more replies will come on this connection.
   virtual bool is_spent() const { return false; }
 };
@@ -40,6 +43,7 @@ struct protocol_options {
   /// body. A fixed HTTP request ignores it.
   std::size_t size;
   bool encrypted;
+  bool listens;  // To a broadcast, and makes no requests.
 };
 
 using protocol_factory = protocol (*)(const protocol_options& options);

@@ -4,7 +4,9 @@
 
 #include "load/http.hpp"
 #include "load/http2.hpp"
+#include "load/mqtt.hpp"
 #include "load/protocol.hpp"
+#include "load/redis.hpp"
 #include "load/script.hpp"
 #include "load/websocket.hpp"
 #include "support/big_endian.hpp"
@@ -12,20 +14,13 @@
 namespace bench {
 namespace {
 
-std::string random_bytes(std::mt19937& random, std::size_t size, int lowest, int highest) {
-  std::uniform_int_distribution<int> byte(lowest, highest);
-  std::string bytes(size, '\0');
-  std::ranges::generate(bytes, [&] { return static_cast<char>(byte(random)); });
-  return bytes;
-}
-
 std::string random_text(std::mt19937& random, std::size_t size) {
   return random_bytes(random, size, ' ', '~');
 }
 
 protocol echo(const protocol_options& options) {
   return scripted([size = options.size](std::mt19937& random) {
-    const std::string bytes = random_bytes(random, size, 0, 255);
+    const std::string bytes = random_bytes(random, size);
     return exchange{bytes, bytes};
   });
 }
@@ -140,6 +135,11 @@ const std::map<std::string, protocol_factory>& protocols() {
       {"http2_file", http2_file},
       {"http2_stream", http2_stream},
       {"line", line},
+      {"mqtt_acknowledged", mqtt::acknowledged},
+      {"mqtt_fan_out", mqtt::fan_out},
+      {"redis_echo", redis::echo},
+      {"redis_get", redis::get},
+      {"redis_set", redis::set},
       {"rpc", rpc},
       {"websocket", websocket},
   };

@@ -1,7 +1,9 @@
 #include "load/script.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 namespace bench {
 namespace {
@@ -76,16 +78,29 @@ class scripted_conversation final : public conversation {
 
 }  // namespace
 
+std::string random_bytes(std::mt19937& random, std::size_t size, int lowest, int highest) {
+  std::uniform_int_distribution<int> byte(lowest, highest);
+  std::string bytes(size, '\0');
+  std::ranges::generate(bytes, [&] { return static_cast<char>(byte(random)); });
+  return bytes;
+}
+
 protocol scripted(const std::function<exchange(std::mt19937&)>& make_exchange) {
   std::mt19937 random;  // The default seed gives every server the same bytes.
-  auto written = std::make_shared<script>();
-  while (written->length < min_script_length || written->requests.size() < min_script_bytes) {
-    const exchange next = make_exchange(random);
-    written->requests += next.request;
-    written->replies += next.reply;
-    ++written->length;
+  std::vector<exchange> exchanges;
+  while (exchanges.size() < min_script_length ||
+         exchanges.size() * exchanges[0].request.size() < min_script_bytes) {
+    exchanges.push_back(make_exchange(random));
   }
-  return [written, random]() mutable {
+  return scripted(exchanges);
+}
+
+protocol scripted(std::span<const exchange> exchanges) {
+  exchange all;
+  for (const exchange& each : exchanges) all += each;
+  auto written =
+      std::make_shared<const script>(std::move(all.request), std::move(all.reply), exchanges.size());
+  return [written, random = std::mt19937()]() mutable {
     return std::make_unique<scripted_conversation>(written, random() % written->length);
   };
 }

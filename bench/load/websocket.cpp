@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "load/opening.hpp"
 #include "load/response_head.hpp"
 
 namespace bench {
@@ -18,39 +19,6 @@ constexpr std::string_view upgrade_request =
     "Sec-WebSocket-Version: 13\r\n"
     "\r\n";
 constexpr std::string_view answer_to_key = "s3pPLMBiTxaQ9kYGzzhZRbK+xOo=";
-
-class upgraded_conversation final : public conversation {
- public:
-  explicit upgraded_conversation(std::unique_ptr<conversation> frames) : frames_(std::move(frames)) {}
-
-  std::string_view next_requests(std::size_t count) override {
-    if (open_) return frames_->next_requests(count);
-    held_requests_ += count;
-    return {};
-  }
-
-  std::size_t check_replies(std::string_view received) override {
-    if (!open_) {
-      if (!head_.gather(received)) return 0;
-      head_.require(head_.has_status("101"), "status 101");
-      head_.require(head_.field("Sec-WebSocket-Accept") == answer_to_key, "the answer to the key");
-      open_ = true;
-    }
-    return frames_->check_replies(received);
-  }
-
-  void append_due(std::string& output) override {
-    if (!std::exchange(asked_, true)) output += upgrade_request;
-    if (open_ && held_requests_ > 0) output += frames_->next_requests(std::exchange(held_requests_, 0));
-  }
-
- private:
-  std::unique_ptr<conversation> frames_;
-  response_head head_;
-  std::size_t held_requests_ = 0;
-  bool asked_ = false;
-  bool open_ = false;
-};
 
 void append_length(std::string& frame, std::size_t length, bool masked) {
   const std::size_t mask_bit = masked ? 0x80 : 0;
@@ -77,7 +45,15 @@ std::string text_frame(std::string_view text, std::optional<masking_key> mask) {
 }
 
 protocol after_upgrade(protocol frames) {
-  return [frames = std::move(frames)] { return std::make_unique<upgraded_conversation>(frames()); };
+  const auto take_answer = [head = response_head()](std::string_view& received) mutable {
+    if (!head.gather(received)) return false;
+    head.require(head.has_status("101"), "status 101");
+    head.require(head.field("Sec-WebSocket-Accept") == answer_to_key, "the answer to the key");
+    return true;
+  };
+  return [frames = std::move(frames), take_answer] {
+    return after_opening(std::string(upgrade_request), take_answer, frames());
+  };
 }
 
 }  // namespace bench

@@ -13,6 +13,7 @@ namespace bench {
 struct workload_options {
   endpoint server;
   protocol converse;
+  protocol listen;  // For those that only hear what another sends.
   std::size_t connections;
   std::size_t depth;
   clock::duration duration;

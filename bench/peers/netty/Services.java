@@ -2,6 +2,10 @@ import io.netty.channel.ChannelPipeline;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
 import io.netty.handler.codec.LineBasedFrameDecoder;
+import io.netty.handler.codec.mqtt.MqttDecoder;
+import io.netty.handler.codec.mqtt.MqttEncoder;
+import io.netty.handler.codec.redis.RedisDecoder;
+import io.netty.handler.codec.redis.RedisEncoder;
 import io.netty.handler.codec.string.StringDecoder;
 import io.netty.util.concurrent.DefaultEventExecutorGroup;
 import io.netty.util.concurrent.GlobalEventExecutor;
@@ -23,7 +27,9 @@ final class Services {
       case "http2_listener" -> Http2.listener();
       case "http2_multiplex" -> Http2.multiplex();
       case "line" -> line();
+      case "mqtt" -> mqtt();
       case "offload" -> offload();
+      case "redis" -> redis();
       case "rpc" -> rpc();
       default -> throw new IllegalArgumentException("no service is named " + name);
     };
@@ -51,6 +57,11 @@ final class Services {
     return pipeline -> pipeline.addLast(new LineBasedFrameDecoder(MAX_FRAME), decoder, handler);
   }
 
+  private static Consumer<ChannelPipeline> mqtt() {
+    var handler = new MqttAcknowledger();
+    return pipeline -> pipeline.addLast(new MqttDecoder(), MqttEncoder.INSTANCE, handler);
+  }
+
   /** Only strings cross between the threads, so every buffer is taken and released on the event loop. */
   private static Consumer<ChannelPipeline> offload() {
     var workers = new DefaultEventExecutorGroup(1);
@@ -61,6 +72,10 @@ final class Services {
       pipeline.addLast(new LineBasedFrameDecoder(MAX_FRAME), decoder, encoder);
       pipeline.addLast(workers, handler);
     };
+  }
+
+  private static Consumer<ChannelPipeline> redis() {
+    return pipeline -> pipeline.addLast(new RedisDecoder(), new RedisEncoder(), new RedisEcho());
   }
 
   private static Consumer<ChannelPipeline> rpc() {
