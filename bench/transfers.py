@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times 1 GiB transfers through the `http` example, and the HTTP client beside curl and wrk.
+"""Times 1 GiB transfers through the `http` example, and the HTTP client beside curl, wrk and h2load.
 
 Usage: transfers.py BUILD_FOLDER, after `./dev bench --help` has built it.
 """
@@ -34,7 +34,7 @@ def run_client(command: list[str], core: int, server: Process, counts: bool) -> 
     start = time.monotonic()
     with subprocess.Popen(command, stdout=subprocess.PIPE if counts else subprocess.DEVNULL, text=True,
                           preexec_fn=lambda: os.sched_setaffinity(0, {core})) as client:
-        counted = re.search(r"(\d+) requests", client.stdout.read()) if client.stdout else None
+        counted = re.search(r"(\d+) (?:requests|succeeded)", client.stdout.read()) if client.stdout else None
         _, status, usage = os.wait4(client.pid, 0)
     if status != 0 or (counts and counted is None):
         raise RaceError(f"{command[0]} failed")
@@ -45,9 +45,14 @@ def run_client(command: list[str], core: int, server: Process, counts: bool) -> 
 
 def report(build: Path, server: Process, url: str, core: int, upload: str) -> None:
     curl = ["curl", "--silent", "--fail", "--noproxy", "*"]
-    transfers = {"Download, by curl": [*curl, f"{url}/stream/{GIB}"],
-                 "Download, by `fetch`": [f"{build}/examples/fetch", f"{url}/stream/{GIB}"],
-                 "Upload and its echo, by curl": [*curl, "-X", "POST", "-T", upload, f"{url}/echo"]}
+    curl_http2 = [*curl, "--http2-prior-knowledge"]
+    download = f"{url}/stream/{GIB}"
+    echo = ["-X", "POST", "-T", upload, f"{url}/echo"]
+    transfers = {"Download, by curl": [*curl, download],
+                 "Download, by `fetch`": [f"{build}/examples/fetch", download],
+                 "Upload and its echo, by curl": [*curl, *echo],
+                 "Download over HTTP/2, by curl": [*curl_http2, download],
+                 "Upload and its echo over HTTP/2, by curl": [*curl_http2, *echo]}
     print("| 1 GiB | Seconds | Client's CPU | Server's CPU |\n|---|--:|--:|--:|")
     for name, command in transfers.items():
         runs = [run_client(command, core, server, counts=False) for _ in range(ROUNDS)]

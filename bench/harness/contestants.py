@@ -47,7 +47,7 @@ class Contestant:
     @property
     def may_be_unavailable(self) -> bool:
         """Many containers forbid io_uring, which should not stop the race."""
-        return self.variant.endswith("io_uring")
+        return "io_uring" in self.variant
 
 
 def _server(program: str, transport: str) -> tuple[str, ...]:
@@ -125,6 +125,13 @@ def netty(service: str, transports: Sequence[str] = _TRANSPORTS,
 
 def netty_http2(level: str, transports: Sequence[str] = _TRANSPORTS) -> list[Contestant]:
     return [replace(each, variant=f"{level}-{each.variant}") for each in netty(f"http2_{level}", transports)]
+
+
+def pooled(contestants: Sequence[Contestant]) -> list[Contestant]:
+    """Netty with its older allocator, in place of the adaptive one."""
+    flag = "-Dio.netty.allocator.type=pooled"
+    return [replace(each, variant=f"{each.variant}-pooled", command=(flag, *each.command))
+            for each in contestants]
 
 
 def sluice_micro(operation: str) -> list[Contestant]:

@@ -5,7 +5,7 @@
 
 from .contestants import (ASIO, FLOOR, HAPROXY, MOSQUITTO, NETTY, REDIS, UWEBSOCKETS, asio, broadcast_floor,
                           floor, haproxy, http2_floor, mosquitto, netty, netty_http2, netty_micro, nginx,
-                          over_tls, redis, sluice, sluice_as_peer, sluice_micro, tls_floor)
+                          over_tls, pooled, redis, sluice, sluice_as_peer, sluice_micro, tls_floor)
 from .fixtures import LARGE_FILE_SIZE, STATIC_FILE_SIZE
 from .load import Load
 from .measures import CpuTime, ElapsedTime, ResidentMemory
@@ -23,7 +23,8 @@ _NO_RECYCLER = "-Dio.netty.recycler.maxCapacityPerThread=0"
 
 _TLS_LINE_SERVERS = over_tls(sluice("line")) + tls_floor() + over_tls(netty("line"))
 _HTTP_SERVERS = sluice("http") + netty("http")
-_HTTP2_SERVERS = sluice("http") + http2_floor() + netty_http2("listener")
+_NETTY_HTTP2 = netty_http2("listener") + pooled(netty_http2("listener", ["epoll"]))
+_HTTP2_SERVERS = sluice("http") + http2_floor() + _NETTY_HTTP2
 _STORES = sluice("kv") + redis()
 _BROKERS = sluice("broker") + mosquitto()
 
@@ -253,7 +254,7 @@ ROWS = [
         name="http2_stream",
         title="HTTP/2: a generated body, 4 × 4, 1 MiB",
         measure=CpuTime(Load("pipeline", "http2_stream", connections=4, depth=4, size=LARGE_FILE_SIZE)),
-        contestants=sluice("http") + netty_http2("listener"),
+        contestants=sluice("http") + _NETTY_HTTP2,
         targets=[],
     ),
     Row(
@@ -323,14 +324,15 @@ ROWS = [
         name="redis_codec",
         title="The Redis codec: ECHO, 64 × 64, 32 B",
         measure=CpuTime(Load("pipeline", "redis_echo", connections=64, depth=64)),
-        contestants=sluice("redis_echo", folder="bench") + netty("redis"),
+        contestants=sluice("redis_echo", folder="bench") + netty("redis") + pooled(netty("redis", ["epoll"])),
         targets=[TimesFaster(3, NETTY)],
     ),
     Row(
         name="mqtt_codec",
         title="The MQTT codec: PUBLISH and PUBACK, 64 × 64, 32 B",
         measure=CpuTime(Load("pipeline", "mqtt_acknowledged", connections=64, depth=64)),
-        contestants=sluice("mqtt_acknowledger", folder="bench") + netty("mqtt"),
+        contestants=(sluice("mqtt_acknowledger", folder="bench") + netty("mqtt")
+                     + pooled(netty("mqtt", ["epoll"]))),
         targets=[TimesFaster(3, NETTY)],
     ),
 ]

@@ -12,7 +12,7 @@ import io.netty.handler.codec.redis.RedisMessage;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 
-/** Answers ECHO. It gathers a command's words itself, which is cheaper than Netty's two aggregators. */
+/** Answers ECHO. It gathers a command's words itself, without Netty's two aggregators. */
 final class RedisEcho extends ChannelInboundHandlerAdapter {
   private static final ByteBuf ECHO = Unpooled.copiedBuffer("ECHO", StandardCharsets.US_ASCII);
   private static final RedisMessage UNKNOWN = new ErrorRedisMessage("ERR unknown command");
