@@ -14,7 +14,12 @@ CLI::Option* add_option(CLI::App& app, const std::string& name, Value& value, co
 
 }  // namespace
 
-command_line::command_line(const std::string& description) : app_(std::make_unique<CLI::App>(description)) {}
+struct command_line::application : CLI::App {
+  using App::App;
+};
+
+command_line::command_line(const std::string& description)
+    : app_(std::make_unique<application>(description)) {}
 
 command_line::~command_line() = default;
 

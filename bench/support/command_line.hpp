@@ -6,10 +6,6 @@
 #include <string>
 #include <vector>
 
-namespace CLI {  // NOLINT(readability-identifier-naming)
-class App;
-}
-
 namespace bench {
 
 /// What these programs use of CLI11, which is slow to compile and so is compiled once. A name without dashes
@@ -33,7 +29,9 @@ class command_line {
   void parse(int argc, char** argv);
 
  private:
-  std::unique_ptr<CLI::App> app_;
+  struct application;
+
+  std::unique_ptr<application> app_;
 };
 
 template <class Value>

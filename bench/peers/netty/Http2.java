@@ -50,7 +50,8 @@ final class Http2 {
   /** Each stream is a channel, as in Sluice. */
   static Consumer<ChannelPipeline> multiplex() {
     var handler = new FrameHandler(true);
-    return pipeline -> pipeline.addLast(frameCodec(pipeline), new Http2MultiplexHandler(handler), new Closer());
+    return pipeline
+        -> pipeline.addLast(frameCodec(pipeline), new Http2MultiplexHandler(handler), new Closer());
   }
 
   /** Streams take equal turns, which is cheaper than a tree of priorities. */

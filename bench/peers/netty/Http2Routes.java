@@ -22,8 +22,8 @@ final class Http2Routes {
       Unpooled.EMPTY_BUFFER);
 
   private final EachSecond<Http2Headers> greetingHeaders = new EachSecond<>(date
-      -> ReadOnlyHttp2Headers.serverHeaders(false, OK, HttpHeaderNames.CONTENT_TYPE, HttpHeaderValues.TEXT_PLAIN,
-          HttpHeaderNames.DATE, date, HttpHeaderNames.CONTENT_LENGTH,
+      -> ReadOnlyHttp2Headers.serverHeaders(false, OK, HttpHeaderNames.CONTENT_TYPE,
+          HttpHeaderValues.TEXT_PLAIN, HttpHeaderNames.DATE, date, HttpHeaderNames.CONTENT_LENGTH,
           new AsciiString(Integer.toString(GREETING.readableBytes()))));
   private final EachSecond<Http2Headers> streamHeaders = new EachSecond<>(date
       -> ReadOnlyHttp2Headers.serverHeaders(

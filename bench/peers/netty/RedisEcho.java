@@ -53,7 +53,8 @@ final class RedisEcho extends ChannelInboundHandlerAdapter {
     unfinishedWord = null;
     if (words.size() < wordCount) return;
     boolean known = wordCount == 2 && ByteBufUtil.equals(words.getFirst(), ECHO);
-    context.write(known ? new FullBulkStringRedisMessage(words.removeLast()) : UNKNOWN, context.voidPromise());
+    RedisMessage reply = known ? new FullBulkStringRedisMessage(words.removeLast()) : UNKNOWN;
+    context.write(reply, context.voidPromise());
     releaseWords();
   }
 
