@@ -60,4 +60,4 @@ add_executable(micro micro.cpp)
 target_link_libraries(micro PRIVATE sluice::sluice bench_command_line)
 
 add_executable(http_client http_client.cpp)
-target_link_libraries(http_client PRIVATE sluice::http)
+target_link_libraries(http_client PRIVATE sluice::http2 bench_command_line)

@@ -4,7 +4,10 @@
 #include <numeric>
 
 #include <sluice/http/client.hpp>
+#include <sluice/http2.hpp>
 #include <sluice/sluice.hpp>
+
+#include "support/command_line.hpp"
 
 namespace {
 
@@ -17,15 +20,26 @@ sluice::task<std::size_t> fetch_until(sluice::http::client web, std::string url,
   co_return count;
 }
 
+sluice::http::client http2_client(sluice::loop_group& loops) {
+  return sluice::http::client(
+      sluice::http2::pooled_connections(sluice::client_bootstrap(loops), {.prior_knowledge = true}));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw std::runtime_error("give one URL");
+  std::string url;
+  bool http2 = false;
+  bench::command_line parser("Counts the requests that Sluice's HTTP client makes in a second.");
+  parser.add_text("url", url, "What to fetch");
+  parser.add_flag("--http2", http2, "Speak HTTP/2 by prior knowledge, on one connection");
+  parser.parse(argc, argv);
+
   sluice::loop_group loops(sluice::loop_options{.threads = 1});
-  const sluice::http::client web(loops);
+  const sluice::http::client web = http2 ? http2_client(loops) : sluice::http::client(loops);
   const sluice::time_point end = loops.next().now() + std::chrono::seconds(1);
   std::vector<sluice::future<std::size_t>> callers;
-  while (callers.size() < 16) callers.push_back(sluice::spawn(loops, fetch_until(web, argv[1], end)));
+  while (callers.size() < 16) callers.push_back(sluice::spawn(loops, fetch_until(web, url, end)));
   const std::vector<std::size_t> counts = sluice::when_all(callers).get();
   std::cout << std::reduce(counts.begin(), counts.end()) << " requests\n";
 } catch (const std::exception& failure) {

@@ -59,11 +59,14 @@ def report(build: Path, server: Process, url: str, core: int, upload: str) -> No
         columns = zip(*((run.seconds, run.client_cpu, run.server_cpu) for run in runs))
         print(f"| {name} | {' | '.join(f'{statistics.median(each):.2f}' for each in columns)} |")
 
-    callers = {"`http::client`": [f"{build}/bench/http_client", f"{url}/plaintext"],
-               "wrk": ["wrk", "-t1", "-c16", "-d1s", f"{url}/plaintext"]}
-    print("\n| Small requests, 16 × 1 | Requests a second | ns of the client's CPU for each |\n|---|--:|--:|")
+    client = f"{build}/bench/http_client"
+    callers = {"`http::client`, 16 × 1": [client],
+               "wrk, 16 × 1": ["wrk", "-t1", "-c16", "-d1s"],
+               "`http::client` over HTTP/2, 1 × 16": [client, "--http2"],
+               "h2load, 1 × 16": ["h2load", "-t1", "-c1", "-m16", "-D1"]}
+    print("\n| Small requests | Requests a second | ns of the client's CPU for each |\n|---|--:|--:|")
     for name, command in callers.items():
-        runs = [run_client(command, core, server, counts=True) for _ in range(ROUNDS)]
+        runs = [run_client([*command, f"{url}/plaintext"], core, server, counts=True) for _ in range(ROUNDS)]
         print(f"| {name} | {statistics.median(run.requests / run.seconds for run in runs):,.0f} "
               f"| {statistics.median(1e9 * run.client_cpu / run.requests for run in runs):,.0f} |")
 
