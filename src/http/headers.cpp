@@ -8,6 +8,7 @@
 #include <sluice/http/field_syntax.hpp>
 #include <sluice/http/field_value.hpp>
 
+#include "http/scan.hpp"
 #include "http/wire.hpp"
 
 namespace sluice::http {
@@ -46,13 +47,14 @@ std::optional<std::uint64_t> detail::parse_length(std::string_view value) noexce
   return problem == std::errc() && end == value.end() ? std::optional(length) : std::nullopt;
 }
 
-headers::iterator& headers::iterator::operator++() noexcept {
-  if (rest_.empty()) return *this = {};
-  const std::string_view line = rest_.substr(0, rest_.find('\r'));
-  const std::size_t colon = line.find(':');
-  current_ = {.name = line.substr(0, colon), .value = trim_blanks(line.substr(colon + 1))};
-  rest_.remove_prefix(line.size() + 2);
-  return *this;
+void headers::iterator::take_line() noexcept {
+  const std::size_t colon =
+      detail::find_first(rest_, 0, [](detail::byte_vector each) { return each == ':'; });
+  const std::size_t end =
+      detail::find_first(rest_, colon, [](detail::byte_vector each) { return each == '\r'; });
+  current_ = {.name = {rest_.data(), colon},
+              .value = trim_blanks({rest_.data() + colon + 1, end - colon - 1})};
+  rest_.remove_prefix(end + 2);
 }
 
 headers::headers(std::initializer_list<field> fields) {
@@ -86,11 +88,11 @@ std::optional<std::string> headers::joined(std::string_view name) const {
 }
 
 [[gnu::noinline]] headers& headers::add(std::string_view name, std::string_view value) {
-  if (!is_token(name)) {
+  if (!detail::scans_as_token(name)) {
     throw error(std::errc::invalid_argument, "add the field '" + std::string(name) + "'",
                 "its name is not a token");
   }
-  if (!is_field_value(value)) {
+  if (!detail::scans_as_field_value(value)) {
     throw error(std::errc::invalid_argument, "add the field " + std::string(name),
                 "its value holds a line break or another control character");
   }

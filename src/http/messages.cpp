@@ -8,31 +8,47 @@
 namespace sluice::http {
 namespace {
 
-bytes checked_line(std::string_view method, std::string_view target) {
-  constexpr std::string_view doing = "make a request";
-  if (!is_token(method) || method.size() > UINT16_MAX)
-    throw error(std::errc::invalid_argument, doing, "its method is not a token");
-  if (target.empty() || detail::find_first(target, 0, detail::is_space_or_control) != target.size()) {
-    throw error(std::errc::invalid_argument, doing,
-                "its target is empty, or has a space or a control character");
-  }
-  return std::move(buffer(method.size() + 1 + target.size()).write(method).write(" ").write(target));
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_request(std::string_view cause) {
+  throw error(std::errc::invalid_argument, "make a request", cause);
+}
+
+/// Copies the pieces side by side, into one block.
+template <class... Pieces>
+[[gnu::always_inline]] inline bytes concatenated(Pieces... pieces) {
+  const std::size_t size = (pieces.size() + ...);
+  buffer whole(size);
+  char* next = whole.prepare(0).data();
+  (sluice::detail::copy_bytes(std::exchange(next, next + pieces.size()), pieces), ...);
+  whole.commit(size);
+  return whole;
+}
+
+using namespace std::string_view_literals;
+
+[[gnu::always_inline]] inline bytes checked_line(std::string_view method, std::string_view target) {
+  if (!detail::scans_as_token(method) || method.size() > UINT16_MAX)
+    refuse_request("its method is not a token");
+  if (target.empty() || detail::has_any(target, detail::is_space_or_control))
+    refuse_request("its target is empty, or has a space or a control character");
+  return concatenated(method, " "sv, target);
+}
+
+[[gnu::noinline]] headers with_unusual_content_type(std::string_view value) {
+  return value.empty() ? headers() : headers{{"Content-Type", value}};
 }
 
 /// As `headers{{"Content-Type", value}}`, which nearly every response has, without looking at the name.
-headers with_content_type(std::string_view value) {
-  if (value.empty()) return {};
-  if (!is_field_value(value)) [[unlikely]] {
-    return {{"Content-Type", value}};  // It says what is wrong.
+[[gnu::always_inline]] inline headers with_content_type(std::string_view value) {
+  if (value.empty() || detail::has_any(value, detail::is_control)) [[unlikely]] {
+    return with_unusual_content_type(value);
   }
-  constexpr std::string_view start = "Content-Type: ";
-  return detail::wire::make_headers(
-      std::move(buffer(start.size() + value.size() + 2).write(start).write(value).write("\r\n")), 0);
+  return detail::wire::make_headers(concatenated("Content-Type: "sv, value, "\r\n"sv), 0);
 }
 
 }  // namespace
 
-request_head::request_head(std::string_view method, std::string_view target, http::headers fields)
+[[gnu::flatten]] request_head::request_head(std::string_view method, std::string_view target,
+                                            http::headers fields)
     : request_head(checked_line(method, target), method.size(), std::move(fields)) {}
 
 request_head::request_head(const request_head& other) noexcept
@@ -87,8 +103,8 @@ request request::share() const {
 }
 
 [[gnu::flatten]] response::response(int status_code, std::string_view content_type, std::string_view content)
-    : response(status_code, content_type,
-               content.empty() ? bytes() : std::move(buffer(content.size()).write(content))) {}
+    : response_head{.status = status_code, .headers = with_content_type(content_type)},
+      body(content.empty() ? bytes() : concatenated(content)) {}
 
 response::response(int status_code, std::string_view content_type, bytes content)
     : response_head{.status = status_code, .headers = with_content_type(content_type)},

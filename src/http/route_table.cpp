@@ -71,8 +71,8 @@ template <class Choose>
                                                const Choose& choose) {
   const bool has_escapes = path.contains('%');
   if (has_escapes) {
-    const auto exact = table.exact.find(canonical_path(path));
-    if (const routed* found = exact != table.exact.end() ? choose(exact->second) : nullptr) return found;
+    const auto* const exact = table.exact.find(canonical_path(path));
+    if (const routed* found = exact != nullptr ? choose(*exact) : nullptr) return found;
   }
   return search(table.paths, path, has_escapes, choose);
 }
@@ -81,8 +81,8 @@ template <class Choose>
 const routed* search(const detail::route_table& table, const request_head& head, const Choose& choose) {
   const std::string_view path = head.path();
   if (path.empty()) return choose(table.pathless);
-  const auto exact = table.exact.find(path);
-  const routed* found = exact != table.exact.end() ? choose(exact->second) : nullptr;
+  const auto* const exact = table.exact.find(path);
+  const routed* found = exact != nullptr ? choose(*exact) : nullptr;
   return found != nullptr ? found : search_further(table, path, choose);
 }
 
@@ -112,8 +112,10 @@ std::vector<routed>& routes_at(route_node& node, std::string_view pattern) {
 }
 
 const routed* with_method(const std::vector<routed>& routes, std::string_view method) noexcept {
-  const auto found = std::ranges::find(routes, method, &routed::method);
-  return found != routes.end() ? &*found : nullptr;
+  for (const routed& each : routes) {
+    if (detail::is_same_text(each.method, method)) return &each;
+  }
+  return nullptr;
 }
 
 }  // namespace

@@ -4,10 +4,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include <sluice/http/router.hpp>
+
+#include "http/path_map.hpp"
 
 namespace sluice::http::detail {
 
@@ -32,13 +33,6 @@ struct route_node {
 /// route.
 void decode_needless_escapes(request_head& head);
 
-struct path_hash {
-  using is_transparent = void;
-
-  /// Not `noexcept`, so that the table keeps its hashes.
-  std::size_t operator()(std::string_view path) const { return std::hash<std::string_view>()(path); }
-};
-
 struct route_table {
   void add(std::string_view method, std::string_view pattern, route answer);
 
@@ -51,7 +45,7 @@ struct route_table {
   router_options options;
 
   /// Those without parameters, by their `canonical_path`.
-  std::unordered_map<std::string, std::vector<routed>, path_hash, std::equal_to<>> exact;
+  path_map<std::vector<routed>> exact;
   route_node paths;
   std::vector<routed> pathless;
   std::optional<routed> otherwise;

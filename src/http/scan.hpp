@@ -2,10 +2,14 @@
 
 // Searching sixteen bytes at a time.
 
+#include <array>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <string_view>
+
+#include <sluice/http/field_syntax.hpp>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -50,6 +54,22 @@ template <class Test>
   return from + static_cast<unsigned>(std::countr_zero(found));
 }
 
+/// Whether `test` holds for any byte. Text that is shorter than a vector fills one with its ends.
+template <class Test>
+[[gnu::always_inline]] inline bool has_any(std::string_view text, Test test) noexcept {
+  if (text.size() >= lanes) return find_first(text, 0, test) != text.size();
+  const auto ends = [&]<class Half>(Half /*type*/) {
+    std::array<Half, lanes / sizeof(Half)> halves{};
+    for (std::size_t i = 0; i < halves.size(); ++i)
+      std::memcpy(&halves[i], text.data() + (i % 2 == 0 ? 0 : text.size() - sizeof(Half)), sizeof(Half));
+    return true_lanes(test(std::bit_cast<byte_vector>(halves))) != 0;
+  };
+  if (text.size() >= 8) return ends(std::uint64_t());
+  if (text.size() >= 4) return ends(std::uint32_t());
+  if (text.size() >= 2) return ends(std::uint16_t());
+  return !text.empty() && ends(std::uint8_t());
+}
+
 inline constexpr auto is_control = [](byte_vector each) { return (each <= 0x1f) | (each == 0x7f); };
 inline constexpr auto is_space_or_control = [](byte_vector each) { return (each <= 0x20) | (each == 0x7f); };
 
@@ -62,5 +82,15 @@ inline constexpr auto may_end_name = [](byte_vector each) {
 inline constexpr auto may_end_host = [](byte_vector each) {
   return (((each | 0x20) - 'a') > 25) & (((each - '-') > '9' - '-') | (each == '/'));
 };
+
+// These two give the same verdicts as `is_token` and `is_field_value`, and sooner for usual text.
+
+[[gnu::always_inline]] inline bool scans_as_token(std::string_view text) noexcept {
+  return has_any(text, may_end_name) ? is_token(text) : !text.empty();
+}
+
+[[gnu::always_inline]] inline bool scans_as_field_value(std::string_view text) noexcept {
+  return !has_any(text, is_control) || is_field_value(text);
+}
 
 }  // namespace sluice::http::detail

@@ -40,13 +40,18 @@ class headers {
     explicit iterator(std::string_view lines) noexcept : rest_(lines) { ++*this; }
 
     field operator*() const noexcept { return current_; }
-    iterator& operator++() noexcept;
+    iterator& operator++() noexcept {
+      rest_.empty() ? (void)(current_ = {}) : take_line();
+      return *this;
+    }
     iterator operator++(int) noexcept { return std::exchange(*this, ++iterator(*this)); }
     bool operator==(const iterator& other) const noexcept {
       return current_.name.data() == other.current_.name.data();
     }
 
    private:
+    void take_line() noexcept;
+
     std::string_view rest_;
     field current_;
   };

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace sluice::http::detail {
+
+template <class Word>
+[[gnu::always_inline]] inline std::uint64_t word_at(const char* place) noexcept {
+  Word word = 0;
+  std::memcpy(&word, place, sizeof word);
+  return word;
+}
+
+/// Calls `test(read)` for words that cover `size` bytes, until it fails. `read(data)` gives that word of the
+/// data.
+template <class Test>
+[[gnu::always_inline]] inline bool all_words(std::size_t size, Test test) noexcept {
+  if (size >= 8) {
+    for (std::size_t at = 0; at < size - 8; at += 8) {
+      if (!test([at](const char* data) { return word_at<std::uint64_t>(data + at); })) return false;
+    }
+    return test([size](const char* data) { return word_at<std::uint64_t>(data + size - 8); });
+  }
+  const auto ends = [size]<class Half>(Half /*type*/) {
+    return [size](const char* data) {
+      return (word_at<Half>(data) << 32) | word_at<Half>(data + size - sizeof(Half));
+    };
+  };
+  if (size >= 4) return test(ends(std::uint32_t()));
+  return size >= 2 ? test(ends(std::uint16_t())) : size == 0 || test(ends(std::uint8_t()));
+}
+
+/// For short text, where a call of `memcmp` costs more than the comparing.
+[[gnu::always_inline]] inline bool is_same_text(std::string_view left, std::string_view right) noexcept {
+  return left.size() == right.size() &&
+         all_words(left.size(), [&](auto read) { return read(left.data()) == read(right.data()); });
+}
+
+/// A map for every request to look into, with no call and no division. Only the program adds
+/// keys, so its hash need not withstand a peer.
+template <class Value>
+class path_map {
+ public:
+  /// Null if there is none.
+  const Value* find(std::string_view path) const noexcept {
+    const entry& found = entries_[place_of(path)];
+    return found.path.empty() ? nullptr : &found.value;
+  }
+
+  /// `path` is not empty.
+  Value& operator[](std::string_view path) {
+    if (2 * (size_ + 1) > entries_.size()) {
+      mask_ = (2 * mask_) + 1;
+      for (entry& each : std::exchange(entries_, std::vector<entry>(mask_ + 1))) {
+        if (!each.path.empty()) entries_[place_of(each.path)] = std::move(each);
+      }
+    }
+    entry& found = entries_[place_of(path)];
+    if (found.path.empty()) ++size_;
+    found.path = path;
+    return found.value;
+  }
+
+ private:
+  struct entry {
+    std::string path;  // Empty in a free one.
+    Value value;
+  };
+
+  std::size_t place_of(std::string_view path) const noexcept {
+    constexpr std::uint64_t golden_ratio = 0x9e37'79b9'7f4a'7c15;
+    std::uint64_t hash = path.size();
+    all_words(path.size(), [&](auto read) {
+      hash = std::byteswap((hash ^ read(path.data())) * golden_ratio);  // The high bits depend on all of it.
+      return true;
+    });
+    std::size_t place = hash & mask_;
+    while (!is_same_text(entries_[place].path, path) && !entries_[place].path.empty())
+      place = (place + 1) & mask_;
+    return place;
+  }
+
+  std::size_t mask_ = 7;
+  std::size_t size_ = 0;
+  std::vector<entry> entries_ = std::vector<entry>(mask_ + 1);
+};
+
+}  // namespace sluice::http::detail
