@@ -92,14 +92,6 @@ void chain::for_each_piece(std::size_t offset, std::size_t count, Visit visit) c
   }
 }
 
-chain& chain::operator=(chain&& other) noexcept {
-  chain taken(std::move(other));
-  std::swap(earlier_, taken.earlier_);
-  last_ = std::move(taken.last_);
-  limit_ = taken.limit_;
-  return *this;
-}
-
 std::size_t chain::earlier_size() const noexcept { return earlier_->size(); }
 std::size_t chain::earlier_count() const noexcept { return earlier_->count(); }
 void chain::drop_earlier() noexcept { part_list::destroy(std::exchange(earlier_, nullptr)); }

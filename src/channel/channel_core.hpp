@@ -52,6 +52,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   const channel_options& options() const noexcept { return settings_->options; }
   const address& local_address() const noexcept { return settings_->local; }
   channel_state state() const noexcept;
+  bool is_child() const noexcept { return is_child_; }
   bool is_torn_down() const noexcept { return phase_.load() == phase::closed; }
 
   // Other threads' calls (channel_inbox.cpp).
@@ -67,21 +68,20 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   /// The first returns false if the channel is closed, and the second if the text is too long to copy.
   bool enqueue(const inbox_ticket& ticket, message_ref message);
   bool enqueue_text(const inbox_ticket& ticket, const message_type* type, std::string_view text);
-  void take_inbox(inbox_reach reach);
+  void take_inbox(inbox_reach reach) {
+    if (has_inbox_.load(std::memory_order_acquire) && !writing_ && !taking_inbox_) empty_inbox(reach);
+  }
   channel_extras& extras() {
     channel_extras* const existing = extras_if_any();
     return existing != nullptr ? *existing : make_extras();
   }
   channel_extras* extras_if_any() const noexcept { return extras_.load(std::memory_order_acquire); }
 
-  // Editing the pipeline, and hooks (channel_handlers.cpp).
+  // Editing the pipeline, events and errors (channel_handlers.cpp).
 
   handler_list& handlers() noexcept { return handlers_; }
   void add_handler(context* previous, node_pointer node, context* replaced);
   void remove_handler(context& ctx);
-  static void invoke(context& ctx, hook what);
-  static void call_one(context& ctx, hook what) noexcept;
-  void call_after(context* from, hook what) noexcept;
   void pass_event(context* from, message_ref event);
   std::string describe_pipeline() const;
 
@@ -89,6 +89,13 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void pass_error(context* from, const error& failure) noexcept;
   static void raise_at(context& ctx, const error& failure) noexcept;
   void log_error(const error& failure) const;
+
+  // Hooks (channel_hooks.hpp).
+
+  static inline void invoke(context& ctx, hook what);
+  static inline void call_one(context& ctx, hook what) noexcept;
+  inline void call_after(context* from, hook what) noexcept;
+  inline void call_all(hook what) noexcept;
 
   // Handshakes (channel_handshake.cpp).
 
@@ -223,6 +230,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   channel_extras& make_extras();
   template <class Push>
   bool enqueue_with(const inbox_ticket& ticket, std::size_t size, Push push);
+  void empty_inbox(inbox_reach reach);
   bool must_follow_inbox(inbox_reach reach);
   bool may_take(message_batch::record& next, inbox_reach reach);
   void run_errand(message_batch::record& next);
@@ -240,7 +248,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   static void move_offloaded_sources(context* last_bridge, const context& from, context* to);
   bool retire(context& ctx);
   void finish_removal(context& ctx);
-  void call_all(hook what) noexcept { call_after(nullptr, what); }
+  static void call_hook(context& ctx, hook what);
   std::string describe_unhandled(message_ref message) const;
   bool has_bridge(bool (*such_that)(offload_link&) = nullptr) const;
 
@@ -255,6 +263,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   bool hold_or_drop(context* from, message_ref message);
   bool is_paused() const noexcept;
   bool is_blocked(const context* from) const noexcept;
+  void note_impediments(const channel_extras& more);
   void deliver_held();
   void drop_held();
   void report_if_broken();
@@ -274,6 +283,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   bool admit_write(errand kind);
   bool is_held() const noexcept;
   bool awaits_handlers() const noexcept;
+  bool takes_handlers_output() const noexcept { return !refuses_writes() || awaits_handlers(); }
   bool must_walk_through(const context& ctx) const noexcept;
   void flush_due();
   void note_size(std::size_t size, std::uint64_t end);

@@ -9,15 +9,6 @@
 namespace sluice::detail {
 namespace {
 
-constexpr std::uint8_t bit_for(hook what) {
-  return static_cast<std::uint8_t>(what <= hook::close ? 1U << std::to_underlying(what) : 0U);
-}
-
-constexpr bool needs_active(hook what) {
-  return what == hook::input_closed || what == hook::shutdown || what == hook::inactive ||
-         what == hook::read_complete || what == hook::input_recalled;
-}
-
 log_level level_for(const error& failure) {
   if (failure == std::errc::connection_reset || failure == std::errc::broken_pipe) return log_level::debug;
   return failure == errc::exception || failure == errc::unhandled_message || failure == errc::would_deadlock
@@ -61,7 +52,7 @@ void channel_core::remove_handler(context& ctx) {
 /// Returns false if the handler was removed already, removed itself when it was flushed, or will go later.
 bool channel_core::retire(context& ctx) {
   if (ctx.is_bridge_ && !ctx.removed_ && offload_link::behind(ctx).delay_removal()) return false;
-  if (!ctx.removed_) call_outbound(&ctx, ctx.previous_, hook::flush);
+  if (!ctx.removed_ && takes_handlers_output()) call_outbound(&ctx, ctx.previous_, hook::flush);
   if (ctx.removed_) return false;
   ctx.removed_ = true;
   handlers_.plan_writes();
@@ -87,26 +78,7 @@ void channel_core::finish_removal(context& ctx) {
   defer();
 }
 
-void channel_core::call_after(context* from, hook what) noexcept {
-  for (context* ctx = handlers_.after(from); ctx != nullptr; ctx = ctx->next_) call_one(*ctx, what);
-}
-
-void channel_core::call_one(context& ctx, hook what) noexcept {
-  if (ctx.removed_) return;
-  try {
-    invoke(ctx, what);
-  } catch (...) {
-    report_exception(ctx);
-  }
-}
-
-void channel_core::invoke(context& ctx, hook what) {
-  const auto has_seen = [&](hook earlier) { return (ctx.hooks_seen_ & bit_for(earlier)) != 0; };
-  if (has_seen(what) || (needs_active(what) && !has_seen(hook::active))) return;
-  // An offloaded handler's input can wait for a pause while its other hooks go on.
-  if (what == hook::read_complete && (has_seen(hook::input_closed) || has_seen(hook::inactive))) return;
-  ctx.hooks_seen_ |= bit_for(what);
-
+void channel_core::call_hook(context& ctx, hook what) {
   const watchdog::scope watched = watch(ctx, *loop_core::running());
   handler& target = ctx.kind_->handler_in(ctx);
   switch (what) {
@@ -124,7 +96,6 @@ void channel_core::invoke(context& ctx, hook what) {
       // fails.
       if (ctx.flushing_) return;
       ctx.flushing_ = true;
-      ctx.wants_flush_ = false;
       target.on_flush(ctx);
       ctx.flushing_ = false;
       return;

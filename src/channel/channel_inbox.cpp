@@ -106,8 +106,7 @@ bool channel_core::must_follow_inbox(inbox_reach reach) {
   return more != nullptr && !more->inbox.taken.empty();
 }
 
-void channel_core::take_inbox(inbox_reach reach) {
-  if (writing_ || taking_inbox_ || !has_inbox_.load(std::memory_order_acquire)) return;
+void channel_core::empty_inbox(inbox_reach reach) {
   channel_extras& more = extras();
   inbox& box = more.inbox;
   std::unique_lock lock(more.mutex);

@@ -84,7 +84,7 @@ bool channel_core::is_paused_for_workers() const noexcept {
   return unwritable && pauses_when_unwritable_.load(std::memory_order_relaxed) && !is_held();
 }
 
-bool channel_core::is_blocked(const context* from) const noexcept {
+[[gnu::noinline]] bool channel_core::is_blocked(const context* from) const noexcept {
   // A handshake is neither a message nor a reply, and what the program has written may be waiting for it.
   if (has_handshake_ ? activating_ || !feeds_handshake(from) : !is_live() || is_paused()) return true;
   if (has_handshake_ && has_bridge([](offload_link& link) { return link.is_recalling_input(); })) return true;
@@ -142,22 +142,25 @@ void channel_core::update_input() {
   const bool holds = more != nullptr && !more->held.empty();
   input_is_impeded_ =
       !is_live() || is_paused() || holds || has_handshake_ || (more != nullptr && more->suspensions != 0);
-  if (holds && !is_blocked(more->held.next_source())) defer();
-  if (more != nullptr && more->write_failed && is_live() && is_blocked(nullptr))
-    defer();  // See `report_if_broken`.
 
   // A closing connection reads and discards, because unread input would turn its close into a reset.
   const bool discards = current_phase() == phase::closing && !input_ended_ && !feeds_handshake(nullptr);
   const bool wanted = discards || !input_is_impeded_ || (has_handshake_ && !holds && !is_blocked(nullptr));
   input_is_impeded_ |=
       loop_->watchdog() != nullptr;  // Only the longer way tells it which handler is running.
-  for (context* ctx = handlers_.live_after(nullptr);
-       more != nullptr && !more->workers.empty() && ctx != nullptr; ctx = handlers_.live_after(ctx)) {
-    if (ctx->is_bridge_) offload_link::behind(*ctx).wake_if_unpaused();
-  }
+  if (more != nullptr) note_impediments(*more);
   if (wanted == receiving_ || current_phase() > phase::closing) return;
   receiving_ = wanted;
   set_receiving(wanted);
+}
+
+[[gnu::noinline]] void channel_core::note_impediments(const channel_extras& more) {
+  if (!more.held.empty() && !is_blocked(more.held.next_source())) defer();
+  if (more.write_failed && is_live() && is_blocked(nullptr)) defer();  // See `report_if_broken`.
+  if (more.workers.empty()) return;
+  for (context* ctx = handlers_.live_after(nullptr); ctx != nullptr; ctx = handlers_.live_after(ctx)) {
+    if (ctx->is_bridge_) offload_link::behind(*ctx).wake_if_unpaused();
+  }
 }
 
 void channel_core::deliver_held() {

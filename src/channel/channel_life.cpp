@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "channel/channel_core.hpp"
+#include "channel/channel_hooks.hpp"
 
 namespace sluice::detail {
 
@@ -150,7 +150,7 @@ void channel_core::close_if_idle() {
       return input_is_closed ? watch_work() : void();
     }
   }
-  run_in_order(&channel_core::close);
+  has_inbox_.load(std::memory_order_acquire) ? run_in_order(&channel_core::close) : close();
 }
 
 void channel_core::watch_work() {
@@ -204,8 +204,9 @@ void channel_core::end_output(ending how) {
     output_is_impeded_ = true;
     return;
   }
-  if (!handlers_finished_) {
-    handlers_finished_ = true;
+  const bool must_walk = !handlers_finished_ && handlers_.has_part_in_output();
+  handlers_finished_ = true;
+  if (must_walk) {
     walk_outbound(
         handlers_.last(),
         {.is_clean_end = how != ending::failure, .ends_output = true, .ends_input = how >= ending::close});

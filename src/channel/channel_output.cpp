@@ -172,7 +172,7 @@ void channel_core::fail_offloaded_write(const error& failure, const std::shared_
 /// Goes from `start` towards the head, up to but not including `end`. It stops at a handler that a walk must
 /// go through, and returns that. What the handlers write counts as one write, and may put such a handler in.
 context* channel_core::call_outbound(context* start, const context* end, hook what) {
-  if (refuses_writes() && !awaits_handlers()) return nullptr;
+  if (!takes_handlers_output()) return nullptr;
   const std::size_t charge_before = queue_.charge();
   const bool nested = std::exchange(writing_, true);
   std::optional<error> failure;

@@ -81,7 +81,7 @@ std::size_t channel_core::held_before(const context& ctx) noexcept {
 }
 
 bool channel_core::takes_held_output() const noexcept {
-  return (!refuses_writes() || awaits_handlers()) && !extras_if_any()->write_failed;
+  return takes_handlers_output() && !extras_if_any()->write_failed;
 }
 
 bool channel_core::has_room_before(const context& ctx) const noexcept {

@@ -4,27 +4,14 @@
 
 #include <cstdint>
 
+#include <sluice/channel/hop.hpp>
+
 #include "channel/inbox.hpp"
 
 namespace sluice::detail {
 
 /// A client drains after the others in a shutdown. A listener has no output.
 enum class channel_role : std::uint8_t { accepted, client, listener };
-
-/// The calls that reach every handler. The first five come at most once.
-enum class hook : std::uint8_t {
-  active,
-  input_closed,
-  shutdown,
-  inactive,
-  close,
-  read_complete,
-  writability_changed,
-  input_recalled,
-  flush,
-  added,
-  removed
-};
 
 enum class phase : std::uint8_t {
   building,  ///< Handlers are being added, and none is active yet.

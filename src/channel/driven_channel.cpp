@@ -1,5 +1,7 @@
 #include "channel/driven_channel.hpp"
 
+#include "channel/channel_hooks.hpp"
+
 namespace sluice {
 
 driver_link::driver_link(detail::driven_channel& core) noexcept : core_(&core), keeps_alive_(core) {}

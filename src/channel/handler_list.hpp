@@ -80,6 +80,16 @@ class handler_list {
     return start != nullptr && !start->is_writer() ? start : nullptr;
   }
 
+  /// Whether a flush or a close could matter to any.
+  bool has_part_in_output() const noexcept {
+    constexpr unsigned both = bit_for(hook::flush) | bit_for(hook::close);
+    const context* each = first_;
+    while (each != nullptr && !each->is_writer() && (each->kind_->ignored_hooks & both) == both &&
+           !each->is_bridge_)
+      each = each->next_;
+    return each != nullptr;
+  }
+
   /// Works out which contexts' small writes can go straight into the queue. Call it after every edit.
   void plan_writes() noexcept;
 

@@ -22,6 +22,7 @@ struct pointer_node final : context {
              },
              .destroy = [](context& ctx) { static_cast<pointer_node&>(ctx).~pointer_node(); },
              .node_size = sizeof(pointer_node),
+             .ignored_hooks = 0,
              .may_hold_writes = routes<outbound>()->type != nullptr} {}
 
   template <class Way>
@@ -43,13 +44,14 @@ struct pointer_node final : context {
 }  // namespace
 
 void node_deleter::operator()(context* node) const noexcept {
+  const node_memory from = node->is_pooled_ ? node_memory::pool : node_memory::heap;
   node->kind_->destroy(*node);
-  operator delete(node);
+  free_node(node, from);
 }
 
-node_pointer new_pointer_node(std::string_view name, std::shared_ptr<handler> shared) {
+node_pointer new_pointer_node(std::string_view name, node_memory from, std::shared_ptr<handler> shared) {
   if (!shared) throw error(std::errc::invalid_argument, "add a handler", "the pointer is null");
-  return new_node<pointer_node>(name, std::move(shared));
+  return new_node<pointer_node>(name, from, std::move(shared));
 }
 
 template <class Way>

@@ -75,10 +75,11 @@ class writing_bridge final : public bridge_handler, public writer<any_message> {
 
 node_pointer new_bridge_node(std::string_view name, scheduler& where, node_pointer offloaded,
                              const offload_options& options) {
-  return channel_core::as_bridge(
-      channel_core::kind_of(*offloaded).writes.first.type != nullptr
-          ? new_node<value_node<writing_bridge>>(name, where, std::move(offloaded), options)
-          : new_node<value_node<bridge_handler>>(name, where, std::move(offloaded), options));
+  return channel_core::as_bridge(channel_core::kind_of(*offloaded).writes.first.type != nullptr
+                                     ? new_node<value_node<writing_bridge>>(name, node_memory::heap, where,
+                                                                            std::move(offloaded), options)
+                                     : new_node<value_node<bridge_handler>>(name, node_memory::heap, where,
+                                                                            std::move(offloaded), options));
 }
 
 offload_link& offload_link::behind(const context& bridge_context) noexcept {

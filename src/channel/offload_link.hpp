@@ -6,7 +6,7 @@
 
 #include <sluice/channel/offload.hpp>
 
-#include "channel/channel_core.hpp"
+#include "channel/channel_hooks.hpp"
 #include "loop/thread_marks.hpp"
 
 namespace sluice::detail {

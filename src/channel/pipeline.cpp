@@ -65,24 +65,39 @@ void pipeline::apply_from_afar(const std::function<void()>& apply) {
   }
 }
 
+/// A stream's handlers come and go as often as messages, while a connection's may be idle for long.
+detail::node_memory pipeline::memory() const noexcept {
+  return core().is_child() ? detail::node_memory::pool : detail::node_memory::heap;
+}
+
+void pipeline::put(place where, context* at, detail::node_pointer node) {
+  channel_core& self = core();
+  if (self.state() == channel_state::closed) throw error(errc::closed, "add a handler");
+  const context* namesake = node->name().empty() ? nullptr : find_context(node->name());
+  if (namesake != nullptr && (where != place::instead || namesake != at)) {
+    throw error(std::errc::invalid_argument, "add handler '" + std::string(node->name()) + "'",
+                "the pipeline has one of that name");
+  }
+  context* previous = at;
+  if (where == place::last) previous = self.handlers().last();
+  if (where == place::before) previous = at->previous_;
+  self.add_handler(previous, std::move(node), where == place::instead ? at : nullptr);
+}
+
 pipeline& pipeline::insert(place where, const position& anchor, detail::node_pointer node) {
-  edit(anchor, where == place::instead,
-       [where, node = std::move(node)](channel_core& self, context* at) mutable {
-         if (self.state() == channel_state::closed) throw error(errc::closed, "add a handler");
-         const context* namesake = node->name().empty() ? nullptr : self.find_context(node->name());
-         if (namesake != nullptr && (where != place::instead || namesake != at)) {
-           throw error(std::errc::invalid_argument, "add handler '" + std::string(node->name()) + "'",
-                       "the pipeline has one of that name");
-         }
-         context* previous = at;
-         if (where == place::last) previous = self.handlers().last();
-         if (where == place::before) previous = at->previous_;
-         self.add_handler(previous, std::move(node), where == place::instead ? at : nullptr);
-       });
+  if (!anchor.is_given_ && core().loop().is_current()) [[likely]] {
+    core().take_inbox(detail::inbox_reach::before_call);
+    put(where, nullptr, std::move(node));
+  } else {
+    edit(anchor, where == place::instead,
+         [where, node = std::move(node)](channel_core& self, context* at) mutable {
+           self.put(where, at, std::move(node));
+         });
+  }
   // The new handler may begin a handshake, which the input that waits at the worker must not outlive.
-  offload_link* const link = offload_link::running();
-  if (link != nullptr && &link->core() == &core()) {
-    link->await_verdict();
+  offload_link* const running = offload_link::running();
+  if (running != nullptr && &running->core() == &core()) {
+    running->await_verdict();
   } else if (!core().loop().is_current()) {
     ++core().extras().inserts_from_afar;  // This may be a worker too, in a task or a coroutine.
   }

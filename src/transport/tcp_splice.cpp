@@ -3,6 +3,7 @@
 
 #include <sys/socket.h>
 
+#include "channel/channel_hooks.hpp"
 #include "transport/piped_bytes.hpp"
 #include "transport/tcp_channel.hpp"
 

@@ -37,7 +37,14 @@ class chain {
       : earlier_(std::exchange(other.earlier_, nullptr)),
         limit_(std::exchange(other.limit_, nullptr)),
         last_(std::move(other.last_)) {}
-  chain& operator=(chain&& other) noexcept;
+  chain& operator=(chain&& other) noexcept {
+    part_list* const taken = std::exchange(other.earlier_, nullptr);
+    if (earlier_ != nullptr) drop_earlier();
+    earlier_ = taken;
+    limit_ = std::exchange(other.limit_, nullptr);
+    last_ = std::move(other.last_);
+    return *this;
+  }
   ~chain() {
     if (earlier_ != nullptr) drop_earlier();
   }

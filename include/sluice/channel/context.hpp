@@ -181,6 +181,7 @@ class context {
   std::uint16_t name_size_ : 12;
   bool wants_flush_ : 1 = false;
   bool in_handshake_ : 1 = false;
+  bool is_pooled_ : 1 = false;
   bool writes_to_gatherer_ : 1 = false;  ///< It would write straight, but for a first writer that gathers.
   std::uint8_t hooks_seen_ = 0;
   bool removed_ : 1 = false;

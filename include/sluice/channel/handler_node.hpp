@@ -3,31 +3,83 @@
 // Internal: a context, its handler and its name, in one allocation.
 
 #include <concepts>
+#include <cstdint>
 #include <memory>
 #include <new>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
+#include <sluice/buffer/pooled_memory.hpp>
 #include <sluice/channel/handler.hpp>
 #include <sluice/channel/offload.hpp>
 
 namespace sluice::detail {
 
+/// The pool is faster, and the heap's pieces are smaller.
+enum class node_memory : std::uint8_t { heap, pool };
+
+inline void free_node(void* memory, node_memory from) noexcept {
+  from == node_memory::pool ? free_pooled(memory) : operator delete(memory);
+}
+
 struct node_deleter {
+  static void note_memory(context& node, node_memory from) noexcept {
+    node.is_pooled_ = from == node_memory::pool;
+  }
   void operator()(context* node) const noexcept;
 };
 using node_pointer = std::unique_ptr<context, node_deleter>;
 
 template <class Node, class... Arguments>
-node_pointer new_node(std::string_view name, Arguments&&... arguments) {
+node_pointer new_node(std::string_view name, node_memory from, Arguments&&... arguments) {
   static_assert(alignof(Node) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__,
                 "add an over-aligned handler by std::unique_ptr");
-  std::unique_ptr<void, void (*)(void*)> memory(operator new(sizeof(Node) + name.size()), operator delete);
-  name.copy(static_cast<char*>(memory.get()) + sizeof(Node), name.size());
-  node_pointer node(new (memory.get()) Node(name, std::forward<Arguments>(arguments)...));
-  (void)memory.release();
-  return node;
+  const std::size_t size = sizeof(Node) + name.size();
+  void* const memory = from == node_memory::pool ? allocate_pooled(size) : operator new(size);
+  name.copy(static_cast<char*>(memory) + sizeof(Node), name.size());
+  try {
+    node_pointer node(new (memory) Node(name, std::forward<Arguments>(arguments)...));
+    node_deleter::note_memory(*node, from);
+    return node;
+  } catch (...) {
+    free_node(memory, from);
+    throw;
+  }
+}
+
+/// Only a hook that no class overrides has this type.
+template <class Hook>
+concept is_default_hook = std::same_as<Hook, void (handler::*)(context&)>;
+
+template <class Handler>
+constexpr unsigned hooks_ignored_by() {
+  const auto bit = [](hook what, bool is_ignored) { return is_ignored ? bit_for(what) : 0U; };
+  return bit(
+             hook::active, requires { requires is_default_hook<decltype(&Handler::on_active)>; }) |
+         bit(
+             hook::input_closed,
+             requires { requires is_default_hook<decltype(&Handler::on_input_closed)>; }) |
+         bit(
+             hook::shutdown, requires { requires is_default_hook<decltype(&Handler::on_shutdown)>; }) |
+         bit(
+             hook::inactive, requires { requires is_default_hook<decltype(&Handler::on_inactive)>; }) |
+         bit(
+             hook::close, requires { requires is_default_hook<decltype(&Handler::on_close)>; }) |
+         bit(
+             hook::read_complete,
+             requires { requires is_default_hook<decltype(&Handler::on_read_complete)>; }) |
+         bit(
+             hook::writability_changed,
+             requires { requires is_default_hook<decltype(&Handler::on_writability_changed)>; }) |
+         bit(
+             hook::input_recalled,
+             requires { requires is_default_hook<decltype(&Handler::on_input_recalled)>; }) |
+         bit(
+             hook::flush, requires { requires is_default_hook<decltype(&Handler::on_flush)>; }) |
+         bit(
+             hook::added, requires { requires is_default_hook<decltype(&Handler::on_added)>; }) |
+         bit(hook::removed, requires { requires is_default_hook<decltype(&Handler::on_removed)>; });
 }
 
 template <class Owner>
@@ -102,9 +154,7 @@ struct value_node final : context {
 
   /// A writer that holds writes back must learn of flushes, one way or the other.
   static constexpr bool may_hold_writes() {
-    constexpr bool ignores_flush = requires {
-      requires std::same_as<decltype(&Handler::on_flush), void (sluice::handler::*)(context&)>;
-    };
+    constexpr bool ignores_flush = (hooks_ignored_by<Handler>() & bit_for(hook::flush)) != 0;
     constexpr bool takes_marks =
         requires(Handler& any, context& ctx, output_mark mark) { any.on_write(ctx, std::move(mark)); };
     return std::is_base_of_v<route_source<outbound>, Handler> && (!ignores_flush || takes_marks);
@@ -124,9 +174,10 @@ constinit const handler_kind value_node<Handler>::kind{
     .handler_in = [](context& ctx) -> sluice::handler& { return static_cast<value_node&>(ctx).held; },
     .destroy = [](context& ctx) { static_cast<value_node&>(ctx).~value_node(); },
     .node_size = sizeof(value_node),
+    .ignored_hooks = hooks_ignored_by<Handler>(),
     .may_hold_writes = may_hold_writes()};
 
-node_pointer new_pointer_node(std::string_view name, std::shared_ptr<handler> shared);
+node_pointer new_pointer_node(std::string_view name, node_memory from, std::shared_ptr<handler> shared);
 
 template <class Function, class Message>
 class function_reader final : public reader<Message> {
@@ -159,24 +210,25 @@ node_pointer new_bridge_node(std::string_view name, scheduler& where, node_point
                              const offload_options& options);
 
 template <class Given>
-node_pointer make_node(std::string_view name, Given&& given) {
+node_pointer make_node(std::string_view name, Given&& given, node_memory from = node_memory::heap) {
   using plain = std::decay_t<Given>;
   if constexpr (std::is_base_of_v<handler, plain>) {
-    return new_node<value_node<plain>>(name, std::forward<Given>(given));
+    return new_node<value_node<plain>>(name, from, std::forward<Given>(given));
   } else if constexpr (std::convertible_to<Given, std::shared_ptr<handler>>) {
-    return new_pointer_node(name, std::forward<Given>(given));
+    return new_pointer_node(name, from, std::forward<Given>(given));
   } else {
     static_assert(
         requires(plain function) { std::type_identity<decltype(parameter_of(function))>(); },
         "add a handler, a smart pointer to one, or a function void(sluice::context&, Message)");
     using message = std::decay_t<decltype(parameter_of(std::declval<plain>()))>;
-    return new_node<value_node<function_reader<plain, message>>>(name, std::forward<Given>(given));
+    return new_node<value_node<function_reader<plain, message>>>(name, from, std::forward<Given>(given));
   }
 }
 
 template <class Handler>
-node_pointer make_node(std::string_view name, offloaded<Handler>&& given) {
-  return new_bridge_node(name, *given.where, make_node(name, std::move(given.handler)), given.options);
+node_pointer make_node(std::string_view name, offloaded<Handler>&& given, node_memory /*from*/) {
+  return new_bridge_node(name, *given.where, make_node(name, std::move(given.handler), node_memory::heap),
+                         given.options);
 }
 
 }  // namespace sluice::detail

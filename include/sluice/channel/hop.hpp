@@ -3,7 +3,9 @@
 // Internal: what a message needs to get from one handler to the next, where `context` can inline it.
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include <sluice/channel/message.hpp>
 #include <sluice/loop/future_core.hpp>
@@ -36,6 +38,23 @@ struct route_table {
 /// How many bytes a framer may add when it frames in place.
 inline constexpr std::size_t framing_room = 16;
 
+/// The calls that reach every handler. The first five come at most once.
+enum class hook : std::uint8_t {
+  active,
+  input_closed,
+  shutdown,
+  inactive,
+  close,
+  read_complete,
+  writability_changed,
+  input_recalled,
+  flush,
+  added,
+  removed
+};
+
+constexpr unsigned bit_for(hook what) noexcept { return 1U << std::to_underlying(what); }
+
 /// What a context knows of the handler that it holds.
 struct handler_kind {
   route_table reads;
@@ -46,7 +65,8 @@ struct handler_kind {
   handler& (*handler_in)(context& ctx);
   void (*destroy)(context& ctx);
   std::size_t node_size;
-  bool may_hold_writes;  ///< What it writes by itself may be earlier writes.
+  unsigned ignored_hooks;  ///< Those that it is known not to override.
+  bool may_hold_writes;    ///< What it writes by itself may be earlier writes.
 };
 
 /// The part of a channel that says whether a message may simply go on.

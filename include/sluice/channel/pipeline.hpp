@@ -30,7 +30,7 @@ class pipeline {
   /// Adds at the end.
   template <class Handler>
   pipeline& add(std::string_view name, Handler&& added) {
-    return insert(place::last, {}, detail::make_node(name, std::forward<Handler>(added)));
+    return insert(place::last, {}, detail::make_node(name, std::forward<Handler>(added), memory()));
   }
   template <class Handler>
   pipeline& add(Handler&& added) {
@@ -39,7 +39,7 @@ class pipeline {
 
   template <class Handler>
   pipeline& add_first(std::string_view name, Handler&& added) {
-    return insert(place::after, {}, detail::make_node(name, std::forward<Handler>(added)));
+    return insert(place::after, {}, detail::make_node(name, std::forward<Handler>(added), memory()));
   }
   template <class Handler>
   pipeline& add_first(Handler&& added) {
@@ -66,7 +66,7 @@ class pipeline {
 
   template <class Handler>
   pipeline& add_before(position next, std::string_view name, Handler&& added) {
-    return insert(place::before, next, detail::make_node(name, std::forward<Handler>(added)));
+    return insert(place::before, next, detail::make_node(name, std::forward<Handler>(added), memory()));
   }
   template <class Handler>
   pipeline& add_before(position next, Handler&& added) {
@@ -75,7 +75,7 @@ class pipeline {
 
   template <class Handler>
   pipeline& add_after(position previous, std::string_view name, Handler&& added) {
-    return insert(place::after, previous, detail::make_node(name, std::forward<Handler>(added)));
+    return insert(place::after, previous, detail::make_node(name, std::forward<Handler>(added), memory()));
   }
   template <class Handler>
   pipeline& add_after(position previous, Handler&& added) {
@@ -85,7 +85,7 @@ class pipeline {
   /// Input that the old handler had not used goes to the new one, which may take the old one's name.
   template <class Handler>
   pipeline& replace(position old, std::string_view name, Handler&& added) {
-    return insert(place::instead, old, detail::make_node(name, std::forward<Handler>(added)));
+    return insert(place::instead, old, detail::make_node(name, std::forward<Handler>(added), memory()));
   }
 
   /// The new handler keeps the old one's name.
@@ -140,9 +140,11 @@ class pipeline {
   }
 
   detail::channel_core& core() const noexcept;
+  detail::node_memory memory() const noexcept;
   context* at(const position& where) const;
   found_handler search(std::string_view name, bool (*matches)(handler*)) const;
   pipeline& insert(place where, const position& anchor, detail::node_pointer node);
+  void put(place where, context* at, detail::node_pointer node);
   pipeline& edit(const position& where, bool removes, change apply);
   void apply_from_afar(const std::function<void()>& apply);
 };
