@@ -47,12 +47,12 @@ bool length_field_decoder::accepts(std::uint64_t field) const noexcept {
   return body <= max_length_ && header_size() + body >= strip_;
 }
 
-std::optional<detail::frame_place> length_field_decoder::place_frame(std::string_view input) const noexcept {
+std::optional<frame_place> length_field_decoder::place_frame(std::string_view input) const noexcept {
   if (left_to_skip_ != 0 || input.size() < header_size()) return std::nullopt;
   const std::uint64_t field = field_in(input);
   const std::size_t end = header_size() + static_cast<std::size_t>(body_length(field, adjustment_));
   if (!accepts(field) || input.size() < end) return std::nullopt;
-  return detail::frame_place{.offset = strip_, .size = end - strip_, .end = end};
+  return frame_place{.offset = strip_, .size = end - strip_, .end = end};
 }
 
 [[gnu::noinline]] decoded<bytes> length_field_decoder::decode(bytes& input) {

@@ -18,13 +18,11 @@ line_decoder::line_decoder(const line_options& options)
 std::size_t line_decoder::max_length() const noexcept { return limit() - longest_ending; }
 
 /// Nothing if the line is unfinished or too long.
-std::optional<detail::frame_place> line_decoder::place_line(std::string_view input,
-                                                            std::size_t line_feed) const {
+std::optional<frame_place> line_decoder::place_line(std::string_view input, std::size_t line_feed) const {
   if (line_feed == bytes::npos) return std::nullopt;
   const std::size_t length = line_feed > 0 && input[line_feed - 1] == '\r' ? line_feed - 1 : line_feed;
   if (length > max_length()) return std::nullopt;
-  return detail::frame_place{
-      .offset = 0, .size = keep_ending_ ? line_feed + 1 : length, .end = line_feed + 1};
+  return frame_place{.offset = 0, .size = keep_ending_ ? line_feed + 1 : length, .end = line_feed + 1};
 }
 
 [[gnu::noinline]] decoded<bytes> line_decoder::decode(bytes& input) {

@@ -49,9 +49,7 @@ struct decoded {
   bool is_barrier = false;
 };
 
-namespace detail {
-
-/// Where a frame lies in the input.
+/// Where a frame lies in the input, for `decoder_driver::drive_frames`.
 struct frame_place {
   bytes take_from(bytes& input) const {
     bytes frame = input.slice(offset, size);
@@ -63,8 +61,6 @@ struct frame_place {
   std::size_t size;
   std::size_t end;  ///< Where the next one starts.
 };
-
-}  // namespace detail
 
 /// The one driver: it gathers input, keeps to the limit, obeys pauses, and deals with what is left at the
 /// end.
@@ -113,14 +109,14 @@ class decoder_driver : public reader<bytes> {
     }
   }
 
-  /// As `drive`, for a framer. `find(std::string_view)` places the next frame if it is whole and in order,
-  /// and a run of those goes by with far less work for each. `decode` gets the rest.
+  /// As `drive`, for a framer. `find(std::string_view)` gives the next frame's `frame_place` if it is whole
+  /// and in order, and a run of those goes by with far less work for each. `decode` gets the rest.
   template <class Find, class Decode>
   void drive_frames(context& ctx, bytes& input, Find find, Decode decode) {
     drive(ctx, input, [&](bytes& rest) -> decoded<bytes> {
       std::string_view unused = rest.view();
       bytes frame;
-      for (std::optional<detail::frame_place> place; (place = find(unused));) {
+      for (std::optional<frame_place> place; (place = find(unused));) {
         rest.slice_into(frame, {unused.data() + place->offset, place->size});
         unused.remove_prefix(place->end);
         ctx.pass(std::move(frame));  // NOLINT(bugprone-use-after-move): `slice_into` assigns it.

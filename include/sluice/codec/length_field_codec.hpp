@@ -40,7 +40,7 @@ class length_field_decoder : public decoder<bytes> {
   std::size_t header_size() const noexcept { return offset_ + width_; }
   std::uint64_t field_in(std::string_view input) const noexcept;
   bool accepts(std::uint64_t field) const noexcept;
-  std::optional<detail::frame_place> place_frame(std::string_view input) const noexcept;
+  std::optional<frame_place> place_frame(std::string_view input) const noexcept;
   decoded<bytes> refuse(bytes& input, std::uint64_t field);
   void skip_refused(bytes& input);
 

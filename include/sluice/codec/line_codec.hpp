@@ -39,7 +39,7 @@ class line_decoder : public decoder<bytes> {
     skipping_ = false;
   }
   std::size_t max_length() const noexcept;
-  std::optional<detail::frame_place> place_line(std::string_view input, std::size_t line_feed) const;
+  std::optional<frame_place> place_line(std::string_view input, std::size_t line_feed) const;
   decoded<bytes> decode_unusual(bytes& input, std::size_t line_feed);
 
   bool keep_ending_ : 1;
