@@ -1,40 +1,79 @@
 #include <sluice/handler/subnet_filter.hpp>
 
+#include <map>
+#include <set>
+
 #include <sluice/base/log.hpp>
+#include <sluice/channel/pipeline.hpp>
 
 namespace sluice {
+namespace {
+
+void log_denial(const address& remote) {
+  log(log_level::debug, "refused " + remote.to_string() + ": its subnet is denied");
+}
+
+void deny_connection(context& ctx) {
+  log_denial(ctx.channel().remote_address());
+  ctx.begin_handshake();  // It never ends, so the later handlers never become active.
+  ctx.abort();
+}
+
+}  // namespace
+
+struct subnet_filter::rules {
+  void add(const subnet& range, bool admits) {
+    verdicts.try_emplace(range, true).first->second &= admits;
+    prefix_lengths.insert(range.prefix_length());
+  }
+
+  std::map<subnet, bool> verdicts;
+  std::set<unsigned, std::greater<>> prefix_lengths;  // So that a long list costs only a few look-ups.
+  bool admits_others = false;
+};
 
 subnet_filter::subnet_filter(const std::vector<subnet>& listed, bool admits_listed)
-    : admits_others_(!admits_listed) {
-  for (const subnet& range : listed) add_rule(range, admits_listed);
+    : rules_(std::make_shared<rules>()) {
+  rules_->admits_others = !admits_listed;
+  for (const subnet& range : listed) rules_->add(range, admits_listed);
 }
 
 subnet_filter subnet_filter::only(const std::vector<subnet>& allowed) { return {allowed, true}; }
 subnet_filter subnet_filter::all_but(const std::vector<subnet>& denied) { return {denied, false}; }
 
 subnet_filter& subnet_filter::add_rule(const subnet& range, bool admits) {
-  rules_.try_emplace(range, true).first->second &= admits;
-  prefix_lengths_.insert(range.prefix_length());
+  // Copies keep the old rules. Dropping a share also orders this after the reads of copies that have gone.
+  if (std::shared_ptr<rules>(rules_).use_count() > 2) rules_ = std::make_shared<rules>(*rules_);
+  rules_->add(range, admits);
   return *this;
 }
 
 bool subnet_filter::admits(const address& remote) const {
   // The system names no address for a peer that has gone already, which may be one that is denied.
   if (remote.kind() == address::family::none) return false;
-  for (const unsigned length : prefix_lengths_) {
+  for (const unsigned length : rules_->prefix_lengths) {
     if (length > 8 * remote.ip().size()) continue;
-    if (const auto rule = rules_.find(subnet(remote, length)); rule != rules_.end()) return rule->second;
+    const auto rule = rules_->verdicts.find(subnet(remote, length));
+    if (rule != rules_->verdicts.end()) return rule->second;
   }
-  return admits_others_;
+  return rules_->admits_others;
+}
+
+void subnet_filter::on_active(context& ctx) {
+  const address remote = ctx.channel().remote_address();
+  if (remote.kind() == address::family::none) return;  // A listener, or a socket for any peer's datagrams.
+  admits(remote) ? (void)ctx.pipeline().remove(ctx) : deny_connection(ctx);
 }
 
 void subnet_filter::on_read(context& ctx, incoming connection) {
-  if (admits(connection.remote)) return ctx.pass(std::move(connection));
-  log(log_level::debug, "refused " + connection.remote.to_string() + ": its subnet is denied");
+  admits(connection.remote) ? ctx.pass(std::move(connection)) : log_denial(connection.remote);
 }
 
 void subnet_filter::on_read(context& ctx, datagram received) {
   if (admits(received.peer)) ctx.pass(std::move(received));
 }
+
+/// It is a connection after all, and one that had no address to admit.
+void subnet_filter::on_read(context& ctx, bytes /*input*/) { deny_connection(ctx); }
 
 }  // namespace sluice

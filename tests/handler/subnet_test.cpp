@@ -99,6 +99,19 @@ TEST(a_subnet_filter, drops_denied_datagrams) {
   EXPECT_FALSE(socket.next_read<datagram>());
 }
 
+TEST(a_subnet_filter, is_not_changed_by_a_rule_that_a_copy_gets) {
+  const subnet_filter original = subnet_filter::only({"10.0.0.0/8"});
+  EXPECT_FALSE(subnet_filter(original).deny("10.1.0.0/16").admits(at("10.1.0.1")));
+  EXPECT_TRUE(original.admits(at("10.1.0.1")));
+}
+
+TEST(a_subnet_filter, admits_no_bytes_from_a_connection_that_has_no_address) {
+  testing::embedded_channel peer([](pipeline& p) { p.add(subnet_filter::all_but({})); });
+  peer.receive("hello");
+  EXPECT_FALSE(peer.next_read<bytes>());
+  EXPECT_EQ(peer.sent_end(), testing::output_end::reset);
+}
+
 TEST(a_rate_limiter, lets_no_datagram_slip_past) {
   testing::embedded_channel socket([](pipeline& p) { p.add(read_limiter({.bytes_per_second = 1000})); });
   socket.receive(datagram{.peer = at("10.8.0.1")});

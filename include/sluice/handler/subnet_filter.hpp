@@ -1,7 +1,6 @@
 #pragma once
 
-#include <map>
-#include <set>
+#include <memory>
 #include <vector>
 
 #include <sluice/channel/handler.hpp>
@@ -14,9 +13,13 @@ namespace sluice {
 /// A handler for a listener's pipeline, which closes connections from the wrong addresses before they get a
 /// channel. In a datagram socket's pipeline it drops their datagrams.
 ///
+/// In a connection's own pipeline it decides when it becomes active, so behind a proxy's header it sees the
+/// real client. It then removes itself, or resets the connection before any later handler is active. A
+/// channel that is closed before then is not judged, and sends what was written to it.
+///
 /// The narrowest subnet that holds an address decides, in whatever order the rules were given. A subnet that
-/// is both allowed and denied is denied.
-class subnet_filter final : public reader<incoming, datagram> {
+/// is both allowed and denied is denied. Copies are cheap.
+class subnet_filter final : public reader<incoming, datagram, bytes> {
  public:
   /// Denies all others, so an empty list admits nobody.
   static subnet_filter only(const std::vector<subnet>& allowed);
@@ -30,16 +33,18 @@ class subnet_filter final : public reader<incoming, datagram> {
 
   bool admits(const address& remote) const;
 
+  void on_active(context& ctx) override;
   void on_read(context& ctx, incoming connection) override;
   void on_read(context& ctx, datagram received) override;
+  void on_read(context& ctx, bytes input) override;
 
  private:
+  struct rules;
+
   subnet_filter(const std::vector<subnet>& listed, bool admits_listed);
   subnet_filter& add_rule(const subnet& range, bool admits);
 
-  std::map<subnet, bool> rules_;
-  std::set<unsigned, std::greater<>> prefix_lengths_;  // So that a long list costs only a few look-ups.
-  bool admits_others_;
+  std::shared_ptr<rules> rules_;
 };
 
 }  // namespace sluice
