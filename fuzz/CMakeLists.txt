@@ -5,6 +5,7 @@ foreach(library IN ITEMS sluice ${optional_libraries})
 endforeach()
 
 include(${PROJECT_SOURCE_DIR}/tests/support/test_pki.cmake)
+include(${PROJECT_SOURCE_DIR}/tests/protobuf/samples.cmake)
 
 add_library(fuzz_harness OBJECT harness.cpp)
 target_include_directories(fuzz_harness PUBLIC . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/examples)
@@ -25,4 +26,5 @@ foreach(source IN LISTS sources)
                                      --runs 2000 ${name})
 endforeach()
 target_link_libraries(fuzz_tls PRIVATE test_pki)
+target_link_libraries(fuzz_protobuf PRIVATE protobuf_samples)
 target_link_libraries(fuzz_http_server PRIVATE http_parser)

@@ -29,6 +29,9 @@ foreach(module IN ITEMS base buffer loop channel transport bootstrap codec handl
   endif()
 endforeach()
 
+include(protobuf/samples.cmake)
+target_link_libraries(protobuf_tests PRIVATE protobuf_samples)
+
 add_subdirectory(soak)
 
 if(SLUICE_BUILD_EXAMPLES)

@@ -1,0 +1,91 @@
+#pragma once
+
+// One message to bytes and back, with no framing and no channel.
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <sluice/base/error.hpp>
+#include <sluice/buffer/buffer.hpp>
+#include <sluice/protobuf/options.hpp>
+
+namespace sluice::protobuf {
+
+/// A class that protoc has generated, for the full or the lite runtime.
+template <class T>
+concept generated = std::default_initializable<T> && requires(const T& any, std::uint8_t* out) {
+  { any.ByteSizeLong() } -> std::convertible_to<std::size_t>;
+  { any.IsInitialized() } -> std::convertible_to<bool>;
+  any.SerializeWithCachedSizesToArray(out);
+};
+
+namespace detail {
+
+// `verb` is "read" or "write".
+error too_long(std::string_view verb, std::string_view type, std::size_t limit);
+error incomplete(std::string_view verb, std::string_view type, std::string_view missing);
+error unparsable(std::string_view type, unsigned max_depth);
+
+/// Names protobuf's `CodedInputStream`, which the generated header has defined.
+template <class Base, class Stream>
+Stream stream_of(bool (Base::*)(Stream*));
+
+/// `into` is empty. Parsing it as partial tells the two failures apart, and keeps protobuf from logging one.
+template <generated Message>
+std::optional<error> parse_into(Message& into, std::string_view data, const options& limits) {
+  if (const std::size_t limit = std::min(limits.max_length, longest_message); data.size() > limit) {
+    return too_long("read", into.GetTypeName(), limit);
+  }
+  using coded_stream = decltype(stream_of(&Message::MergePartialFromCodedStream));
+  coded_stream input(reinterpret_cast<const std::uint8_t*>(data.data()), static_cast<int>(data.size()));
+  input.SetRecursionLimit(limits.max_depth);
+  if (!into.MergePartialFromCodedStream(&input) || !input.ConsumedEntireMessage()) {
+    return unparsable(into.GetTypeName(), limits.max_depth);
+  }
+  if (!into.IsInitialized()) return incomplete("read", into.GetTypeName(), into.InitializationErrorString());
+  return std::nullopt;
+}
+
+/// Throws if the message cannot be written.
+template <generated Message>
+std::size_t measure(const Message& message) {
+  if (!message.IsInitialized()) {
+    throw incomplete("write", message.GetTypeName(), message.InitializationErrorString());
+  }
+  const std::size_t size = message.ByteSizeLong();
+  if (size > longest_message) throw too_long("write", message.GetTypeName(), longest_message);
+  return size;
+}
+
+/// `out` has room for what `measure` has just returned.
+template <generated Message>
+void write_measured(const Message& message, char* out) {
+  (void)message.SerializeWithCachedSizesToArray(reinterpret_cast<std::uint8_t*>(out));
+}
+
+}  // namespace detail
+
+/// The error is `errc::malformed`, also for a missing required field, or `errc::too_long`.
+template <generated Message>
+result<Message> parse(std::string_view data, const options& limits = {}) {
+  result<Message> parsed;
+  if (const auto failure = detail::parse_into(*parsed, data, limits)) parsed = std::unexpected(*failure);
+  return parsed;
+}
+
+/// Throws if a required field is missing, or the message is longer than `longest_message`.
+template <generated Message>
+bytes serialize(const Message& message) {
+  const std::size_t size = detail::measure(message);
+  buffer out(size);
+  detail::write_measured(message, out.prepare(size).data());
+  out.commit(size);
+  return out;
+}
+
+}  // namespace sluice::protobuf
