@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <list>
+#include <optional>
+#include <variant>
+
+#include <sluice/channel/handler.hpp>
+#include <sluice/handler/subnet_filter.hpp>
+#include <sluice/proxy_protocol/header.hpp>
+
+namespace sluice::proxy_protocol {
+
+struct receiver_options {
+  /// The proxies that may connect, such as `subnet_filter::only({"10.0.0.0/8"})`. Unset, whoever can connect
+  /// can claim any address.
+  std::optional<subnet_filter> trusted = {};
+
+  /// For the whole header.
+  duration timeout = std::chrono::seconds(10);
+
+  /// Of the header, in bytes.
+  std::size_t max_length = default_header_limit;
+};
+
+/// The header that the channel began with. It is set before the handlers behind a `receiver` become active.
+inline const attribute<header> received;
+
+/// Reads the header that a connection must begin with, gives the channel its addresses, and removes itself.
+/// Add it first, also before TLS. It cannot be offloaded.
+///
+/// The later handlers become active only then, and what is written earlier waits. A header without addresses
+/// leaves the socket's own. A peer that is not trusted, or whose header is wrong, missing or late, is reset.
+class receiver final : public reader<bytes>, public writer<chain&&, output_mark> {
+ public:
+  explicit receiver(receiver_options options = {}) noexcept : options_(std::move(options)) {}
+
+  /// A copy has the same options, and nothing of the connection.
+  receiver(const receiver& other) : receiver(other.options_) {}
+  receiver& operator=(const receiver&) = delete;
+  ~receiver() override = default;
+
+  void on_added(context& ctx) override { ctx.begin_handshake(); }
+  void on_active(context& ctx) override;
+  void on_read(context& ctx, bytes input) override;
+  void on_input_closed(context& ctx) override;
+  void on_write(context& ctx, chain&& data) override;
+  void on_write(context& ctx, output_mark mark) override;
+  void on_removed(context& ctx) override;
+
+ private:
+  void admit(context& ctx, header whole);
+  void release_output(context& ctx);
+
+  receiver_options options_;
+  bytes input_;
+  std::list<std::variant<chain, output_mark>> output_;
+  std::size_t output_size_ = 0;
+};
+
+}  // namespace sluice::proxy_protocol
