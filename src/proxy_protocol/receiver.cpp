@@ -13,12 +13,17 @@ void refuse(context& ctx, const error& cause) {
   ctx.pass_error(cause);
 }
 
+/// A peer that has gone has no address. HAProxy's health checks are that quick, and must not fill the log.
+error distrust_of(const address& peer) {
+  if (peer.kind() == address::family::none) return {std::errc::connection_reset, detail::reading};
+  return {std::errc::permission_denied, detail::reading, "the peer is no trusted proxy"};
+}
+
 }  // namespace
 
 void receiver::on_active(context& ctx) {
-  if (options_.trusted && !options_.trusted->admits(ctx.channel().remote_address())) {
-    return refuse(ctx, error(std::errc::permission_denied, detail::reading, "the peer is no trusted proxy"));
-  }
+  const address peer = ctx.channel().remote_address();
+  if (options_.trusted && !options_.trusted->admits(peer)) return refuse(ctx, distrust_of(peer));
   ctx.schedule(options_.timeout, [&ctx] { refuse(ctx, error(std::errc::timed_out, detail::reading)); });
 }
 

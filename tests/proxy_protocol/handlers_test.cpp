@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include <sluice/codec/line_codec.hpp>
-#include <sluice/handler/event_logger.hpp>
 #include <sluice/proxy_protocol.hpp>
+#include <sluice/sluice.hpp>
+#include <sluice/testing/simulation.hpp>
 #include <sluice/testing/split_checker.hpp>
 
 #include "support/log_capture.hpp"
@@ -58,9 +58,9 @@ TEST(proxy_receiver, never_guesses_that_there_is_no_header) {
 TEST(proxy_receiver, reports_a_header_that_is_cut_short_but_not_a_look_at_the_port) {
   EXPECT_EQ(results_of("PROXY T"),
             journal{"error: read a PROXY header: the input ended inside it [PROXY T]"});
-  const log_capture log(log_level::info);
-  embedded_channel([](pipeline& p) { p.add(receiver()); }).receive_fin();
-  EXPECT_EQ(log.lines(), journal{});
+  embedded_channel peer([](pipeline& p) { p.add(receiver()); });
+  peer.receive_fin();
+  EXPECT_EQ(code_of(peer.channel().closed()), std::errc::connection_reset);
 }
 
 TEST(proxy_receiver, activates_the_later_handlers_after_the_header_and_leaves) {
@@ -123,6 +123,11 @@ TEST(proxy_receiver, resets_a_peer_that_is_not_trusted_before_it_has_said_anythi
   };
   EXPECT_TRUE(is_served("10.0.0.0/8"));
   EXPECT_FALSE(is_served("10.1.0.0/16"));
+}
+
+TEST(proxy_receiver, takes_a_peer_with_no_address_for_one_that_has_gone_and_not_for_a_trusted_one) {
+  const embedded_channel peer([](pipeline& p) { p.add(receiver({.trusted = subnet_filter::all_but({})})); });
+  EXPECT_EQ(code_of(peer.channel().closed()), std::errc::connection_reset);
 }
 
 TEST(proxy_receiver, holds_earlier_writes_and_a_close_until_the_header_has_come) {
@@ -195,6 +200,33 @@ TEST(proxy_sender, writes_its_header_before_all_else_and_past_the_later_encoders
   });
   EXPECT_EQ(peer.sent(), serialize(of_line).to_string() + "hi\n");
   EXPECT_EQ(peer.pipeline().names(), journal{"lines"});
+}
+
+TEST(proxy_sender, in_a_relay_behind_a_receiver_passes_the_real_client_on) {
+  struct relay final : handler {
+    void on_active(context& ctx) override {
+      const proxy_protocol::sender first(header::of(ctx.channel()));
+      client_bootstrap far(ctx.loop());
+      tunnel(ctx.channel(), far.pipeline([first](pipeline& p) { p.add(first); }), "10.0.0.2:80");
+    }
+  };
+  testing::simulate({.seeds = 20, .faults = testing::faults::harmless()}, [](testing::simulation& sim) {
+    journal seen;
+    const receiver patient({.timeout = 1min});
+    loop_group loops;
+    const auto serve = [&](pipeline& p) {
+      p.add(patient).add(line_decoder()).add(address_teller()).add(collector(seen));
+    };
+    const auto visit = [](pipeline& p) { p.channel().write(line + "hi\n"); };
+    server_bootstrap(loops).pipeline(serve).bind("10.0.0.2:80").get();
+    server_bootstrap(loops)
+        .pipeline([&](pipeline& p) { p.add(patient).add(relay()); })
+        .bind("10.0.0.1:80")
+        .get();
+    client_bootstrap(loops).pipeline(visit).connect("10.0.0.1:80").get().close();
+    sim.run_until([&] { return seen.size() == 3; }, 1min);
+    EXPECT_EQ(seen, (journal{"192.0.2.1:1000", "hi", "FIN"}));
+  });
 }
 
 }  // namespace

@@ -198,7 +198,9 @@ TEST_F(proxy_protocol_with_haproxy, a_subnet_filter_tells_its_clients_apart) {
 }
 
 TEST_F(proxy_protocol_with_haproxy, its_health_checks_are_local) {
-  serve_behind_haproxy("", "send-proxy-v2 check inter 20ms\n timeout check 30s");
+  serve_behind_haproxy("",
+                       "send-proxy-v2 check inter 100ms\n timeout check 30s\n"
+                       " option tcp-check\n tcp-check send ping\n tcp-check expect string ping");
   const arrival check = arrivals.take();
   EXPECT_TRUE(check.given.is_local);
   EXPECT_EQ(check.remote.host(), "127.0.0.1");
