@@ -19,6 +19,7 @@ using namespace std::string_literals;
 using samples::Person;
 using samples::Receipt;
 using testing::embedded_channel;
+using ::testing::HasSubstr;
 
 Person person(const std::string& name, std::size_t photo_size = 0) {
   Person made;
@@ -146,6 +147,16 @@ TEST(protobuf_messages, are_nested_at_most_64_deep_unless_more_is_allowed) {
   EXPECT_TRUE(protobuf::parse<Person>(nested(64).SerializeAsString()));
   EXPECT_EQ(protobuf::parse<Person>(nested(65).SerializeAsString()).error(), errc::malformed);
   EXPECT_TRUE(protobuf::parse<Person>(nested(150).SerializeAsString(), {.max_depth = 150}));
+  const std::string densest = "\x22\4\x22\2\x22\0"s;
+  EXPECT_THAT(protobuf::parse<Person>(densest, {.max_depth = 2}).error().message(), HasSubstr("nested"));
+  EXPECT_THAT(protobuf::parse<Person>(densest, {.max_depth = 3}).error().message(), HasSubstr("lacks"));
+}
+
+TEST(protobuf_messages, that_are_long_may_not_end_early_either) {
+  const std::string whole = person("x", 300).SerializeAsString();
+  EXPECT_TRUE(protobuf::parse<Person>(whole));
+  EXPECT_FALSE(protobuf::parse<Person>(whole + "\0\0"s));
+  EXPECT_FALSE(protobuf::parse<Person>(whole + "\x0c"));
 }
 
 TEST(protobuf_messages, keep_to_the_limit_with_no_framer) {

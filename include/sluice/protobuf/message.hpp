@@ -35,18 +35,26 @@ error unparsable(std::string_view type, unsigned max_depth);
 template <class Base, class Stream>
 Stream stream_of(bool (Base::*)(Stream*));
 
+template <generated Message>
+bool parse_partially(Message& into, std::string_view data, int max_depth) {
+  constexpr int depth_of_protobuf = 100;
+  const auto size = static_cast<int>(data.size());
+  // Each level takes two bytes, so a small message needs no stream to limit it, which would double its cost.
+  if (size / 2 <= std::min(max_depth, depth_of_protobuf))
+    return into.ParsePartialFromArray(data.data(), size);
+  using coded_stream = decltype(stream_of(&Message::MergePartialFromCodedStream));
+  coded_stream input(reinterpret_cast<const std::uint8_t*>(data.data()), size);
+  input.SetRecursionLimit(max_depth);
+  return into.MergePartialFromCodedStream(&input) && input.ConsumedEntireMessage();
+}
+
 /// `into` is empty. Parsing it as partial tells the two failures apart, and keeps protobuf from logging one.
 template <generated Message>
 std::optional<error> parse_into(Message& into, std::string_view data, const options& limits) {
   if (const std::size_t limit = std::min(limits.max_length, longest_message); data.size() > limit) {
     return too_long("read", into.GetTypeName(), limit);
   }
-  using coded_stream = decltype(stream_of(&Message::MergePartialFromCodedStream));
-  coded_stream input(reinterpret_cast<const std::uint8_t*>(data.data()), static_cast<int>(data.size()));
-  input.SetRecursionLimit(limits.max_depth);
-  if (!into.MergePartialFromCodedStream(&input) || !input.ConsumedEntireMessage()) {
-    return unparsable(into.GetTypeName(), limits.max_depth);
-  }
+  if (!parse_partially(into, data, limits.max_depth)) return unparsable(into.GetTypeName(), limits.max_depth);
   if (!into.IsInitialized()) return incomplete("read", into.GetTypeName(), into.InitializationErrorString());
   return std::nullopt;
 }
