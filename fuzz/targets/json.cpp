@@ -14,6 +14,15 @@ constexpr std::string_view spaces = " \t\r\n";
 
 bool is_error(const std::string& result) { return result.starts_with("error: "); }
 
+/// Returns false if the byte is a bracket that does not match.
+bool follow_bracket(char byte, std::string& closers) {
+  if (byte == '[' || byte == '{') closers += byte == '[' ? ']' : '}';
+  if (byte != ']' && byte != '}') return true;
+  if (closers.back() != byte) return false;
+  closers.pop_back();
+  return true;
+}
+
 /// The size of the string, object or array that `text` starts with, if it is whole and in order.
 std::optional<std::size_t> measure(std::string_view text, std::size_t max_depth) {
   std::string closers;
@@ -25,12 +34,7 @@ std::optional<std::size_t> measure(std::string_view text, std::size_t max_depth)
     if (byte == '"' && !is_escaped) in_string = !in_string;
     is_escaped = byte == '\\' && !is_escaped;
     if (in_string) continue;
-    if (byte == '[' || byte == '{') closers += byte == '[' ? ']' : '}';
-    if (closers.size() > max_depth) break;
-    if (byte == ']' || byte == '}') {
-      if (closers.back() != byte) break;
-      closers.pop_back();
-    }
+    if (!follow_bracket(byte, closers) || closers.size() > max_depth) break;
     if (closers.empty()) return at + 1;
   }
   return std::nullopt;

@@ -110,7 +110,7 @@ TEST(json_values, pass_at_the_depth_limit_and_are_skipped_beyond_it) {
 
 TEST(json_values, have_their_brackets_matched_at_any_depth) {
   std::string value;
-  for (int depth = 0; depth < 200; ++depth) value = depth % 3 == 0 ? '{' + value + '}' : '[' + value + ']';
+  for (int depth = 0; depth < 200; ++depth) value.insert(value.size() / 2, depth % 3 == 0 ? "{}" : "[]");
   EXPECT_EQ(values_in_one_read(value + value, {.max_depth = 200}), (journal{value, value}));
   for (std::size_t at = 200; at < value.size(); ++at) {
     std::string wrong = value;
