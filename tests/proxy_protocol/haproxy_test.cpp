@@ -72,8 +72,8 @@ class proxy_protocol_with_haproxy : public ::testing::Test {
     std::ofstream(folder_ / "authority") << authority.certificate;
   }
   ~proxy_protocol_with_haproxy() override {
+    haproxy_.reset();  // First, or it reports that our server is down.
     loops_.reset();
-    haproxy_.reset();
     std::filesystem::remove_all(folder_);
   }
 
