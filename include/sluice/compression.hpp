@@ -6,3 +6,4 @@
 #include <sluice/compression/compressor.hpp>
 #include <sluice/compression/decompressor.hpp>
 #include <sluice/compression/format.hpp>
+#include <sluice/compression/turn_budget.hpp>

@@ -5,11 +5,6 @@
 #include <sluice/compression/codec.hpp>
 
 namespace sluice::compression {
-namespace {
-
-constexpr std::size_t most_in_a_turn = std::size_t{1} << 20;
-
-}  // namespace
 
 void decoder::on_read(context& ctx, bytes input) {
   // An earlier handler may pass more on from inside a reply. That must wait behind the input in hand.
@@ -25,15 +20,12 @@ void decoder::on_read(context& ctx, bytes input) {
 
 void decoder::decode(context& ctx, bytes& input) {
   while (!input.empty() || decompressor_.has_more()) {
-    if (passed_since_yield_ >= most_in_a_turn) {
-      passed_since_yield_ = 0;
-      ctx.yield();
-    }
+    budget_.yield_if_spent(ctx);
     if (!ctx.may_deliver()) return ctx.read_again(std::move(input));
 
     result<bytes> piece = decompressor_.decompress(input);
     if (!piece) return give_up(ctx, piece.error());
-    passed_since_yield_ += piece->size();
+    budget_.spend(piece->size());
     if (!piece->empty()) ctx.pass(std::move(*piece));
     if (removes_at_end_ && decompressor_.is_at_end()) ctx.pipeline().remove(ctx);
   }

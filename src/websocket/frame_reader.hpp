@@ -25,7 +25,7 @@ class frame_reader {
   /// a control frame. What the peer may not send makes it throw a `violation`.
   std::optional<control_frame> read_some(context& ctx, bytes& input);
 
-  bool has_used_its_turn() noexcept { return messages_.has_used_its_turn(); }
+  void yield_if_spent(context& ctx) { messages_.yield_if_spent(ctx); }
 
   /// Drops what is unfinished, when no more will be read.
   void clear() noexcept;

@@ -14,7 +14,6 @@ constexpr std::size_t no_limit = std::numeric_limits<std::size_t>::max();
 
 /// Deflate expands at most about a thousand times.
 constexpr std::size_t compressed_step = 1024;
-constexpr std::size_t expansion_in_a_turn = 1024 * 1024;
 
 }  // namespace
 
@@ -48,12 +47,6 @@ std::size_t message_assembler::largest_step() const noexcept {
   return is_compressed_ ? compressed_step : no_limit;
 }
 
-bool message_assembler::has_used_its_turn() noexcept {
-  if (expanded_ < expansion_in_a_turn) return false;
-  expanded_ = 0;
-  return true;
-}
-
 void message_assembler::add(context& ctx, bytes payload, std::optional<mask_key> key, bool ends_message) {
   if (!is_compressed_) return add_plain(ctx, std::move(payload), key, ends_message);
   std::array<char, compressed_step> unmasked;
@@ -70,7 +63,7 @@ void message_assembler::add_compressed(context& ctx, std::string_view payload) {
     // What is within the limit comes first, so that the verdict does not depend on where pieces end.
     const std::size_t allowed = std::min(piece.size(), size_limit() - size_);
     size_ += allowed;
-    expanded_ += static_cast<std::uint32_t>(allowed);
+    budget_.spend(allowed);
     add_plain(ctx, piece.take(allowed), std::nullopt, false);
     if (!piece.empty()) refuse_size();
   }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include <sluice/channel/context.hpp>
+#include <sluice/compression/turn_budget.hpp>
 #include <sluice/websocket/options.hpp>
 
 #include "websocket/deflate.hpp"
@@ -38,9 +39,7 @@ class message_assembler {
   /// How much `add` should get at once, so that little has to wait if a handler pauses.
   std::size_t largest_step() const noexcept;
 
-  /// Whether so much has been decompressed, since the last true answer, that other channels should get a
-  /// turn.
-  bool has_used_its_turn() noexcept;
+  void yield_if_spent(context& ctx) { budget_.yield_if_spent(ctx); }
 
   /// Drops the unfinished message.
   void clear() noexcept { gathered_ = {}; }
@@ -63,7 +62,7 @@ class message_assembler {
   std::size_t max_decompressed_;
   std::size_t size_ = 0;        ///< As declared, or as decompressed.
   std::size_t unfinished_ = 0;  ///< The bytes of a character that is cut off at the end.
-  std::uint32_t expanded_ = 0;
+  compression::turn_budget budget_;
   message_kind kind_ = message_kind::text;
   bool passes_fragments_;
   bool is_inside_message_ = false;

@@ -57,7 +57,7 @@ void session::read(context& ctx, bytes input) {
 void session::read_frames(context& ctx, bytes& input) {
   while (!input.empty() && !input_is_over_) {
     if (std::optional<control_frame> control = reader_.read_some(ctx, input)) obey(ctx, std::move(*control));
-    if (reader_.has_used_its_turn() && ctx.may_deliver()) ctx.yield();
+    reader_.yield_if_spent(ctx);
     if (!ctx.may_deliver() && !input_is_over_) return ctx.unread(std::move(input));
   }
 }

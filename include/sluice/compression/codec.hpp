@@ -2,13 +2,13 @@
 
 // The handlers. Each keeps the state of one stream, so every channel needs its own.
 
-#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
 #include <sluice/channel/handler.hpp>
 #include <sluice/compression/compressor.hpp>
 #include <sluice/compression/decompressor.hpp>
+#include <sluice/compression/turn_budget.hpp>
 
 namespace sluice::compression {
 
@@ -33,7 +33,7 @@ class decoder : public reader<bytes> {
   void give_up(context& ctx, const error& failure);
 
   decompressor decompressor_;
-  std::size_t passed_since_yield_ = 0;
+  turn_budget budget_;
   bool removes_at_end_;
   bool is_decoding_ = false;
 };
