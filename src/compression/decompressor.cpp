@@ -6,12 +6,20 @@
 #include "compression/backend.hpp"
 
 namespace sluice::compression {
+namespace {
+
+/// The wrapper starts with the method 8, which in a bare stream would be a stored block whose padding is not
+/// 0.
+bool starts_zlib_wrapper(char first) noexcept { return (first & 0xf) == 8; }
+
+}  // namespace
 
 decompressor::decompressor(format kind, const decompressor_options& options) noexcept
     : format_(kind), options_(options) {
   const detail::range allowed = detail::library_of(kind).window_bits;
   options_.max_window_bits = std::clamp(options.max_window_bits, allowed.least, allowed.most);
   options_.open_ended = options.open_ended && kind == format::deflate;
+  options_.wrapper_is_optional = options.wrapper_is_optional && kind == format::zlib;
 }
 
 decompressor::decompressor(decompressor&& other) noexcept = default;
@@ -40,7 +48,10 @@ result<bytes> decompressor::decompress(bytes& input) {
 }
 
 void decompressor::step(std::string_view& input, buffer& piece) {
-  if (!backend_) backend_ = detail::library_of(format_).start_decompressing(format_, options_);
+  if (!backend_) {
+    const bool is_bare = options_.wrapper_is_optional && !starts_zlib_wrapper(input.front());
+    backend_ = detail::library_of(format_).start_decompressing(is_bare ? format::deflate : format_, options_);
+  }
   if (place_ == detail::place::end && !backend_->go_past_end()) {
     failure_ = detail::bad_input(format_, errc::malformed, "more input follows the end of the stream");
     return;
@@ -68,6 +79,7 @@ result<void> decompressor::finish() const {
 }
 
 void decompressor::reset() {
+  if (options_.wrapper_is_optional) backend_.reset();  // The next stream may be of the other kind.
   if (backend_) backend_->reset();
   place_ = detail::place::start;
   was_cut_short_ = false;

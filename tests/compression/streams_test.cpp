@@ -224,5 +224,18 @@ TEST(open_ended_deflate, tells_a_whole_message_from_a_cut_one) {
   EXPECT_EQ(code_of(message_of(unpacker, "\0\x20\0\xdf\xffHello"sv)), errc::truncated);
 }
 
+TEST(zlibs_wrapper, may_be_missing_only_if_that_is_allowed) {
+  const std::string text = prose(300);
+  EXPECT_EQ(code_of(unpacked(format::zlib, packed(format::deflate, text))), errc::malformed);
+  decompressor lenient(format::zlib, {.wrapper_is_optional = true});
+  for (const format kind : {format::deflate, format::zlib}) {
+    for (const int level : {0, 6}) {
+      EXPECT_TRUE(gives(drained(lenient, packed(kind, text, {.level = level})), text));
+      EXPECT_TRUE(lenient.is_at_end());
+      lenient.reset();
+    }
+  }
+}
+
 }  // namespace
 }  // namespace sluice::compression::streams_test

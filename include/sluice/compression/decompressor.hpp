@@ -28,6 +28,10 @@ struct decompressor_options {
   /// window, and `finish` also accepts input that stops at a flush.
   bool open_ended = false;
 
+  /// For `format::zlib` as HTTP's "deflate" is met: a stream without the wrapper is read as
+  /// `format::deflate`.
+  bool wrapper_is_optional = false;
+
   /// For a stream that something else follows. Input after the end of the first stream, member or frame is
   /// left alone, and a `decoder` removes itself there.
   bool stop_at_end = false;
