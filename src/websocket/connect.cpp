@@ -91,6 +91,7 @@ class opener final : public reader<http::response_head> {
   void on_read(context& ctx, http::response_head answer) override {
     if (answer.status < 200 && answer.status != 101) return;
     try {
+      if (settings_.on_response) settings_.on_response(answer);
       check_answer(answer, asking_);
       switch_protocols(ctx, answer.headers);
     } catch (...) {

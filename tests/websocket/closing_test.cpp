@@ -63,8 +63,11 @@ TEST(websocket_closing, only_the_output_reads_on_until_the_peers_close) {
   EXPECT_TRUE(outcome_of(ours.peer.channel().closed()));
 }
 
-TEST(websocket_closing, in_a_graceful_shutdown_sends_1001) {
-  test_server server({}, [](pipeline& p) { p.add(websocket::codec(side::server)); });
+class websocket_shutdown : public both_pollers {};
+ON_BOTH_POLLERS(websocket_shutdown);
+
+TEST_P(websocket_shutdown, sends_1001) {
+  test_server server(on_poller(), [](pipeline& p) { p.add(websocket::codec(side::server)); });
   connected_pair ends = server.connect();
   server.loops().shutdown();
   EXPECT_THAT(decode(side::server, ends.far.read_to_end()), ElementsAre(close_with(1001)));

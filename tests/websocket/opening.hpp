@@ -9,6 +9,7 @@
 #include "support/test_server.hpp"
 #include "websocket/connection.hpp"
 #include "websocket/handshake.hpp"
+#include "websocket/on_each_poller.hpp"
 
 namespace sluice::test {
 
@@ -54,12 +55,12 @@ struct greeter final : handler {
 inline void greet_and_echo(pipeline& p) { add_echo(p.add(greeter())); }
 
 /// The parameter is the scheme.
-class a_websocket_connect : public ::testing::TestWithParam<std::string> {
+class a_websocket_connect : public on_each_poller<std::string> {
  protected:
-  bool is_secure() const { return GetParam() == "wss"; }
+  bool is_secure() const { return variant() == "wss"; }
 
   void serve(const pipeline_builder& build) {
-    server.emplace(loop_options{.threads = 1},
+    server.emplace(one_loop(),
                    [this, build, secure = tls::server_context(identity.certificate, identity.key)](
                        pipeline& p) { build(is_secure() ? p.add(tls::codec(secure)) : p); });
     port = server->local_address().port();
@@ -88,7 +89,7 @@ class a_websocket_connect : public ::testing::TestWithParam<std::string> {
     };
     return websocket::connect(client_bootstrap(loops).connect_timeout(timeout).pipeline(
                                   [](pipeline& p) { p.add(error_swallower()); }),
-                              GetParam() + "://127.0.0.1:" + std::to_string(port) + "/ws?a b",
+                              variant() + "://127.0.0.1:" + std::to_string(port) + "/ws?a b",
                               build ? build : listen, std::move(settings));
   }
 
@@ -104,7 +105,7 @@ class a_websocket_connect : public ::testing::TestWithParam<std::string> {
   const issued identity = make_self_signed({.names = {"127.0.0.1"}});
   mailbox<std::string> heard;
   std::optional<test_server> server;
-  loop_group loops{1};
+  loop_group loops{one_loop()};
   int port = 0;
 };
 

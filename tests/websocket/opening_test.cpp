@@ -107,7 +107,7 @@ TEST(accepting_a_websocket, gives_backpressure_to_a_handler_that_writes_from_the
 }
 
 /// The parameter is how the pipeline is laid out. "/slow" and "/later" wait for `verdict`.
-class a_websocket_route : public ::testing::TestWithParam<std::string> {
+class a_websocket_route : public on_each_poller<std::string> {
  protected:
   pipeline_builder site() {
     http::router routes = accepting(greet_and_echo);
@@ -116,9 +116,9 @@ class a_websocket_route : public ::testing::TestWithParam<std::string> {
       if (!co_await verdict_given) co_return http::response(401);
       co_return asked.path() == "/later" ? websocket::accept(asked, greet_and_echo) : http::response(204);
     });
-    const bool has_filters = GetParam().contains("filters");
+    const bool has_filters = variant().contains("filters");
     if (has_filters) http::allow_cors(routes, {.origins = {"*"}});
-    return [this, routes, has_filters, is_offloaded = GetParam().contains("offloaded")](pipeline& p) {
+    return [this, routes, has_filters, is_offloaded = variant().contains("offloaded")](pipeline& p) {
       p.add(http::server_codec());
       if (has_filters)
         is_offloaded ? p.add(offload(workers, http::response_compressor()))
@@ -142,12 +142,12 @@ class a_websocket_route : public ::testing::TestWithParam<std::string> {
   promise<bool> verdict;
   future<bool> verdict_given = verdict.get_future();
   worker_group workers{1};
-  test_server server{{.threads = 1}, site()};
+  test_server server{one_loop(), site()};
   peer far{server.local_address()};
 };
 INSTANTIATE_TEST_SUITE_P(, a_websocket_route,
-                         ::testing::Values("plain", "offloaded", "filters", "offloaded_filters"),
-                         [](const auto& run) { return run.param; });
+                         with_each_poller("plain", "offloaded", "filters", "offloaded_filters"),
+                         name_with_poller);
 
 TEST_P(a_websocket_route, gets_the_frames_and_the_fin_that_come_with_the_handshake) {
   const frames sent{{wire::text, "early"}, close_with(4000)};
@@ -203,8 +203,7 @@ TEST_P(a_websocket_route, says_1001_if_it_accepts_during_a_shutdown) {
 const std::string agreement =
     "HTTP/1.1 101 OK\r\nupgrade: WebSocket\r\nconnection: a, upgrade\r\nSec-WebSocket-Accept: RIGHT\r\n\r\n";
 
-INSTANTIATE_TEST_SUITE_P(, a_websocket_connect, ::testing::Values("ws", "wss"),
-                         [](const auto& run) { return run.param; });
+INSTANTIATE_TEST_SUITE_P(, a_websocket_connect, with_each_poller("ws", "wss"), name_with_poller);
 
 TEST_P(a_websocket_connect, talks_to_our_server) {
   serve(http::serve(accepting(greet_and_echo, {.subprotocols = {"new", "old"}})));
@@ -244,6 +243,24 @@ TEST_P(a_websocket_connect, fails_with_the_cause_of_a_bad_answer) {
   expect_failure("SSH-2.0\r\n\r\n", errc::malformed, "read a response");
   expect_failure("HTTP/1.1 101", errc::truncated, "closed the connection");
   expect_failure("", std::errc::connection_reset, "closed the connection");
+}
+
+TEST_P(a_websocket_connect, shows_the_head_of_an_agreement_and_of_a_refusal) {
+  const websocket::connect_options noting{.on_response = [this](const http::response_head& answer) {
+    heard.put(std::to_string(answer.status) + " " + answer.headers.joined("Note").value_or(""));
+  }};
+  const auto told_of = [&](const std::string& answer) {
+    serve_bytes(answer);
+    if (const result<channel> ours = outcome_of(connect(noting))) ours->abort();
+    heard.take();  // The request.
+    return heard.take();
+  };
+  EXPECT_EQ(told_of("HTTP/1.1 103 Hints\r\n\r\n" + with_lines(agreement, "Note: welcome")), "101 welcome");
+  EXPECT_EQ(told_of("HTTP/1.1 429 No\r\nNote: later\r\n\r\n"), "429 later");
+
+  serve_bytes(agreement);
+  const auto object = [](const http::response_head& /*answer*/) { throw error(std::errc::bad_message, ""); };
+  EXPECT_EQ(error_of(connect({.on_response = object})), std::errc::bad_message);
 }
 
 TEST_P(a_websocket_connect, fails_with_what_its_builder_throws) {
@@ -292,7 +309,7 @@ TEST_P(a_websocket_connect, talks_to_pythons_server_with_and_without_compression
   ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), 0);
   child_process python([&] {
     dup2(ends[1], STDIN_FILENO);
-    execl("/usr/bin/python3", "/usr/bin/python3", "-c", python_server, GetParam().c_str(),
+    execl("/usr/bin/python3", "/usr/bin/python3", "-c", python_server, variant().c_str(),
           (identity.certificate + identity.key).c_str(), nullptr);
   });
   close(ends[1]);

@@ -9,6 +9,7 @@
 #include "support/test_server.hpp"
 #include "websocket/connection.hpp"
 #include "websocket/extensions.hpp"
+#include "websocket/on_each_poller.hpp"
 
 namespace sluice::test::python_test {
 namespace {
@@ -74,7 +75,7 @@ std::string our_header(const meeting& terms) {
       ->header;
 }
 
-void meet(const meeting& terms) {
+void meet(const loop_options& for_loops, const meeting& terms) {
   std::array<int, 2> ends{};
   ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), 0);
   descriptor near(ends[0]);
@@ -87,7 +88,7 @@ void meet(const meeting& terms) {
   });
   far = {};
 
-  loop_group loops(1);
+  loop_group loops(for_loops);
   const auto build = [&](pipeline& p) {
     add_echo(p.add(websocket::codec(terms.ours, {.read_fragments = terms.in_fragments}, terms.deflate)));
   };
@@ -96,19 +97,23 @@ void meet(const meeting& terms) {
   EXPECT_TRUE(outcome_of(ours.closed()));
 }
 
-class with_python : public on_both_sides {};
-INSTANTIATE_TEST_SUITE_P(as, with_python, ::testing::Values(side::server, side::client), name_of_side);
+class with_python : public on_each_poller<std::string> {
+ protected:
+  static side our_side() { return variant() == "server" ? side::server : side::client; }
+};
+INSTANTIATE_TEST_SUITE_P(as, with_python, with_each_poller("server", "client"), name_with_poller);
 
 TEST_P(with_python, messages_pings_and_the_close_are_understood) {
-  meet({.ours = GetParam(), .in_fragments = false, .deflate = std::nullopt});
+  meet(one_loop(), {.ours = our_side(), .in_fragments = false, .deflate = std::nullopt});
 }
 
 TEST_P(with_python, compressed_fragments_are_understood) {
-  meet({.ours = GetParam(), .in_fragments = true, .deflate = deflate_parameters()});
+  meet(one_loop(), {.ours = our_side(), .in_fragments = true, .deflate = deflate_parameters()});
 }
 
 TEST_P(with_python, all_four_parameters_of_compression_are_understood) {
-  meet({.ours = GetParam(), .in_fragments = false, .deflate = deflate_parameters{true, true, 9, 10}});
+  meet(one_loop(),
+       {.ours = our_side(), .in_fragments = false, .deflate = deflate_parameters{true, true, 9, 10}});
 }
 
 }  // namespace

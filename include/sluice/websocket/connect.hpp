@@ -1,12 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <sluice/bootstrap/client_bootstrap.hpp>
-#include <sluice/http/headers.hpp>
+#include <sluice/http/messages.hpp>
 #include <sluice/tls/context.hpp>
 #include <sluice/websocket/options.hpp>
 
@@ -27,6 +28,10 @@ struct connect_options {
   std::optional<tls::client_context> tls = {};
 
   options connection = {};
+
+  /// Is given the server's final answer, a refusal too, on the channel's loop and before it is checked. If it
+  /// throws, the connect fails with that.
+  std::function<void(const http::response_head&)> on_response = {};
 };
 
 /// Connects to a `ws` or `wss` URL. The bootstrap's handlers come first, then any TLS, a `codec`, and those
