@@ -13,9 +13,13 @@ namespace {
 
 namespace http = sluice::http;
 
-void print(std::string_view piece) {
-  if (std::fwrite(piece.data(), 1, piece.size(), stdout) != piece.size() || std::fflush(stdout) != 0)
-    throw sluice::error(std::errc(errno), "write to standard output");
+/// It runs on the loop, so no piece changes threads. That loop has nothing else to do, and may wait for a
+/// standard output that is full: the server is then not read either.
+sluice::task<> print(http::response_stream answer) {
+  while (const std::optional<sluice::bytes> piece = co_await answer.read()) {
+    if (std::fwrite(piece->view().data(), 1, piece->size(), stdout) != piece->size())
+      throw sluice::error(std::errc(errno), "write to standard output");
+  }
 }
 
 void fetch(const std::string& url, const std::optional<std::string>& authorities) {
@@ -29,7 +33,7 @@ void fetch(const std::string& url, const std::optional<std::string>& authorities
     throw std::runtime_error(answer.url().origin() + answer.url().path() + ": status " +
                              std::to_string(status) + ' ' + std::string(http::reason_of(status)));
   }
-  while (const std::optional<sluice::bytes> piece = answer.read().get()) print(piece->view());
+  sluice::spawn(loops, print(std::move(answer))).get();
 }
 
 }  // namespace
@@ -47,6 +51,7 @@ int main(int argc, char** argv) try {
     return app.exit(help);
   }
   (void)std::signal(SIGPIPE, SIG_IGN);  // A reader that has gone is a failed write like any other.
+  (void)std::setvbuf(stdout, nullptr, _IONBF, 0);
   fetch(url, authorities);
   return EXIT_SUCCESS;
 } catch (const std::exception& failure) {

@@ -57,6 +57,7 @@ void client_attempt::on_writability_changed(context& ctx) {
 void client_attempt::on_sent(const result<void>& outcome) {
   if (!outcome) return on_error(*ctx_, outcome.error());
   sending_ = sending::done;
+  body_.note_sent();
   note_progress();
   if (receiving_ == receiving::done) end({});
 }
@@ -74,6 +75,9 @@ void client_attempt::on_read(context& /*ctx*/, response_head&& head) {
   note_progress();
   receiving_ = receiving::body;
   is_accepted_ = head.status < 300;
+  // A server that refuses a body and closes leaves it unread, which turns the close into a reset (RFC 9112,
+  // section 9.6). For an answer without framing, that is the only end there is.
+  may_end_with_reset_ &= head.status >= 400 && body_.exists() && sending_ != sending::awaits_go_ahead;
   if (sending_ == sending::awaits_go_ahead && !is_accepted_) sending_ = sending::withheld;
   const bool has_body = head.has_body;
   told_->on_head(std::move(head));
@@ -104,13 +108,16 @@ void client_attempt::on_read_complete(context& /*ctx*/) {
 void client_attempt::set_paused(bool on) {
   if (!loan_ || on == static_cast<bool>(pause_)) return;
   note_progress();
+  may_end_with_reset_ = false;  // What has come during a pause can be lost to a reset.
   pause_ = on ? ctx_->pause_reading() : read_pause();
 }
 
 void client_attempt::on_error(context& /*ctx*/, const error& failure) {
   if (!loan_) return;
-  // A server may answer early and leave.
-  if (receiving_ == receiving::done && is_loss_of_connection(failure)) return end({});
+  if (is_loss_of_connection(failure)) {
+    if (receiving_ == receiving::done) return end({});  // A server may answer early and leave.
+    if (receiving_ == receiving::body && may_end_with_reset_) return end_response({});
+  }
   end(std::unexpected(failure),
       receiving_ == receiving::head ? loan_->fate_after(failure) : request_fate::unknown);
 }

@@ -18,7 +18,7 @@ inline bool is_loss_of_connection(const error& failure) noexcept {
 
 /// One request on one channel, whose last handler it is for that long. It sends the body, keeps the time, and
 /// decides whether the channel goes back.
-class client_attempt final : public reader<response_head&&, bytes, body_end> {
+class client_attempt final : public reader<response_head&&, bytes, body_end>, public observer<unframed_body> {
  public:
   /// It may call any of the attempt's methods from inside these.
   class listener {
@@ -65,6 +65,7 @@ class client_attempt final : public reader<response_head&&, bytes, body_end> {
   void on_read(context& ctx, response_head&& head) override;
   void on_read(context& ctx, bytes piece) override;
   void on_read(context& ctx, body_end end) override;
+  void on_event(context& /*ctx*/, const unframed_body& /*notice*/) override { may_end_with_reset_ = true; }
   void on_read_complete(context& ctx) override;
   void on_writability_changed(context& ctx) override;
   void on_error(context& ctx, const error& failure) override;
@@ -90,7 +91,7 @@ class client_attempt final : public reader<response_head&&, bytes, body_end> {
   // The timeouts (client_attempt_clock.cpp).
   void note_progress() { progress_ = ctx_->loop().now(); }
   std::optional<awaited_step> what_is_awaited() const;
-  void check_time();
+  void check_time(bool is_second_look = false);
 
   std::unique_ptr<channel_loan> loan_;  // Null once it is over.
   request_head head_;
@@ -109,6 +110,7 @@ class client_attempt final : public reader<response_head&&, bytes, body_end> {
   sending sending_ = sending::awaits_go_ahead;
   receiving receiving_ = receiving::head;
   bool is_accepted_ = false;
+  bool may_end_with_reset_ = false;
   bool is_skipping_ = false;
 };
 

@@ -130,6 +130,7 @@ class client_connection {
         asked.asks_close || facts.asks_close || old_version_ends || body_in_.ends_with_connection();
     is_last_ |= ends_after_response_;
     head.has_body = body_in_.is_reading();
+    if (body_in_.ends_with_connection()) ctx.pass_event(unframed_body());
     head.has_body ? ctx.pass(std::move(head)) : end_response(ctx, std::move(head), input.view());
   }
 

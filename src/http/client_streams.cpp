@@ -23,6 +23,10 @@ future<T> ask_transfer(client_transfer& transfer, Step step) {
   return taken ? outcome : failed_future<T>(taken.error());
 }
 
+future<void> body_has_ended() {
+  return failed_future<void>(error(errc::closed, "write a request's body", "it has ended"));
+}
+
 }  // namespace
 
 client_transfer& response_stream::transfer() const noexcept {
@@ -31,8 +35,9 @@ client_transfer& response_stream::transfer() const noexcept {
 }
 
 future<std::optional<bytes>> response_stream::read() {
+  const auto wanted = detail::body_queue::reach_of_caller(transfer().home());
   return ask_transfer<std::optional<bytes>>(
-      transfer(), [](client_transfer& own, auto reader) { own.read(std::move(reader)); });
+      transfer(), [wanted](client_transfer& own, auto reader) { own.read(std::move(reader), wanted); });
 }
 
 headers response_stream::trailers() const { return transfer().trailers(); }
@@ -48,7 +53,7 @@ future<response> response_stream::gather(std::size_t limit) && {
 }
 
 future<void> request_writer::write(chain piece) {
-  if (!transfer_) return failed_future<void>(error(errc::closed, "write a request's body", "it has ended"));
+  if (!transfer_) return body_has_ended();
   if (ended_.is_done()) return ended_.get_future();
   future<void> room =
       ask_transfer<void>(*transfer_, [piece = std::move(piece)](client_transfer& own, auto writer) mutable {
@@ -59,14 +64,15 @@ future<void> request_writer::write(chain piece) {
   return room;
 }
 
-void request_writer::finish(headers trailers) {
+future<void> request_writer::finish(headers trailers) {
   const std::shared_ptr<client_transfer> transfer = std::move(transfer_);
-  if (!transfer) return;
+  if (!transfer) return body_has_ended();
   // A refusal breaks the promise, which fails the request.
-  (void)transfer->post(
-      [trailers = std::move(trailers), ended = std::move(ended_)](client_transfer& own) mutable {
-        if (ended.set_value()) own.finish_body(std::move(trailers));
-      });
+  return ask_transfer<void>(*transfer, [trailers = std::move(trailers), ended = std::move(ended_)](
+                                           client_transfer& own, promise<void> sent) mutable {
+    ended.set_value() ? own.finish_body(std::move(trailers), std::move(sent))
+                      : (void)sent.set_result(ended.get_future().wait());
+  });
 }
 
 void request_writer::fail(const error& cause) {

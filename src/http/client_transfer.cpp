@@ -134,7 +134,7 @@ void client_transfer::hand_out_stream() {
 }
 
 void client_transfer::on_piece(bytes piece) {
-  download_.add(std::move(piece));
+  download_.body().add(std::move(piece));
   serve();
 }
 
@@ -145,7 +145,7 @@ void client_transfer::on_response_end(headers trailers) {
   trailers.shrink_to_fit();
   download_.set_trailers(std::move(trailers));
   if (!upload_.is_written()) return;
-  download_.end({});
+  download_.body().end({});
   serve();
 }
 
@@ -162,8 +162,8 @@ void client_transfer::on_over(const result<void>& outcome, request_fate fate) {
   acquire(channel_supplier::demand::fresh);
 }
 
-void client_transfer::read(promise<std::optional<bytes>> reader) {
-  download_.read(std::move(reader));
+void client_transfer::read(promise<std::optional<bytes>> reader, body_queue::reach wanted) {
+  download_.body().read(std::move(reader), wanted);
   serve();
 }
 
@@ -178,17 +178,17 @@ void client_transfer::write(chain piece, promise<void> writer) {
   if (attempt_) attempt_->send_more();
 }
 
-void client_transfer::finish_body(headers trailers) {
-  upload_.finish(std::move(trailers));
+void client_transfer::finish_body(headers trailers, promise<void> sent) {
+  upload_.finish(std::move(trailers), std::move(sent));
   if (attempt_) attempt_->send_more();
 }
 
 void client_transfer::serve() {
   if (const result<void> served = download_.serve(); !served) {
-    download_.spoil(described(served.error()));
+    download_.body().spoil(described(served.error()));
     return is_over_ ? serve() : end(served);
   }
-  if (attempt_) attempt_->set_paused(download_.is_full());
+  if (attempt_) attempt_->set_paused(download_.body().is_full());
 }
 
 void client_transfer::end(const result<void>& outcome) {
@@ -204,7 +204,7 @@ void client_transfer::end(const result<void>& outcome) {
   const result<void> told = outcome ? outcome : std::unexpected(described(outcome.error()));
   if (writer_) upload_.close(told ? body_is_unwanted() : told.error());
   if (auto waiting = std::exchange(streamed_, std::nullopt)) waiting->set_error(told.error());
-  download_.end(told);
+  download_.body().end(told);
   serve();
 }
 

@@ -35,10 +35,10 @@ class client_transfer final : public client_attempt::listener,
 
   // For its loop.
 
-  void read(promise<std::optional<bytes>> reader);
+  void read(promise<std::optional<bytes>> reader, body_queue::reach wanted);
   void gather(promise<response> whole, std::size_t limit);
   void write(chain piece, promise<void> writer);
-  void finish_body(headers trailers);
+  void finish_body(headers trailers, promise<void> sent);
 
  private:
   void on_interim(const response_head& head) override;

@@ -49,6 +49,7 @@ std::optional<body_end> client_upload::send(context& ctx) {
 void client_upload::close(const error& cause) {
   if (is_closed()) return;
   std::vector<promise<void>> waiting = std::move(writers_);
+  if (sent_) waiting.push_back(std::move(*sent_));
   *this = client_upload({});
   end_cause_ = cause;
   for (promise<void>& each : waiting) each.set_error(cause);
@@ -58,6 +59,16 @@ void client_upload::add(chain piece, promise<void> writer) {
   if (end_cause_) return (void)writer.set_error(*end_cause_);
   unsent_.append(std::move(piece));
   writers_.push_back(std::move(writer));
+}
+
+void client_upload::finish(headers trailers, promise<void> sent) {
+  if (end_cause_) return (void)sent.set_error(*end_cause_);
+  end_ = body_end{std::move(trailers)};
+  sent_ = std::move(sent);
+}
+
+void client_upload::note_sent() {
+  if (sent_) sent_->set_value();
 }
 
 void client_upload::wake_writers() {

@@ -36,14 +36,16 @@ class client_upload {
   // For a written one.
 
   void add(chain piece, promise<void> writer);
-  void finish(headers trailers) noexcept { end_ = body_end{std::move(trailers)}; }
+  void finish(headers trailers, promise<void> sent);
   void wake_writers();
+  void note_sent();
 
  private:
   std::variant<bytes, file, source> content_;
   chain unsent_;
   std::optional<body_end> end_;
   std::vector<promise<void>> writers_;
+  std::optional<promise<void>> sent_;
   std::optional<error> end_cause_;
   bool is_written_ = false;
   bool is_used_ = false;

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <sluice/compression/format.hpp>
+#include <sluice/compression/decompressor.hpp>
 #include <sluice/http/field_syntax.hpp>
 #include <sluice/http/field_value.hpp>
 #include <sluice/http/headers.hpp>
@@ -35,6 +35,19 @@ inline std::optional<compression::format> format_named(std::string_view coding) 
   if (equal_ignoring_case(coding, "br")) return brotli;
   if (equal_ignoring_case(coding, "zstd")) return zstd;
   return std::nullopt;
+}
+
+/// Makes `fields` those of the plain body, and gives what undoes the coding. Unless there is just one and
+/// that is known, it changes nothing and gives none. Each further coding would multiply what a small body can
+/// cost.
+inline std::optional<compression::decompressor> take_coding(headers& fields) {
+  const std::vector<std::string_view> codings = codings_of(fields);
+  const std::optional<compression::format> kind =
+      codings.size() == 1 ? format_named(codings.front()) : std::nullopt;
+  if (!kind) return std::nullopt;
+  fields.remove("Content-Encoding").remove("Content-Length");
+  // RFC 9110, section 8.4.1.2.
+  return compression::decompressor(*kind, {.wrapper_is_optional = true});
 }
 
 }  // namespace sluice::http::detail

@@ -51,7 +51,9 @@ future<T> exchange::ask(Step step) const {
 }
 
 future<std::optional<bytes>> exchange::read() {
-  return ask<std::optional<bytes>>([](exchange_state& own, auto reader) { own.read(std::move(reader)); });
+  const auto wanted = detail::body_queue::reach_of_caller(state().home());
+  return ask<std::optional<bytes>>(
+      [wanted](exchange_state& own, auto reader) { own.read(std::move(reader), wanted); });
 }
 
 future<bytes> exchange::read_all(std::size_t limit) {

@@ -28,8 +28,8 @@ exchange_state::exchange_state(route_service& owner, context& ctx, request asked
       home_(ctx.loop()),
       connection_(ctx.channel()),
       asked_(std::move(asked)),
-      done_(&home_),
-      input_has_ended_(!asked_.has_body) {
+      done_(&home_) {
+  if (!asked_.has_body) body_.end({});
   asked_.shrink_to_fit();  // Now, before the route has taken views of it.
 }
 
@@ -40,12 +40,19 @@ task<> exchange_state::run_coroutine(std::shared_ptr<exchange_state> self,
   exchange handle(self);
   shutdown_notice notice(handle.state_);
   try {
-    co_await make(handle);
+    // All the requests of one read are spawned before the first has answered.
+    while (!self->is_answered() && !self->has_turn_ && self->owner_.is_congested())
+      co_await self->may_start_.emplace(&self->home_).get_future();
+    if (!self->is_answered()) co_await make(handle);
     if (handle.state_ && self->stage_ == stage::streaming) self->finish({});
   } catch (...) {
     self->fail(error::from_current_exception(""));
   }
   notice.dismiss();
+}
+
+void exchange_state::wake_route() {
+  if (auto waiting = std::exchange(may_start_, std::nullopt)) waiting->set_value();
 }
 
 void exchange_state::start_coroutine(std::move_only_function<task<>(exchange&)> make) {
@@ -65,14 +72,14 @@ void exchange_state::run(const route& answer) {
     }
   }
   awaits_body_ = &answer;
-  if (input_has_ended_) return run_with_body({});
-  if (!gathered_.emplace(owner_.routes()->options.max_body).admits(asked_.headers)) {
-    return refuse_body();
-  }
-  ask_for_body();
+  if (!asked_.has_body) return run_with_body({});
+  body_.start_gathering(owner_.routes()->options.max_body);
+  body_.may_fit(asked_.headers) ? ask_for_body() : refuse_body();
 }
 
-void exchange_state::refuse_body() { send(answer_for(gathered_->too_large()).with("Connection", "close")); }
+void exchange_state::refuse_body() {
+  send(answer_for(body_.gatherer()->too_large()).with("Connection", "close"));
+}
 
 void exchange_state::run_with_body(bytes body) {
   const route& answer = *std::exchange(awaits_body_, nullptr);
@@ -96,79 +103,76 @@ void exchange_state::ask_for_body() {
     ctx_.write(go_ahead{asked_.number});
 }
 
-/// There is room for some reads, since a reader gets each piece only in a task of its own, and pausing is
-/// dear.
-bool exchange_state::is_full() const noexcept {
-  constexpr std::size_t most_unread = std::size_t{256} << 10;
-  constexpr std::size_t most_pieces = 256;
-  return !input_has_ended_ && (unread_.size() > most_unread || unread_.part_count() > most_pieces);
-}
-
 void exchange_state::receive(bytes piece) {
-  if (awaits_body_ != nullptr) {
-    if (!gathered_->add(std::move(piece))) refuse_body();
-    return;
-  }
-  if (!reader_) piece.shrink_to_fit();
-  unread_.append(std::move(piece));
-  serve_reader();
+  body_.add(std::move(piece));
+  awaits_body_ != nullptr ? serve_route() : serve_reader();
 }
 
 void exchange_state::receive_end(headers trailers) {
-  input_has_ended_ = true;
+  body_.end({});
   asked_.trailers = std::move(trailers);
   asked_.trailers.shrink_to_fit();
-  awaits_body_ != nullptr ? run_with_body(gathered_->take()) : serve_reader();
+  awaits_body_ != nullptr ? serve_route() : serve_reader();
 }
 
-/// A reader that has been cancelled makes way, and what it had gathered is read again.
-std::optional<error> exchange_state::objection_to_reader() {
+std::optional<error> exchange_state::objection_to_reader() const {
   if (end_cause_) return end_cause_;
-  if ((reader_ && !reader_->is_done()) || (reader_of_all_ && !reader_of_all_->is_done())) {
-    return error(std::errc::operation_in_progress, "read a body", "the last read is not done");
-  }
-  if (gathered_) unread_.prepend(std::exchange(gathered_, std::nullopt)->take());
-  reader_.reset();
-  reader_of_all_.reset();
+  if (body_.has_reader() || (reader_of_all_ && !reader_of_all_->is_done()))
+    return body_queue::last_read_is_not_done();
   return std::nullopt;
 }
 
-void exchange_state::read(promise<std::optional<bytes>> reader) {
+void exchange_state::read(promise<std::optional<bytes>> reader, body_queue::reach wanted) {
   if (const std::optional<error> objection = objection_to_reader()) return (void)reader.set_error(*objection);
-  reader_ = std::move(reader);
+  body_.read(std::move(reader), wanted);
   ask_for_body();
   serve_reader();
 }
 
 void exchange_state::read_all(promise<bytes> reader, std::size_t limit) {
   if (const std::optional<error> objection = objection_to_reader()) return (void)reader.set_error(*objection);
-  const body_gatherer gatherer(limit);
-  if (!gatherer.admits(asked_.headers)) return (void)reader.set_error(gatherer.too_large());
-  gathered_.emplace(limit);
   reader_of_all_ = std::move(reader);
-  ask_for_body();
+  body_.start_gathering(limit);
+  body_.may_fit(asked_.headers) ? ask_for_body()
+                                : (void)reader_of_all_->set_error(body_.gatherer()->too_large());
   serve_reader();
 }
 
+// The queue of a request decompresses nothing, so no step of it fails.
+
+void exchange_state::serve_route() {
+  const body_queue::gathering progress = *body_.gather();
+  if (progress == body_queue::gathering::over_limit) refuse_body();
+  if (progress == body_queue::gathering::whole) run_with_body(body_.take_gathered());
+}
+
 void exchange_state::serve_reader() {
-  if (reader_ && (!unread_.empty() || input_has_ended_)) {
-    std::optional<bytes> piece = unread_.empty() ? std::nullopt : std::optional(unread_.part(0).share());
-    if (std::exchange(reader_, std::nullopt)->set_value(std::move(piece)) && !unread_.empty())
-      unread_.take_part();
-  }
-  while (reader_of_all_ && !reader_of_all_->is_done() && !unread_.empty()) {
-    gathered_->add(unread_.part(0).share()) ? (void)unread_.take_part()
-                                            : (void)reader_of_all_->set_error(gathered_->too_large());
-  }
-  if (reader_of_all_ && !reader_of_all_->is_done() && input_has_ended_)
-    reader_of_all_->set_value(gathered_->take());
+  if (reader_of_all_) serve_reader_of_all();
+  (void)body_.serve_reader();
   if (!is_answered()) owner_.advance();
 }
 
+/// One that is cancelled or over its limit makes way, and what it had gathered is read again.
+void exchange_state::serve_reader_of_all() {
+  using enum body_queue::gathering;
+  if (reader_of_all_->is_done()) {
+    reader_of_all_.reset();
+    return body_.stop_gathering();
+  }
+  const body_queue::gathering progress = *body_.gather();
+  if (progress == unfinished) return;
+  promise<bytes> reader = *std::exchange(reader_of_all_, std::nullopt);
+  if (progress == over_limit) {
+    const error too_large = body_.gatherer()->too_large();
+    body_.stop_gathering();
+    reader.set_error(too_large);
+  } else if (bytes all = body_.take_gathered(); !reader.set_value(all.share())) {
+    body_.put_back(std::move(all));
+  }
+}
+
 void exchange_state::end_input(const error& cause) {
-  unread_ = {};
-  gathered_.reset();
-  if (auto waiting = std::exchange(reader_, std::nullopt)) waiting->set_error(cause);
+  body_.spoil(cause);
   if (auto waiting = std::exchange(reader_of_all_, std::nullopt)) waiting->set_error(cause);
 }
 

@@ -27,6 +27,7 @@ void exchange_state::emit(Message&& message) {
 void exchange_state::take_turn() {
   if (std::exchange(has_turn_, true)) return;
   held_size_ = 0;
+  wake_route();
   for (stored_message& each : std::exchange(held_, {})) {
     if (connection_.is_open()) ctx_.write(std::move(each));
   }

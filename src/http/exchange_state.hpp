@@ -6,8 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include <sluice/http/aggregator.hpp>
-
+#include "http/body_queue.hpp"
 #include "http/route_table.hpp"
 
 namespace sluice::http::detail {
@@ -29,11 +28,15 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   // The route and the request's body (exchange_input.cpp).
 
   void run(const route& answer);
-  bool is_receiving() const noexcept { return !input_has_ended_ && !is_answered(); }
-  bool is_full() const noexcept;
+
+  /// A coroutine that has put off its start looks again.
+  void wake_route();
+
+  bool is_receiving() const noexcept { return !body_.has_ended() && !is_answered(); }
+  bool is_full() const noexcept { return body_.is_full(); }
   void receive(bytes piece);
   void receive_end(headers trailers);
-  void read(promise<std::optional<bytes>> reader);
+  void read(promise<std::optional<bytes>> reader, body_queue::reach wanted);
   void read_all(promise<bytes> reader, std::size_t limit);
 
   // The answer (exchange_output.cpp).
@@ -59,6 +62,7 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   /// The earlier answers are out, so this one may go.
   void take_turn();
   bool is_answered() const noexcept { return stage_ >= stage::answered; }
+  bool is_written() const noexcept { return has_turn_ && is_done(); }
   std::size_t held_size() const noexcept { return held_size_; }
 
  private:
@@ -71,9 +75,11 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   void start_coroutine(std::move_only_function<task<>(exchange&)> make);
   static task<> run_coroutine(std::shared_ptr<exchange_state> self, std::shared_ptr<const route_table> routes,
                               std::move_only_function<task<>(exchange&)> make);
-  std::optional<error> objection_to_reader();
+  std::optional<error> objection_to_reader() const;
   void ask_for_body();
+  void serve_route();
   void serve_reader();
+  void serve_reader_of_all();
   void end_input(const error& cause);
 
   bool admits(std::string_view doing, stage needed);
@@ -90,15 +96,13 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   promise<void> done_;
   std::atomic<bool> is_done_ = false;  // Not `done_`'s own, since a user can cancel that.
   std::optional<future<void>> coroutine_;
+  std::optional<promise<void>> may_start_;
   stage stage_ = stage::unanswered;
   std::optional<error> end_cause_;  // For reads and writes that come too late.
 
   const route* awaits_body_ = nullptr;
-  chain unread_;
-  std::optional<body_gatherer> gathered_;
-  std::optional<promise<std::optional<bytes>>> reader_;
+  body_queue body_;
   std::optional<promise<bytes>> reader_of_all_;
-  bool input_has_ended_;
   bool has_asked_for_body_ = false;
 
   std::list<stored_message> held_;

@@ -10,15 +10,10 @@ void request_decompressor::on_read(context& ctx, request_head&& head) {
   if (has_refused_) return;
   number_ = head.number;
   if (!head.has_body) return ctx.pass(std::move(head));
-  if (const std::vector<std::string_view> codings = detail::codings_of(head.headers); !codings.empty()) {
-    // Each further coding would multiply what a small body can cost.
-    const std::optional<compression::format> kind =
-        codings.size() == 1 ? detail::format_named(codings.front()) : std::nullopt;
-    if (!kind) return refuse(ctx, status_error(415, "the coding must be one of gzip, deflate, br and zstd"));
-    decompressor_.emplace(*kind);
-    body_size_ = 0;
-    head.headers.remove("Content-Encoding").remove("Content-Length");
-  }
+  decompressor_ = detail::take_coding(head.headers);
+  body_size_ = 0;
+  if (!detail::codings_of(head.headers).empty())
+    return refuse(ctx, status_error(415, "the coding must be one of gzip, deflate, br and zstd"));
   ctx.pass(std::move(head));
 }
 
@@ -29,17 +24,13 @@ void request_decompressor::on_read(context& ctx, bytes piece) {
 }
 
 void request_decompressor::decompress(context& ctx, bytes input) {
-  constexpr std::size_t most_in_a_turn = std::size_t{1} << 20;
   while (decompressor_ && (!input.empty() || decompressor_->has_more())) {
-    if (passed_in_turn_ >= most_in_a_turn) {
-      passed_in_turn_ = 0;
-      ctx.yield();
-    }
+    budget_.yield_if_spent(ctx);
     if (!ctx.may_deliver()) return ctx.read_again(std::move(input));
 
     result<bytes> piece = decompressor_->decompress(input);
     if (!piece) return fail_body(ctx, status_error(400, piece.error().message()));
-    passed_in_turn_ += piece->size();
+    budget_.spend(piece->size());
     body_size_ += piece->size();
     if (body_size_ > options_.max_body) {
       return fail_body(ctx, status_error(413, "the body is over " + std::to_string(options_.max_body) +

@@ -38,7 +38,7 @@ std::shared_ptr<exchange_state> route_service::open(request asked) {
   skipped_ = 0;
   const std::shared_ptr<exchange_state>& added =
       open_.emplace_back(std::make_shared<exchange_state>(*this, ctx_, std::move(asked)));
-  if (open_.size() == 1) added->take_turn();
+  if (open_.size() == 1 && ctx_.is_writable()) added->take_turn();
   return added;
 }
 
@@ -59,7 +59,9 @@ void route_service::receive_end(headers trailers) {
 }
 
 void route_service::wake_writers() {
-  if (!open_.empty()) open_.front()->wake_writers();
+  if (open_.empty() || !ctx_.is_writable()) return;
+  open_.front()->wake_writers();
+  advance();
 }
 
 void route_service::note_shutdown() {
@@ -91,8 +93,8 @@ void route_service::advance() {
       continue;
     }
     const std::shared_ptr<exchange_state> oldest = open_.front();
-    oldest->take_turn();
-    if (!oldest->is_answered() || open_.empty()) break;
+    if (ctx_.is_writable()) oldest->take_turn();
+    if (!oldest->is_written() || open_.empty()) break;
     open_.pop_front();
   }
   is_advancing_ = false;
@@ -102,7 +104,11 @@ void route_service::advance() {
   constexpr std::size_t most_held = std::size_t{64} << 10;
   std::size_t held = 0;
   for (const std::shared_ptr<exchange_state>& each : open_) held += each->held_size();
-  const bool must_wait = waiting_ || held > most_held || (!open_.empty() && open_.front()->is_full());
+  holds_too_much_ = held > most_held;
+  if (!is_congested()) {
+    for (const std::shared_ptr<exchange_state>& each : open_) each->wake_route();
+  }
+  const bool must_wait = waiting_ || holds_too_much_ || (!open_.empty() && open_.front()->is_full());
   must_wait ? ctx_.suspend_input() : ctx_.resume_input();
 }
 

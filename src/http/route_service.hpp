@@ -14,7 +14,8 @@ inline error client_has_gone() { return {errc::closed, "answer a request", "the 
 /// A channel's requests that are in progress. It writes their answers in order.
 ///
 /// Only requests that change nothing and have no body run side by side (RFC 9112, section 9.3.2). Any other
-/// waits until it is alone.
+/// waits until it is alone. An answer goes only to a channel that is writable, so however many are ready,
+/// they never reach its limit together.
 class route_service {
  public:
   route_service(context& ctx, std::shared_ptr<const route_table> routes) noexcept
@@ -30,6 +31,9 @@ class route_service {
   void wake_writers();
   void note_shutdown();
   bool is_shutting_down() const noexcept { return is_shutting_down_; }
+
+  /// Whether answers are piling up. No further one should be made then, but for the one whose turn it is.
+  bool is_congested() const noexcept { return holds_too_much_ || !ctx_.is_writable(); }
 
   /// The connection ends before that request. An offloaded router may still get it, earlier ones and later
   /// ones.
@@ -54,6 +58,7 @@ class route_service {
   std::optional<std::uint32_t> first_ignored_;
   std::uint64_t skipped_ = 0;
   std::uint32_t newest_ = 0;
+  bool holds_too_much_ = false;
   bool is_advancing_ = false;
   bool is_shutting_down_ = false;
 };

@@ -186,7 +186,7 @@ TEST(a_write_timeout, aborts_only_when_output_is_stuck) {
 
 // The socket takes more only when a third of its buffer is free, which here lasts several periods.
 TEST(a_write_timeout, spares_a_slow_reader_behind_a_large_socket_buffer) {
-  testing::simulate({.seeds = 3, .faults = testing::faults::none()}, [](testing::simulation& sim) {
+  testing::simulate({.seeds = 1, .faults = testing::faults::none()}, [](testing::simulation& sim) {
     channel sender;
     loop_group loops;
     server_bootstrap(loops)

@@ -69,6 +69,29 @@ TEST(http_client_stream, closes_the_connection_if_it_is_dropped_or_its_gathering
   });
 }
 
+TEST(http_client_stream, gives_another_thread_all_that_waits_in_one_read) {
+  on_a_calm_network([](stage& s) {
+    const auto opened = s.web.open({"GET", home_url});
+    s.server.accept().reply(std::string(chunked_head) + "1\r\na\r\n1\r\nb\r\n1\r\nc\r\n");
+    s.sim.sleep_for(1s);
+    EXPECT_EQ(opened.get().read().get(), "abc");
+  });
+}
+
+TEST(http_client_stream, does_not_take_a_blocked_loop_for_a_silent_server) {
+  play({.seeds = 20, .faults = testing::faults::none()}, [](stage& s) {
+    loop_group one_loop(1);
+    const auto page = http::client(one_loop).get(home_url);
+    far_end& end = s.server.accept();
+    end.reply("HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\n");
+    s.sim.sleep_for(1s);
+    one_loop.next().schedule(1s, [&] { s.sim.sleep_for(5min); });
+    s.sim.sleep_for(10s);
+    end.send("a");
+    EXPECT_EQ(body_of(page), "a");
+  });
+}
+
 TEST(http_client_stream, gathers_the_rest) {
   on_a_rough_network([](stage& s) {
     const auto opened = s.web.open({"GET", home_url});
@@ -179,11 +202,14 @@ TEST(http_client_decompression, leaves_alone_what_it_cannot_undo_and_fails_on_wh
 TEST(http_client_decompression, gives_bounded_pieces_however_far_a_stream_expands) {
   const std::string bomb = packed(format::zstd, std::string(1 << 20, 'x'));
   on_a_calm_network([&](stage& s) {
-    const auto opened = s.web.open({"GET", home_url});
+    loop_group one_loop(1);
+    const auto opened = http::client(one_loop).open({"GET", home_url});
     s.server.accept().reply(answer(bomb, "Content-Encoding: zstd\r\n"));
     http::response_stream stream = opened.get();
-    EXPECT_EQ(stream.read().get()->size(), compression::max_piece_size);
-    EXPECT_EQ(size_of_rest(stream), (1 << 20) - compression::max_piece_size);
+    EXPECT_EQ(stream.read().get()->size(), 256 << 10);
+    const auto read_on_the_loop = [&]() -> task<std::size_t> { co_return (co_await stream.read())->size(); };
+    EXPECT_EQ(spawn(one_loop, read_on_the_loop).get(), compression::max_piece_size);
+    EXPECT_EQ(size_of_rest(stream), (768 << 10) - compression::max_piece_size);
   });
 }
 

@@ -1,6 +1,8 @@
 // A request's body, early answers and timeouts.
 
 #include "http/client_stage.hpp"
+#include "support/both_pollers.hpp"
+#include "support/peer.hpp"
 
 namespace sluice::test::client_sending_test {
 namespace {
@@ -77,6 +79,83 @@ TEST(http_client_upload, stops_for_a_server_that_refuses_early_and_gives_its_ans
       EXPECT_EQ(body_of(page), "too large");
     }
   });
+}
+
+/// The server sends `said` behind the head of an endless upload, and resets.
+future<http::response> cut_off_with(stage& s, std::string_view said) {
+  const auto page =
+      s.web.send({"PUT", home_url, {}, counted_source(SIZE_MAX, std::make_shared<std::size_t>())});
+  far_end& end = s.server.accept();
+  end.head();
+  const read_pause pause = end.link.pause_reading();
+  end.send(said);
+  end.link.fail(error(errc::aborted, "refuse"));
+  (void)page.wait();
+  return page;
+}
+
+TEST(http_client_upload, gives_a_refusal_that_only_the_reset_ends) {
+  on_a_calm_network([](stage& s) {
+    const http::response refusal = cut_off_with(s, "HTTP/1.1 413 No\r\n\r\ntoo large").get();
+    EXPECT_EQ(refusal.status, 413);
+    EXPECT_EQ(refusal.body, "too large");
+  });
+}
+
+TEST(http_client_upload, takes_a_reset_for_the_end_of_no_other_answer) {
+  on_a_calm_network([](stage& s) {
+    EXPECT_FALSE(cut_off_with(s, "HTTP/1.1 200 OK\r\n\r\nsome").wait());
+    EXPECT_FALSE(cut_off_with(s, "HTTP/1.1 413 No\r\nContent-Length: 9\r\n\r\ntoo").wait());
+    EXPECT_FALSE(cut_off_with(s, "HTTP/1.1 413 No\r\nTransfer-Encoding: chunked\r\n\r\n").wait());
+
+    const auto without_body = s.web.get(home_url);
+    far_end& end = s.server.accept();
+    end.reply("HTTP/1.1 404 No\r\n\r\nnot");
+    end.link.fail(error(errc::aborted, "serve"));
+    EXPECT_EQ(failure_of(without_body), std::errc::connection_reset);
+  });
+}
+
+TEST(http_client_upload, tells_from_finish_whether_all_of_it_was_sent) {
+  on_a_calm_network([](stage& s) {
+    const auto outcome_if = [&](const std::function<void(far_end&, read_pause&)>& server_acts) {
+      auto [body, opened] = s.web.start({"PUT", home_url, {{"Connection", "close"}}});
+      far_end& end = s.server.accept();
+      read_pause pause = end.link.pause_reading();
+      body.write(std::string(huge, 'x'));
+      const future<void> sent = body.finish();
+      EXPECT_EQ(failure_of(body.finish()), errc::closed);
+      EXPECT_FALSE(sent.wait_for(5s));
+      server_acts(end, pause);
+      return failure_of(sent).code();
+    };
+    EXPECT_FALSE(outcome_if([](far_end& /*end*/, read_pause& pause) { pause.release(); }));
+    EXPECT_EQ(outcome_if([](far_end& end, read_pause& /*pause*/) { end.send(answer("", "", 413)); }),
+              errc::closed);
+    EXPECT_EQ(outcome_if([](far_end& /*end*/, read_pause& /*pause*/) {}), std::errc::timed_out);
+  });
+}
+
+class http_client_on_sockets : public both_pollers {};
+ON_BOTH_POLLERS(http_client_on_sockets);
+
+TEST_P(http_client_on_sockets, gives_the_refusal_of_a_server_that_closes_with_the_upload_unread) {
+  peer_listener server;
+  server.listen();
+  loop_group loops(on_poller());
+  const http::client web(loops);
+  for (const std::size_t size : {std::size_t{100}, std::size_t{100'000}, SIZE_MAX}) {
+    const auto page = web.send({"PUT",
+                                "http://" + server.local_address().to_string(),
+                                {},
+                                counted_source(size, std::make_shared<std::size_t>())});
+    peer far = server.accept();
+    far.read(1);
+    far.send("HTTP/1.1 413 No\r\n\r\ntoo large");
+    far.await_acknowledgement();
+    far.close();
+    EXPECT_EQ(body_of(page), "too large") << size;
+  }
 }
 
 TEST(http_client_upload, goes_on_for_a_server_that_accepts_early_and_then_reuses_the_connection) {

@@ -3,6 +3,7 @@
 #include <sluice/sluice.hpp>
 
 #include "http/served.hpp"
+#include "support/eventually.hpp"
 #include "support/log_capture.hpp"
 #include "support/temporary_file.hpp"
 #include "support/test_server.hpp"
@@ -62,6 +63,14 @@ TEST_P(an_exchange, loses_nothing_to_a_read_that_is_cancelled_or_over_its_limit)
   peer.receive("2\r\nbc\r\n0\r\n\r\n");
   EXPECT_EQ(http::status_of(asked.read_all(2).wait().error()), 413);
   EXPECT_EQ(asked.read_all(3).get().view(), "abc");
+}
+
+TEST_P(an_exchange, holds_only_the_rest_to_the_limit_of_read_all) {
+  client peer = connect();
+  peer.receive(post_head("/", 3) + "a");
+  EXPECT_EQ(kept.at(0).read().get().value().view(), "a");
+  peer.receive("bc");
+  EXPECT_EQ(kept.at(0).read_all(2).get().view(), "bc");
 }
 
 TEST_P(an_exchange, reads_a_cut_malformed_or_stalled_body_as_an_error) {
@@ -236,6 +245,60 @@ TEST_P(an_exchange, says_that_an_answer_to_a_closing_channel_is_too_late) {
   EXPECT_EQ(failure_of(kept.at(0).done()), errc::closed);
 }
 
+/// Together, the answers are several times the channel's limit.
+class large_pipelined_answers : public with_router {
+ protected:
+  static constexpr std::size_t count = 20;
+
+  void ask_without_reading() {
+    peer.emplace(server(), channel_options{.write_limit = 300'000}).set_peer_reading(false);
+    peer->says(times(count, get("/"))).advance(10s);
+  }
+
+  void expect_all() {
+    peer->set_peer_reading(true);
+    peer->advance(10s);
+    EXPECT_TRUE(peer->is_open());
+    EXPECT_TRUE(peer->answers() == journal(count, "200 " + large));
+  }
+
+  const std::string large = patterned_bytes(100'000);
+  std::size_t made = 0;
+  std::optional<client> peer;
+};
+IN_PLACE_AND_OFFLOADED(large_pipelined_answers);
+
+TEST_P(large_pipelined_answers, are_made_only_as_the_client_reads) {
+  routes.get("/", [this](const http::request& /*asked*/) -> task<response> {
+    ++made;
+    co_return plain(large);
+  });
+  ask_without_reading();
+  EXPECT_LE(made, 2U);
+  expect_all();
+}
+
+TEST_P(large_pipelined_answers, that_are_ready_together_all_arrive_whichever_is_first) {
+  for (const bool is_reversed : {false, true}) {
+    routes = http::router().get("/", [this, is_reversed](const http::request& asked) -> task<response> {
+      co_await sleep_for(is_reversed ? 1000ms - asked.number * 1ms : 1000ms);
+      co_return plain(large);
+    });
+    ask_without_reading();
+    expect_all();
+  }
+}
+
+TEST_P(large_pipelined_answers, all_arrive_from_routes_that_stream_without_waiting) {
+  routes.get("/", [this](exchange asked) {
+    asked.start({});
+    asked.write(large);
+    asked.finish();
+  });
+  ask_without_reading();
+  expect_all();
+}
+
 class http_threads : public both_pollers {};
 ON_BOTH_POLLERS(http_threads);
 
@@ -277,6 +340,46 @@ TEST_P(http_threads, every_form_of_route_answers_in_order_from_workers) {
     });
     EXPECT_TRUE(answers_in(far.read_to_end()) == expected);
   }
+}
+
+TEST_P(http_threads, large_pipelined_answers_from_workers_keep_below_the_channels_limit) {
+  constexpr std::size_t count = 40;
+  const std::string large = patterned_bytes(100'000);
+  worker_group workers(2);
+  http::router routes;
+  routes.get("/now", [&](const http::request& /*asked*/) { return plain(large); });
+  routes.get("/future",
+             [&](const http::request& /*asked*/) { return workers.submit([&] { return plain(large); }); });
+  routes.get("/detached", [&](exchange asked) {
+    workers.execute([&, asked = std::move(asked)]() mutable { asked.send(plain(large)); });
+  });
+  const auto offloading = [&](pipeline& p) {
+    p.add(http::server_codec()).add(offload(workers, routes.handler()));
+  };
+  for (const pipeline_builder& build : {http::serve(routes), pipeline_builder(offloading)}) {
+    test_server server(on_poller(), build, {.write_limit = 300'000});
+    for (const char* path : {"/now", "/future", "/detached"}) {
+      auto [far, near] = server.connect();
+      far.send(times(count, get(path)));
+      far.send_fin();
+      ASSERT_TRUE(eventually([&] { return !near.is_writable(); }));
+      EXPECT_TRUE(answers_in(far.read_to_end()) == journal(count, "200 " + large)) << path;
+    }
+  }
+}
+
+TEST_P(http_threads, a_read_from_another_thread_takes_all_that_waits) {
+  mailbox<exchange> late;
+  http::router routes;
+  routes.post("/", [&](exchange asked) { late.put(std::move(asked)); });
+  test_server server(on_poller(), http::serve(routes));
+  peer far(server.local_address());
+  far.send(chunked_head("/") + "1\r\na\r\n1\r\nb\r\n0\r\n\r\n");
+  exchange asked = late.take();
+  const future<std::optional<bytes>> piece = asked.read();
+  ASSERT_TRUE(piece.wait_for(patience));
+  EXPECT_EQ(piece.get().value().view(), "ab");
+  asked.send(response());
 }
 
 TEST_P(http_threads, an_exchange_may_outlive_its_loops) {

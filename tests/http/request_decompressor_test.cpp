@@ -40,8 +40,13 @@ class a_request_decompressor : public ::testing::Test {
 TEST_F(a_request_decompressor, gives_routes_the_plain_body_however_it_was_split) {
   const std::string text = random_digits(100) + std::string(40'000, 'x');
   visit client(server());
-  for (const auto& [name, kind] : std::vector<std::pair<std::string, compression::format>>{
-           {"gzip", gzip}, {"X-GZIP", gzip}, {"deflate", zlib}, {"identity, br", brotli}, {"zstd", zstd}}) {
+  for (const auto& [name, kind] :
+       std::vector<std::pair<std::string, compression::format>>{{"gzip", gzip},
+                                                                {"X-GZIP", gzip},
+                                                                {"deflate", zlib},
+                                                                {"deflate", deflate},
+                                                                {"identity, br", brotli},
+                                                                {"zstd", zstd}}) {
     const std::string wire = request_text("POST /", {{"Content-Encoding", name}}, packed(kind, text));
     for (const std::size_t step : {std::size_t{1}, wire.size()}) {
       for (std::size_t at = 0; at < wire.size(); at += step) client.receive(wire.substr(at, step));

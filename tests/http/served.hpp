@@ -134,12 +134,14 @@ struct bare_codec {
 /// every step takes the long way and the clock is still the test's.
 class with_router : public ::testing::TestWithParam<bool> {
  protected:
-  client connect() const {
-    return client{[this](pipeline& p) {
+  pipeline_builder server() const {
+    return [this](pipeline& p) {
       p.add(http::server_codec());
       GetParam() ? p.add(offload(p.channel().loop(), routes.handler())) : p.add(routes.handler());
-    }};
+    };
   }
+
+  client connect() const { return client{server()}; }
 
   /// A route that leaves its exchanges to the test.
   http::route keep() {

@@ -17,6 +17,9 @@ struct client_codec_options {
   std::size_t max_head = 32 * 1024;
 };
 
+/// An event, ahead of a response whose body has no framing, and so lasts until the connection's end.
+struct unframed_body {};
+
 /// A client's side of HTTP/1.1. Requests may be pipelined, and need a `Host`. It has no timeouts.
 ///
 /// A response that is malformed, cut short, missing at the server's FIN or not asked for is an error, and the

@@ -31,6 +31,8 @@ class response_stream {
 
   /// The next piece of the body, or nothing at its end. The server is read only as fast as this is called. A
   /// body that is cut short is an error, which follows what came of it.
+  ///
+  /// Called on another thread than the request's loop, it joins the pieces that wait.
   [[nodiscard]] future<std::optional<bytes>> read();
 
   /// Empty until `read` has given the end.
@@ -66,9 +68,11 @@ class request_writer {
   future<void> write(chain piece);
   future<void> write(std::string_view piece) { return write(chain::copy_of(piece)); }
 
-  // After either of these the writer holds nothing, and ignores further calls.
+  // After either of these the writer holds nothing, and further calls have no effect.
 
-  void finish(headers trailers = {});
+  /// The future completes when all of the body has been sent, or fails as that of a `write` does. The body
+  /// goes whether or not it is awaited.
+  future<void> finish(headers trailers = {});
   void fail(const error& cause);
 
  private:

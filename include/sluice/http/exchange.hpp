@@ -38,6 +38,8 @@ class exchange {
 
   /// The next piece of the body, or nothing at its end. The client is read only as fast as this is called. A
   /// body that is cut short is an error. What is unread when the answer is complete is skipped.
+  ///
+  /// Called on another thread than the route's, it joins the pieces that wait.
   [[nodiscard]] future<std::optional<bytes>> read();
 
   /// The rest of the body. One that is over the limit is a `status_error` with 413.

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 
 #include <sluice/compression/decompressor.hpp>
+#include <sluice/compression/turn_budget.hpp>
 #include <sluice/http/messages.hpp>
 
 namespace sluice::http {
@@ -40,7 +40,7 @@ class request_decompressor final : public reader<request_head&&, bytes, body_end
   request_decompressor_options options_;
   std::optional<compression::decompressor> decompressor_;  // Only inside a compressed body.
   std::uint64_t body_size_ = 0;
-  std::size_t passed_in_turn_ = 0;
+  compression::turn_budget budget_;
   std::uint32_t number_ = 0;
   bool has_refused_ = false;
 };
