@@ -91,7 +91,7 @@ class client_attempt final : public reader<response_head&&, bytes, body_end>, pu
   // The timeouts (client_attempt_clock.cpp).
   void note_progress() { progress_ = ctx_->loop().now(); }
   std::optional<awaited_step> what_is_awaited() const;
-  void check_time(bool is_second_look = false);
+  void check_time();
 
   std::unique_ptr<channel_loan> loan_;  // Null once it is over.
   request_head head_;

@@ -19,7 +19,7 @@ std::optional<client_attempt::awaited_step> client_attempt::what_is_awaited() co
 }
 
 /// The kernel can hold much of a body for a slow server, and only a look shows that it still moves.
-void client_attempt::check_time(bool is_second_look) {
+void client_attempt::check_time() {
   const std::optional<awaited_step> step = what_is_awaited();
   if ((output_ && output_->has_moved(ctx_->channel())) || !step) note_progress();
 
@@ -27,9 +27,6 @@ void client_attempt::check_time(bool is_second_look) {
   if (left > duration()) {
     const duration often = std::min(options_.head_timeout, options_.stall_timeout) / 4;
     alarm_ = ctx_->schedule(std::min(left, often), [this] { check_time(); });
-  } else if (!is_second_look) {
-    // After a long turn, input may be waiting. The loop polls once more.
-    alarm_ = ctx_->schedule({}, [this] { check_time(true); });
   } else {
     end(std::unexpected(error(std::errc::timed_out, step->doing, step->complaint)));
   }

@@ -85,7 +85,7 @@ TEST(http_client_stream, does_not_take_a_blocked_loop_for_a_silent_server) {
     far_end& end = s.server.accept();
     end.reply("HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\n");
     s.sim.sleep_for(1s);
-    one_loop.next().schedule(1s, [&] { s.sim.sleep_for(5min); });
+    one_loop.execute([&] { s.sim.sleep_for(5min); });
     s.sim.sleep_for(10s);
     end.send("a");
     EXPECT_EQ(body_of(page), "a");
