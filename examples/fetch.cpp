@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include <sluice/http.hpp>
+#include <sluice/http2.hpp>
 
 namespace {
 
@@ -26,7 +26,7 @@ void fetch(const std::string& url, const std::optional<std::string>& authorities
   http::connection_options connections;
   if (authorities) connections.tls.emplace(sluice::tls::client_options{.trust = authorities});
   sluice::loop_group loops(1);
-  const http::client web(loops, {}, connections);
+  const http::client web = sluice::http2::make_client(loops, {}, {.connections = connections});
 
   http::response_stream answer = web.open({"GET", url}).get();
   if (const int status = answer.head().status; status >= 400) {

@@ -60,8 +60,7 @@ bool is_status_line(std::string_view line) {
 /// A fold behind one of these could change what the codec has taken from it.
 bool is_read_by_the_codec(std::string_view line) {
   const auto is_named = [&](std::string_view name) { return starts_with_ignoring_case(line, name); };
-  return std::ranges::any_of(std::array{"Content-Length:", "Transfer-Encoding:", "Connection:", "Upgrade:",
-                                        "Host:", "Expect:", "Date:"},
+  return std::ranges::any_of(std::array{"Content-Length:", "Transfer-Encoding:", "Connection:", "Upgrade:"},
                              is_named);
 }
 

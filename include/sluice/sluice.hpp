@@ -4,12 +4,14 @@
 
 // IWYU pragma: begin_exports
 #include <sluice/base/log.hpp>
+#include <sluice/base/text.hpp>
 #include <sluice/bootstrap/client_bootstrap.hpp>
 #include <sluice/bootstrap/datagram_bootstrap.hpp>
 #include <sluice/bootstrap/pool.hpp>
 #include <sluice/bootstrap/reconnector.hpp>
 #include <sluice/bootstrap/server_bootstrap.hpp>
 #include <sluice/bootstrap/tunnel.hpp>
+#include <sluice/buffer/pooled_memory.hpp>
 #include <sluice/codec/delimiter_decoder.hpp>
 #include <sluice/codec/encoder.hpp>
 #include <sluice/codec/fixed_length_decoder.hpp>
@@ -22,6 +24,7 @@
 #include <sluice/handler/channel_group.hpp>
 #include <sluice/handler/connection_limit.hpp>
 #include <sluice/handler/event_logger.hpp>
+#include <sluice/handler/output_watch.hpp>
 #include <sluice/handler/packet_capture.hpp>
 #include <sluice/handler/rate_limit.hpp>
 #include <sluice/handler/subnet_filter.hpp>

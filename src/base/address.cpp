@@ -141,8 +141,15 @@ std::span<const std::uint8_t> address::ip() const noexcept {
 
 std::string address::host() const {
   if (!is_ip()) return {};
+  if (family_ == family::ipv4) {
+    // `inet_ntop` goes through `sprintf`, which costs a tenth of an HTTP request.
+    std::string dotted;
+    for (const std::uint8_t part : ip())
+      dotted.append(dotted.empty() ? "" : ".").append(std::to_string(part));
+    return dotted;
+  }
   std::array<char, INET6_ADDRSTRLEN> text{};
-  inet_ntop(family_ == family::ipv4 ? AF_INET : AF_INET6, ip_.data(), text.data(), text.size());
+  inet_ntop(AF_INET6, ip_.data(), text.data(), text.size());
   return text.data() + (scope_ == 0 ? "" : "%" + std::to_string(scope_));
 }
 

@@ -184,7 +184,7 @@ void head_parser::parse_status_line(std::string_view line) {
     return;
   }
   const std::uint8_t which = notable_bit({window.data() + start, colon - start});
-  if (kind == role::response) may_fold_ = which == 0;
+  if (kind == role::response) may_fold_ = (which & ~(notable::host | notable::expect | notable::date)) == 0;
   if (which == notable::host && kind == role::request && !facts_.has(notable::host) &&
       end_of_plain_host(window, colon + 1) == end) {
     facts_.notable |= notable::host;

@@ -71,7 +71,7 @@ result<endpoint> endpoint::parse(std::string_view host, int port) {
     return std::unexpected(
         error(std::errc::invalid_argument, "host '" + std::string(host) + "'", *objection));
   }
-  endpoint named(detail::lower_case(host), static_cast<std::uint16_t>(port));
+  endpoint named(to_lower(host), static_cast<std::uint16_t>(port));
   // Its text, such as "unix:80", would lead somewhere else.
   if (const result<address> other = address::parse(named.to_string()); other && !other->is_ip()) {
     return std::unexpected(

@@ -11,8 +11,6 @@ namespace sluice::detail {
 /// Without a final dot.
 inline constexpr std::size_t longest_host_name = 253;
 
-inline std::string lower_case(std::string_view name) { return to_lower(name); }
-
 inline std::string_view without_final_dot(std::string_view name) {
   return name.substr(0, name.size() - (name.ends_with('.') ? 1 : 0));
 }

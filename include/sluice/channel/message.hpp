@@ -33,6 +33,9 @@ template <class T>
 std::size_t size_hint_of(const T& message) {
   if constexpr (requires { std::size_t{message.size_hint()}; }) {
     return message.size_hint();
+  } else if constexpr (requires { std::size_t{message.ByteSizeLong()}; }) {
+    return message
+        .ByteSizeLong();  // A class that protoc has made, whose `size` could be a field of the peer's.
   } else if constexpr (requires { std::size_t{message.size()}; }) {
     return message.size();
   } else {
