@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include <sluice/bootstrap/client_bootstrap.hpp>
@@ -7,9 +8,16 @@
 
 namespace sluice {
 
-/// Connects on `near`'s loop, and `join`s the two. Until then `near` reads nothing. It fails if the connect
-/// does, and the connect is given up if it closes. Call it where `join` may be called.
-future<void> tunnel(const channel& near, const client_bootstrap& far, const endpoint& remote);
-future<void> tunnel(const channel& near, const client_bootstrap& far, std::string_view host_and_port);
+/// For a protocol whose client is told how the connect went. It is called once, unless `near` has closed, and
+/// what it writes to `near` goes ahead of all that is relayed. If it throws, both channels fail.
+using tunnel_answer = std::move_only_function<void(const result<channel>& far)>;
+
+/// Connects on `near`'s loop, and `join`s the two. Until then `near` reads nothing, and the connect is given
+/// up if it closes. If the connect fails, `near` fails too, or with an `answer` closes behind that. Call it
+/// where `join` may be called.
+future<void> tunnel(const channel& near, const client_bootstrap& far, const endpoint& remote,
+                    tunnel_answer answer = {});
+future<void> tunnel(const channel& near, const client_bootstrap& far, std::string_view host_and_port,
+                    tunnel_answer answer = {});
 
 }  // namespace sluice
