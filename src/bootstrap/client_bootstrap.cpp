@@ -1,8 +1,27 @@
 #include <sluice/bootstrap/client_bootstrap.hpp>
 
 #include "transport/connector.hpp"
+#include "transport/proxied.hpp"
 
 namespace sluice {
+namespace {
+
+/// Makes a request lead to the first proxy, and from each to the next.
+void divert(detail::connect_request& request, const std::vector<proxy_hop>& proxies) {
+  detail::check_proxied(request.remote);
+  request.behind_proxy = std::exchange(request.remote, proxies.front().server);
+  request.build = [proxies, destination = *request.behind_proxy,
+                   build = std::move(request.build)](pipeline& handlers) {
+    handlers.channel().set(remote_name, detail::proxied_name(destination));
+    for (std::size_t next = 1; const proxy_hop& each : proxies) {
+      each.add_handlers(handlers, next < proxies.size() ? proxies[next].server : destination);
+      ++next;
+    }
+    if (build) build(handlers);
+  };
+}
+
+}  // namespace
 
 client_bootstrap& client_bootstrap::pipeline(pipeline_builder build) {
   build_ = std::move(build);
@@ -47,6 +66,13 @@ client_bootstrap& client_bootstrap::local_address(const address& local) {
   return *this;
 }
 
+client_bootstrap& client_bootstrap::through(proxy_hop proxy) {
+  if (!proxy.add_handlers) throw error(std::errc::invalid_argument, "use a proxy", "it has no add_handlers");
+  if (!proxies_.empty()) detail::check_proxied(proxy.server);
+  proxies_.push_back(std::move(proxy));
+  return *this;
+}
+
 client_bootstrap client_bootstrap::on(event_loop& loop) const {
   client_bootstrap copy = *this;
   copy.loops_ = &loop;
@@ -75,16 +101,18 @@ future<channel> client_bootstrap::adopt(descriptor socket) const {
 
 future<channel> client_bootstrap::start(const endpoint& remote, std::unique_ptr<channel_driver> driver,
                                         std::optional<descriptor> adopted) const try {
-  return detail::connect_on(detail::loop_core::of(loops_->next()), {.remote = remote,
-                                                                    .local = local_,
-                                                                    .timeout = timeout_,
-                                                                    .attempt_delay = attempt_delay_,
-                                                                    .names = resolver_,
-                                                                    .socket = socket_,
-                                                                    .options = options_,
-                                                                    .build = build_,
-                                                                    .driver = std::move(driver),
-                                                                    .adopted = std::move(adopted)});
+  detail::connect_request request{.remote = remote,
+                                  .local = local_,
+                                  .timeout = timeout_,
+                                  .attempt_delay = attempt_delay_,
+                                  .names = resolver_,
+                                  .socket = socket_,
+                                  .options = options_,
+                                  .build = build_,
+                                  .driver = std::move(driver),
+                                  .adopted = std::move(adopted)};
+  if (!proxies_.empty() && !request.driver && !request.adopted) divert(request, proxies_);
+  return detail::connect_on(detail::loop_core::of(loops_->next()), std::move(request));
 } catch (...) {
   return failed_future<channel>(error::from_current_exception("connect " + remote.to_string()));
 }

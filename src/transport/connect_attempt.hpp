@@ -17,6 +17,7 @@ namespace sluice::detail {
 
 struct connect_request {
   endpoint remote;
+  std::optional<endpoint> behind_proxy = {};  ///< The destination, if `remote` is a proxy.
   address local = {};
   duration timeout = {};
   duration attempt_delay = {};

@@ -40,7 +40,7 @@ class connector final : public resident, public connect_attempt::listener {
     fail_on_exception([&] { open(attempt.make_channel()); });
   }
   void on_failed(const connect_attempt* /*attempt*/, const error& cause) override {
-    if (!in_handshake_) done_.set_error(cause);
+    if (!in_handshake_) fail(cause);
   }
 
  private:
@@ -49,7 +49,7 @@ class connector final : public resident, public connect_attempt::listener {
     try {
       if (!done_.is_done() && !in_handshake_) step();
     } catch (...) {
-      done_.set_error(error::from_current_exception("connect " + request_.remote.to_string()));
+      fail(error::from_current_exception("connect " + request_.remote.to_string()));
     }
   }
 
@@ -92,11 +92,18 @@ class connector final : public resident, public connect_attempt::listener {
   }
 
   void time_out() {
-    if (race_ && !in_handshake_) return (void)done_.set_error(race_->timeout_error());
+    if (race_ && !in_handshake_) return fail(race_->timeout_error());
     fail(std::make_error_code(std::errc::timed_out));
   }
 
-  void fail(std::error_code code) { done_.set_error(error(code, "connect " + request_.remote.to_string())); }
+  void fail(std::error_code code) { fail(error(code, "connect " + request_.remote.to_string())); }
+
+  /// A proxy that is down must not be taken for a destination that is.
+  void fail(const error& cause) {
+    if (!request_.behind_proxy || cause.exception()) return (void)done_.set_error(cause);
+    done_.set_error(error(cause.code(), "reach " + request_.behind_proxy->to_string() + " through a proxy",
+                          cause.message()));
+  }
 
   void end_attempts() {
     only_attempt_.reset();

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <sluice/base/address.hpp>
 #include <sluice/channel/channel_driver.hpp>
@@ -12,6 +13,7 @@
 #include <sluice/channel/message_stream.hpp>
 #include <sluice/channel/pipeline.hpp>
 #include <sluice/loop/loop_group.hpp>
+#include <sluice/transport/proxy_hop.hpp>
 #include <sluice/transport/resolver.hpp>
 #include <sluice/transport/socket_options.hpp>
 
@@ -46,6 +48,13 @@ class client_bootstrap {
 
   /// The address to connect from. Of a name's addresses, only those that it can reach are tried.
   client_bootstrap& local_address(const address& local);
+
+  /// Has each connect go to this proxy, and ask it for a tunnel to the destination, whose name the proxy
+  /// looks up. A further call adds a proxy that is reached through the earlier ones.
+  ///
+  /// The pipeline's handlers run inside the tunnel. Options, look-ups and the channel's addresses are those
+  /// of the connection to the first proxy. `adopt` uses none.
+  client_bootstrap& through(proxy_hop proxy);
 
   /// A copy whose connections live on `loop`.
   [[nodiscard]] client_bootstrap on(event_loop& loop) const;
@@ -93,6 +102,7 @@ class client_bootstrap {
   duration attempt_delay_ = std::chrono::milliseconds(250);
   std::shared_ptr<sluice::resolver> resolver_;
   address local_;
+  std::vector<proxy_hop> proxies_;
 };
 
 }  // namespace sluice

@@ -42,7 +42,8 @@ class endpoint {
 };
 
 /// The name, without a final dot, that a client's channel was connected to. It is set before the pipeline is
-/// built, and unset after a connect to an address.
+/// built, and unset after a connect to an address. Through a proxy it is the destination's name or IP
+/// address.
 inline const attribute<std::string> remote_name;
 
 }  // namespace sluice
