@@ -1,0 +1,115 @@
+#include <sluice/handler/tunnel_client.hpp>
+
+#include <algorithm>
+
+#include <sluice/channel/pipeline.hpp>
+
+#include "transport/proxied.hpp"
+
+namespace sluice {
+
+tunnel_client::tunnel_client(std::string_view protocol, endpoint destination, duration timeout,
+                             std::size_t max_answer)
+    : doing_(std::string(protocol) + " tunnel to " + destination.to_string()),
+      destination_(std::move(destination)),
+      timeout_(timeout),
+      max_answer_(max_answer) {
+  detail::check_proxied(destination_);
+  if (timeout_ <= duration() || max_answer_ == 0) {
+    throw error(std::errc::invalid_argument, "use a proxy",
+                "its timeout and limit must be above 0; duration::max() turns the timeout off");
+  }
+}
+
+void tunnel_client::on_added(context& ctx) { ctx.begin_handshake(); }
+
+void tunnel_client::on_active(context& ctx) {
+  if (state_ != state::asking) return;
+  try {
+    ctx.schedule(timeout_, [this, &ctx] {
+      give_up(ctx, error(std::errc::timed_out, "", "the proxy has not answered"));
+    });
+    ask(ctx);
+  } catch (...) {
+    give_up(ctx, error::from_current_exception(""));
+  }
+}
+
+void tunnel_client::on_read(context& ctx, bytes input) {
+  if (state_ == state::given_up) return;
+  input_ = input_.empty() ? std::move(input) : bytes(std::move(buffer(std::move(input_)).write(input)));
+  try {
+    if (state_ != state::asking || read_answers(ctx) != progress::stands) return;
+  } catch (...) {
+    return give_up(ctx, error::from_current_exception(""));
+  }
+  if (state_ == state::asking) open(ctx);
+}
+
+tunnel_client::progress tunnel_client::read_answers(context& ctx) {
+  while (!input_.empty() && state_ == state::asking) {
+    // Otherwise an answer over the limit would pass whenever it came in one read.
+    const std::size_t offered = std::min(input_.size(), max_answer_);
+    bytes window = input_.slice(0, offered);
+    const progress reached = read_answer(ctx, window);
+    input_.skip(offered - window.size());
+    if (reached == progress::stands) return reached;
+    if (window.size() == max_answer_)
+      throw error(errc::too_long, "", "the proxy's answer is over " + std::to_string(max_answer_) + " bytes");
+    if (window.size() == offered) break;
+  }
+  input_.shrink_to_fit();
+  return progress::goes_on;
+}
+
+void tunnel_client::on_input_closed(context& ctx) {
+  give_up(ctx, error(std::errc::connection_reset, "", "the proxy closed the connection"));
+}
+
+void tunnel_client::on_write(context& ctx, chain&& data) {
+  if (state_ == state::standing) return ctx.write(std::move(data));
+  if (state_ == state::given_up) return;
+  if (held_.empty() || !std::holds_alternative<chain>(held_.back())) held_.emplace_back(chain());
+  held_size_ += data.size();
+  std::get<chain>(held_.back()).append_compactly(std::move(data));
+  ctx.set_held_bytes(held_size_);
+}
+
+void tunnel_client::on_write(context& ctx, output_mark mark) {
+  // A half-close waits even if nothing was written, because the destination may still have something to say.
+  const bool is_half_close = mark.ends_output() && !mark.ends_input();
+  const bool must_wait = state_ == state::releasing || (state_ == state::asking && is_half_close);
+  if (must_wait || !held_.empty()) return (void)held_.emplace_back(std::move(mark));
+  if (state_ == state::asking && mark.ends_input()) state_ = state::given_up;
+  ctx.pass_mark(std::move(mark));
+}
+
+void tunnel_client::on_removed(context& ctx) {
+  give_up(ctx, error(std::errc::operation_canceled, "", "its handler was removed"));
+}
+
+void tunnel_client::open(context& ctx) {
+  ctx.channel().set(remote_name, detail::proxied_name(destination_));
+  // A write or a mark can call back into this handler, and what that adds waits its turn.
+  state_ = state::releasing;
+  while (!held_.empty()) {
+    std::variant<chain, output_mark> oldest = std::move(held_.front());
+    held_.pop_front();
+    auto* const data = std::get_if<chain>(&oldest);
+    data != nullptr ? ctx.write(std::move(*data)) : ctx.pass_mark(std::move(std::get<output_mark>(oldest)));
+  }
+  state_ = state::standing;
+  ctx.pipeline().remove(ctx);
+  if (!input_.empty()) ctx.pass(std::move(input_));
+}
+
+void tunnel_client::give_up(context& ctx, const error& cause) {
+  if (state_ != state::asking || ctx.channel().state() == channel_state::closed) return;
+  state_ = state::given_up;
+  const error failure(cause.code(), doing_, cause.message());
+  ctx.fail(failure);  // First, so that a handler which answers errors with a close cannot hide it.
+  ctx.pass_error(failure);
+  ctx.abort();  // The proxy is owed nothing, and the connect must not wait for it.
+}
+
+}  // namespace sluice
