@@ -218,5 +218,25 @@ TEST(tunnel_with_an_answer, writes_that_ahead_of_a_far_end_that_speaks_first_or_
   });
 }
 
+TEST(a_slow_tunnel, keeps_the_end_of_a_secure_clients_input_behind_its_data) {
+  with_network([](simulation& sim, network& net) {
+    net.serve("10.0.0.1:80", repeat_lines);
+    net.serve_securely("10.0.2.1:443", "10.0.2.1",
+                       [&](pipeline& p) { tunnel(p.channel(), net.client({}), "10.0.0.1:80"); });
+    sim.partition("127.0.0.1", "10.0.0.1");
+    journal heard;
+    const auto say_all_at_once = [&](pipeline& p) {
+      p.add(tls::codec(network::trusting())).add(line_codec()).add(collector(heard));
+      p.channel().write("early");
+      p.channel().shutdown_output();
+    };
+    const channel client = net.client({}).pipeline(say_all_at_once).connect("10.0.2.1:443").get();
+    sim.sleep_for(500ms);
+    sim.heal("127.0.0.1", "10.0.0.1");
+    EXPECT_TRUE(client.closed().wait());
+    EXPECT_THAT(heard, ElementsAre("early", "FIN"));
+  });
+}
+
 }  // namespace
 }  // namespace sluice::test::through_test

@@ -8,8 +8,9 @@
 
 namespace sluice {
 
-/// For a protocol whose client is told how the connect went. It is called once, unless `near` has closed, and
-/// what it writes to `near` goes ahead of all that is relayed. If it throws, both channels fail.
+/// For a protocol whose client is told how the connect went. It is called once on `near`'s loop, unless
+/// `near` has closed, and what it writes there goes ahead of all that is relayed. If it throws, both channels
+/// fail.
 using tunnel_answer = std::move_only_function<void(const result<channel>& far)>;
 
 /// Connects on `near`'s loop, and `join`s the two. Until then `near` reads nothing, and the connect is given
