@@ -16,10 +16,20 @@ proxy_hop draw_proxy(input& in) {
   return http::proxy("http://p.test", {.user = user, .max_head = 16 + draw_limit(in)});
 }
 
+/// Takes the socket's place, since a failure aborts, and what an abort drops depends on the splits.
+struct output_log final : writer<chain> {
+  explicit output_log(results& runs) : runs(&runs) { runs.emplace_back(); }
+  void on_write(context& /*ctx*/, chain data) override { runs->back() += data.to_string(); }
+
+  results* runs;
+};
+
 const target tunnels_target([](input& in) {
   std::vector<proxy_hop> proxies{draw_proxy(in)};
   if (in.ConsumeBool()) proxies.push_back(draw_proxy(in));
+  results written;
   const testing::decoded_stream whole = decode_stream(in, [&](pipeline& p) {
+    p.add(output_log(written));
     for (const proxy_hop& each : proxies) each.add_handlers(p, *endpoint::parse("a.test:1"));
     p.add([](context& ctx, bytes data) {
       for (const char each : data.view()) ctx.pass(std::string(1, each));
@@ -27,13 +37,14 @@ const target tunnels_target([](input& in) {
     p.channel().write("<early>");
   });
 
+  check_equal(written, results(written.size(), written.front()));
   // The results leave out a connection that has ended, as they do a reset.
-  if (!whole.sent.contains("<early>"))
+  if (!written.front().contains("<early>"))
     return check(whole.results.empty() ||
                  (whole.results.size() == 1 && whole.results[0].starts_with("error: ")));
   std::string delivered;
   for (const std::string& each : whole.results) delivered += each;
-  check(whole.sent.ends_with("<early>") && whole.stream.ends_with(delivered));
+  check(written.front().ends_with("<early>") && whole.stream.ends_with(delivered));
 });
 
 }  // namespace

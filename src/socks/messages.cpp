@@ -39,13 +39,13 @@ reply reply::to_connect(const result<channel>& outcome) {
     const address from = outcome->local_address();
     return from.is_ip() ? reply{.bound = endpoint(from)} : reply();
   }
-  const auto known =
+  const auto* const known =
       std::ranges::find_if(meanings, [&](const meaning& each) { return outcome.error() == each.cause; });
   return {.code = known != meanings.end() ? known->code : reply_code::general_failure};
 }
 
 error refusal(reply_code code) {
-  const auto known = std::ranges::find(meanings, code, &meaning::code);
+  const auto* const known = std::ranges::find(meanings, code, &meaning::code);
   if (known != meanings.end()) return {known->cause, "", "the proxy reports " + std::string(known->text)};
   return {std::errc::connection_aborted, "",
           "the proxy reports the unknown code " + std::to_string(std::to_underlying(code))};

@@ -26,8 +26,9 @@ TEST(socks_client_codec, reads_each_answer_and_what_follows_at_any_split) {
                                       {name_bytes("relay.test"), "relay.test:443"},
                                       {name_bytes(""), "0.0.0.0:0"},
                                       {name_bytes("unix:/none"), "0.0.0.0:0"}}) {
-    EXPECT_THAT(check_splits(asking_for(socks::command::connect), logged_in + "\5\0\0"s + encoded + "hi"),
-                ElementsAre("method 2", "accepted", "reply 0 "s + text, "h", "i"));
+    EXPECT_THAT(
+        check_splits(asking_for(socks::command::connect), in_a_row({logged_in, "\5\0\0"s, encoded, "hi"})),
+        ElementsAre("method 2", "accepted", "reply 0 "s + text, "h", "i"));
   }
 }
 

@@ -42,8 +42,9 @@ TEST(socks_tunnel, sends_the_password_only_if_the_proxy_chooses_that) {
 TEST(socks_tunnel, delivers_what_follows_the_reply_at_any_split) {
   for (const std::string& verdict : {"\1\0"s, "\5\0"s}) {
     for (const std::string& bound : {ipv4_bytes, ipv6_bytes, name_bytes("relay.test"), name_bytes("")}) {
-      EXPECT_THAT(check_splits(tunnel_to("db.test:443", as_ada), "\5\2" + verdict + "\5\0\0"s + bound + "hi"),
-                  ElementsAre("h", "i"));
+      EXPECT_THAT(
+          check_splits(tunnel_to("db.test:443", as_ada), in_a_row({"\5\2", verdict, "\5\0\0"s, bound, "hi"})),
+          ElementsAre("h", "i"));
     }
   }
 }

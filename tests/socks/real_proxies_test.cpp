@@ -86,7 +86,8 @@ class echo_trip {
     client.pipeline([&](pipeline& p) {
       if (port == secure_port) p.add(tls::codec(trusting_context()));
       p.add([&all_back, size = sent.size(), back = std::string()](context& /*ctx*/, bytes data) mutable {
-        if ((back += data.view()).size() == size) all_back.set_value(back);
+        back += data.view();
+        if (back.size() == size) all_back.set_value(back);
       });
       p.channel().write(sent);
     });

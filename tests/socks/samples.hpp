@@ -36,6 +36,12 @@ inline std::string name_bytes(const std::string& name) {
 
 inline std::string reply_bytes(int code) { return "\5"s + static_cast<char>(code) + "\0\1\0\0\0\0\0\0"s; }
 
+inline std::string in_a_row(std::initializer_list<std::string_view> parts) {
+  std::string all;
+  for (const std::string_view each : parts) all += each;
+  return all;
+}
+
 inline endpoint at(std::string_view where) { return endpoint::parse(where).value(); }
 
 }  // namespace sluice::test

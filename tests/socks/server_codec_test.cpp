@@ -21,7 +21,7 @@ TEST(socks_server, reads_each_kind_of_address_and_what_follows_at_any_split) {
                                       {name_bytes("Db.Test."), "db.test.:443"},
                                       {name_bytes("10.0.0.7"), "10.0.0.7:443"},
                                       {name_bytes("fd00::1"), "[fd00::1]:443"}}) {
-    EXPECT_THAT(check_splits(agree_to_all, plain_greeting + (connect_start + encoded) + "hi"),
+    EXPECT_THAT(check_splits(agree_to_all, in_a_row({plain_greeting, connect_start, encoded, "hi"})),
                 ElementsAre("greeting 0", "request 1 "s + text, "h", "i"));
   }
 }
@@ -39,9 +39,9 @@ TEST(socks_server, takes_the_longest_login_and_the_shortest) {
   for (const std::string& text : {std::string(255, 'x'), std::string()}) {
     const std::string field = static_cast<char>(text.size()) + text;
     embedded_channel server(agree_to_all);
-    server.receive("\5\1\2\1" + (field + field));
+    server.receive(in_a_row({"\5\1\2\1", field, field}));
     EXPECT_EQ(server.next_read<std::string>(), "greeting 2");
-    EXPECT_EQ(server.next_read<std::string>(), "login " + text + " " + text);
+    EXPECT_EQ(server.next_read<std::string>(), in_a_row({"login ", text, " ", text}));
   }
 }
 
@@ -108,7 +108,7 @@ TEST(socks_server, refuses_an_address_that_is_no_host_in_the_protocols_way) {
   }
   for (const auto& [encoded, code] : cases) {
     embedded_channel server(agree_to_all);
-    server.receive(plain_greeting + (connect_start + encoded));
+    server.receive(in_a_row({plain_greeting, connect_start, encoded}));
     EXPECT_EQ(server.sent(), plain_choice + reply_bytes(code)) << encoded;
     EXPECT_EQ(server.sent_end(), output_end::fin);
     EXPECT_EQ(code_of(server.next_error()), errc::malformed);
