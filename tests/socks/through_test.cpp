@@ -147,6 +147,24 @@ TEST(through_a_proxy, the_http_client_speaks_tls_inside_the_tls_of_an_https_prox
   });
 }
 
+TEST(through_a_proxy, tls_to_the_proxy_does_not_pass_for_tls_to_the_destination) {
+  with_network([](simulation& /*sim*/, network& net) {
+    net.serve("10.0.0.1:80", repeat_lines);
+    net.serve_securely("10.0.0.1:443", "db.test", repeat_lines);
+    net.serve_securely("10.0.1.2:443", "10.0.1.2", http_gateway(net.onwards));
+    client_bootstrap client = net.client({http::proxy("https://10.0.1.2", {}, network::trusting())});
+    EXPECT_FALSE(client.connect("db.test:80").get().get(tls::negotiated));
+
+    std::string chosen_for;
+    const auto note_server = [&](pipeline& p) { chosen_for = p.channel().get(tls::negotiated)->server_name; };
+    client.pipeline([&](pipeline& p) {
+      p.add(tls::codec(network::trusting())).add(tls::by_protocol({{"", note_server}}));
+    });
+    client.connect("db.test:443").get();
+    EXPECT_EQ(chosen_for, "db.test");
+  });
+}
+
 TEST(through_a_proxy, each_failure_of_the_proxys_connect_comes_back_with_its_cause) {
   with_network([](simulation& sim, network& net) {
     net.serve("10.0.0.2:80", repeat_lines);
