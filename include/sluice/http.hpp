@@ -6,6 +6,7 @@
 #include <sluice/http/aggregator.hpp>
 #include <sluice/http/client.hpp>
 #include <sluice/http/client_codec.hpp>
+#include <sluice/http/client_tunnel.hpp>
 #include <sluice/http/cookie.hpp>
 #include <sluice/http/cors.hpp>
 #include <sluice/http/date.hpp>

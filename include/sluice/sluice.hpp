@@ -29,6 +29,7 @@
 #include <sluice/handler/rate_limit.hpp>
 #include <sluice/handler/subnet_filter.hpp>
 #include <sluice/handler/timeouts.hpp>
+#include <sluice/handler/tunnel_client.hpp>
 #include <sluice/loop/combinators.hpp>
 #include <sluice/loop/loop_local.hpp>
 #include <sluice/loop/signal_trap.hpp>

@@ -196,9 +196,10 @@ void channel_core::drop_held() {
 
 void channel_core::pass_input_end(context* from) {
   input_end mark;
-  // A pipeline that is between two protocols is empty, and its next handlers must get the end too.
-  if (handlers_.live_after(nullptr) == nullptr && input_is_impeded_ && hold_or_drop(from, refer_to(mark)))
-    return;
+  // A pipeline that is between two protocols has nothing behind `from`, and its next handlers must get the
+  // end too.
+  const bool awaits_reader = handlers_.live_after(from) == nullptr && (from == nullptr || !from->is_bridge_);
+  if (awaits_reader && input_is_impeded_ && hold_or_drop(from, refer_to(mark))) return;
   while (context* next = handlers_.live_after(from)) {
     if (input_is_impeded_ && hold_or_drop(from, refer_to(mark))) return;
     call_one(*next, hook::input_closed);

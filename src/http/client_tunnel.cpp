@@ -66,7 +66,7 @@ proxy_hop proxy(std::string_view url, tunnel_options options, std::optional<tls:
 
   auto add_handlers = [tls = std::move(tls), host = where->host(), options = std::move(options)](
                           pipeline& handlers, const endpoint& destination) {
-    if (tls) handlers.add(sluice::tls::codec(*tls, host));
+    if (tls) handlers.add(sluice::tls::codec::to_proxy(*tls, host));
     handlers.add(client_tunnel(destination, options));
   };
   return {.server = where->destination(), .add_handlers = std::move(add_handlers)};

@@ -36,6 +36,12 @@ codec codec::or_plain(const server_context& server, duration silence) {
   return made;
 }
 
+codec codec::to_proxy(const client_context& client, std::string name) {
+  codec made(client, std::move(name));
+  made.connection_->hide_session();
+  return made;
+}
+
 codec::codec(codec&& other) noexcept : connection_(std::move(other.connection_)) {}
 codec::~codec() = default;
 

@@ -21,6 +21,7 @@ class connection {
       : opening_(std::make_unique<opening>(std::move(make_engine), handshake_timeout)) {}
 
   void allow_plain(duration silence) { opening_->silence = silence; }
+  void hide_session() { opening_->tells_session = false; }
   void offer(std::string protocols) {
     if (opening_) opening_->protocols = std::move(protocols);
   }
@@ -60,6 +61,7 @@ class connection {
     timer deadline;
     subscription identity_found;
     buffer first_bytes;
+    bool tells_session = true;
   };
 
   /// Exists only while OpenSSL cannot encrypt.

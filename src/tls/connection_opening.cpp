@@ -70,10 +70,11 @@ void connection::shake_hands(context& ctx, bytes input) {
   if (*reached != engine::progress::done) return ctx.unread(std::move(input));
 
   const session settled = engine_->settled();
-  ctx.channel().set(negotiated, settled);
+  const bool tells_session = opening_->tells_session;
+  if (tells_session) ctx.channel().set(negotiated, settled);
   release_held(ctx, state::secure);
   if (state_ != state::secure) return;
-  if (ctx.channel().is_open()) ctx.pass_event(settled);
+  if (tells_session && ctx.channel().is_open()) ctx.pass_event(settled);
   ctx.end_handshake();
   if (!input.empty()) read(ctx, std::move(input));
 }

@@ -66,6 +66,7 @@ CONSTANTS = {
     "Unread bytes of a request's": ("src/http/body_queue.cpp", r"most_unread = (.*);"),
     "Unread pieces of such": ("src/http/body_queue.cpp", r"most_pieces = (.*);"),
     "Any protobuf message": ("include/sluice/protobuf/options.hpp", r"longest_message = (.*);"),
+    "Bytes of a SOCKS5 message": ("src/socks/wire.hpp", r"longest_message = (.*);"),
 }
 
 NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "simulation_options::time_limit",

@@ -33,6 +33,10 @@ class codec final : public reader<bytes, any_message>, public writer<chain&&, ou
   /// if the client says nothing for that long. `tls::negotiated` tells the later handlers which it was.
   static codec or_plain(const server_context& server, duration silence = std::chrono::seconds(1));
 
+  /// For the way to a proxy, whose certificate must be for `name`. It sets no `tls::negotiated` and sends no
+  /// `session`, since the later handlers talk to the destination.
+  static codec to_proxy(const client_context& client, std::string name);
+
   codec(codec&& other) noexcept;
   ~codec() override;
 
