@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <sluice/bootstrap/call_errc.hpp>
 #include <sluice/bootstrap/pool_options.hpp>
 
 namespace sluice {
@@ -67,7 +68,9 @@ class lease {
   template <class Calling = Session, class... More>
   auto call(detail::request_of<Calling> request, More... more) {
     auto reply = static_cast<Session*>(core_.session())->call(std::move(request), std::move(more)...);
-    core_.note_call([reply] { return reply.is_done() && reply.wait().has_value(); });
+    core_.note_call([reply] {
+      return reply.is_done() && (reply.wait() || reply.wait().error() == call_errc::error_reply);
+    });
     return reply;
   }
 

@@ -5,8 +5,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 
+#include <sluice/bootstrap/call_errc.hpp>
 #include <sluice/channel/handler.hpp>
 #include <sluice/handler/call_table.hpp>
 
@@ -26,6 +28,10 @@ struct call_options {
 
   /// Tells a message that the server sent unasked from a reply.
   std::function<bool(const Reply&)> is_push = {};
+
+  /// The text of a reply that reports an error. Its call fails with `call_errc::error_reply` and that
+  /// message.
+  std::function<std::optional<std::string>(const Reply&)> error_text = {};
 };
 
 /// Requests and their replies, on one connection. Any thread may use it, and copies share it.
@@ -83,7 +89,11 @@ class caller {
       if (!is_attached_ || (options.is_push && options.is_push(message)) || (options.reply_id && !id)) {
         return ctx.pass(std::move(message));
       }
-      static_cast<pending_reply&>(*shared_->table->take(id)).reply.set_value(std::move(message));
+      const std::optional<std::string> complaint =
+          options.error_text ? options.error_text(message) : std::nullopt;
+      const std::shared_ptr<detail::pending_call> answered = shared_->table->take(id);
+      if (complaint) return answered->fail(error(call_errc::error_reply, "", *complaint));
+      static_cast<pending_reply&>(*answered).reply.set_value(std::move(message));
     }
 
     void on_added(context& ctx) override {
