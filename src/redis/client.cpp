@@ -1,0 +1,85 @@
+#include <sluice/redis/client.hpp>
+
+#include <sluice/redis/codec.hpp>
+
+#include "redis/greeter.hpp"
+#include "redis/reply_sorter.hpp"
+
+namespace sluice::redis {
+namespace {
+
+std::optional<std::string> text_if_error(const value& reply) {
+  return reply.is_error() ? std::optional<std::string>(reply.text()) : std::nullopt;
+}
+
+/// Throws for invalid options now, and not in the pipeline of each connection.
+void check_options(const client_options& settings) {
+  (void)client_codec(settings.replies);
+  (void)detail::greeting_for(settings);
+}
+
+}  // namespace
+
+std::span<command> request::commands() noexcept {
+  if (auto* several = std::get_if<batch>(&content_)) return *several;
+  return {std::get_if<command>(&content_), 1};
+}
+
+std::size_t request::size_hint() const noexcept {
+  if (const auto* one = std::get_if<command>(&content_)) return one->size_hint();
+  std::size_t total = 0;
+  for (const command& each : *std::get_if<batch>(&content_)) total += sizeof(command) + each.size_hint();
+  return total;
+}
+
+client::client(pipeline& handlers, const client_options& options)
+    : calls_({.max_calls = options.max_calls, .error_text = text_if_error}),
+      channel_(handlers.channel()),
+      timeout_(options.timeout) {
+  batch greeting = detail::greeting_for(options);
+  handlers.add(client_codec(options.replies));
+  if (!greeting.empty()) handlers.add(detail::greeter(std::move(greeting)));
+  handlers.add(detail::reply_sorter(options.version)).add(calls_.handler());
+}
+
+future<value> client::call(request asked, duration timeout) const {
+  if (asked.commands().empty()) return completed_future<value>(value::array({}));
+  for (const command& each : asked.commands()) {
+    const std::string_view objection = !may_subscribe_ && detail::as_subscription(each) != nullptr
+                                           ? "a pool's connections cannot subscribe"
+                                           : detail::objection_to(each);
+    if (!objection.empty()) return failed_future<value>(error(std::errc::not_supported, "call", objection));
+  }
+  return calls_.call(std::move(asked), timeout);
+}
+
+future<client> connect(client_bootstrap bootstrap, std::string_view host_and_port, client_options settings,
+                       pipeline_builder for_pushes) try {
+  check_options(settings);
+  const auto made = std::make_shared<std::optional<client>>();
+  bootstrap.extend_pipeline(
+      [made, settings = std::move(settings), for_pushes = std::move(for_pushes)](pipeline& handlers) {
+        made->emplace(handlers, settings);
+        if (for_pushes) for_pushes(handlers);
+      });
+  return bootstrap.connect(host_and_port).then([made](const channel& /*its*/) { return **made; });
+} catch (...) {
+  return failed_future<client>(error::from_current_exception("connect"));
+}
+
+pool<client> make_pool(const client_bootstrap& bootstrap, std::string host_and_port, client_options settings,
+                       const pool_options& bounds) {
+  check_options(settings);
+  pool_hooks<client> hooks;
+  hooks.make_session = [settings = std::move(settings)](pipeline& handlers, const std::string& /*key*/) {
+    client made(handlers, settings);
+    made.may_subscribe_ = false;
+    return made;
+  };
+  hooks.check = [](const channel& /*its*/, client& session) {
+    return session.call("PING").then([](const value& /*pong*/) {});
+  };
+  return {bootstrap, std::move(host_and_port), bounds, std::move(hooks)};
+}
+
+}  // namespace sluice::redis

@@ -1,0 +1,96 @@
+#include <sluice/redis/command.hpp>
+
+#include <cstring>
+
+#include "redis/syntax.hpp"
+
+namespace sluice::redis {
+namespace {
+
+bool is_line_end(const char* place) noexcept { return std::memcmp(place, "\r\n", 2) == 0; }
+
+/// Reads a line such as "$5\r\n", and moves `next` behind it. It knows only the one way to write each count.
+[[gnu::always_inline]] inline bool read_count(const char*& next, const char* end, char type,
+                                              std::size_t& count) noexcept {
+  constexpr std::ptrdiff_t most_digits = 18;
+  const auto digit_at = [](const char* place) { return static_cast<unsigned char>(*place - '0'); };
+  if (end - next < 4 || next[0] != type || digit_at(next + 1) > 9) return false;
+  count = digit_at(next + 1);
+  const char* place = next + 2;
+  for (; !is_line_end(place); ++place) {
+    if (digit_at(place) > 9 || count == 0 || end - place < 3 || place - next > most_digits) return false;
+    count = (count * 10) + digit_at(place);
+  }
+  next = place + 2;
+  return true;
+}
+
+}  // namespace
+
+command::command(detail::encoded_command checked) { take_from(checked.wire, SIZE_MAX, SIZE_MAX); }
+
+command& command::operator=(command other) noexcept {
+  wire_ = std::move(other.wire_);
+  size_ = other.size_;
+  few_ = other.few_;
+  many_ = std::move(other.many_);
+  return *this;
+}
+
+bool command::take_from(bytes& input, std::size_t most_words, std::size_t most_bytes) {
+  const char* next = input.data();
+  const char* const end = next + std::min(input.size(), most_bytes);
+  std::size_t count = 0;
+  size_ = 0;
+  if (!read_count(next, end, '*', count) || count == 0 || count > most_words) return false;
+  if (count > few_.size()) many_.resize(count);
+  for (std::string_view& word : std::span(count > few_.size() ? many_.data() : few_.data(), count)) {
+    std::size_t length = 0;
+    if (!read_count(next, end, '$', length) || static_cast<std::size_t>(end - next) < length + 2 ||
+        !is_line_end(next + length))
+      return false;
+    word = {next, length};
+    next += length + 2;
+  }
+  wire_ = input.take(static_cast<std::size_t>(next - input.data()));
+  size_ = count;
+  return true;
+}
+
+bytes command::share(std::size_t index) const {
+  const std::string_view word = (*this)[index];
+  return wire_.slice(static_cast<std::size_t>(word.data() - wire_.data()), word.size());
+}
+
+std::string command::to_string() const {
+  std::string text;
+  for (const std::string_view word : words()) text += (text.empty() ? "" : " ") + detail::quoted(word);
+  return text;
+}
+
+void command::throw_no_word(std::size_t index) const {
+  throw error(errc::out_of_bounds, "read word " + std::to_string(index) + " of a command",
+              "it has " + std::to_string(size_));
+}
+
+namespace detail {
+
+/// The first header is known last, so room for it stays free at the front.
+void command_builder::add_text(std::string_view text) {
+  const std::size_t front = count_++ == 0 ? longest_header : 0;
+  wire_.reserve(front + longest_header + text.size() + line_end.size());
+  wire_.commit(front);
+  wire_.write(header('$', text.size()).view()).write(text).write(line_end);
+}
+
+encoded_command command_builder::finish() && {
+  if (count_ == 0) return {};
+  const header first('*', count_);
+  wire_.skip(longest_header - first.view().size());
+  for (std::size_t offset = 0; const char each : first.view())
+    wire_.set<std::uint8_t>(offset++, static_cast<std::uint8_t>(each));
+  return {std::move(wire_)};
+}
+
+}  // namespace detail
+}  // namespace sluice::redis

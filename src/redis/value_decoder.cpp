@@ -1,0 +1,103 @@
+#include <sluice/redis/decoders.hpp>
+
+#include "redis/syntax.hpp"
+
+namespace sluice::redis {
+namespace {
+
+/// Builds the value of a message that the scanner has passed, and so checks nothing.
+class value_builder {
+ public:
+  explicit value_builder(bytes message) noexcept : rest_(std::move(message)) {}
+
+  value take_value() {
+    std::vector<value> attributes;
+    while (rest_[0] == '|') {
+      for (std::size_t left = 2 * count_in(take_line()); left != 0; --left)
+        attributes.push_back(take_value());
+    }
+    if (attributes.empty()) return take_content();
+    return take_content().with_attributes(std::move(attributes));
+  }
+
+ private:
+  static std::size_t count_in(std::string_view text) { return static_cast<std::size_t>(*to_integer(text)); }
+
+  value take_content() {
+    const char type = rest_[0];
+    const std::string_view text = take_line();
+    switch (type) {
+      case '+': return value::simple(text);
+      case '-': return value::error(text);
+      case ':': return *detail::parse_integer(text);
+      case ',': return *detail::parse_real(text);
+      case '(': return value::big_number(text);
+      case '#': return text == "t";
+      case '_': return {};
+      case '$': return take_bulk_string(text);
+      case '!': return value::bulk_error(take_body(text).view());
+      case '=': return verbatim_in(take_body(text).view());
+      case '*': return text == "-1" ? value::null_array() : value::array(take_elements(text, 1));
+      case '~': return value::set(take_elements(text, 1));
+      case '%': return value::map(take_elements(text, 2));
+      default: return value::push(take_elements(text, 1));
+    }
+  }
+
+  static value verbatim_in(std::string_view body) {
+    return value::verbatim(body.substr(detail::format_size + 1), body.substr(0, detail::format_size));
+  }
+
+  value take_bulk_string(std::string_view length) {
+    if (length == "-1") return {};
+    if (length != "?") return take_body(length);
+    buffer joined;
+    while ((length = take_line()) != "0") joined.write(take_body(length));
+    return bytes(std::move(joined));
+  }
+
+  std::vector<value> take_elements(std::string_view count, std::size_t for_each) {
+    std::vector<value> elements;
+    if (count == "?") {
+      while (rest_[0] != '.') elements.push_back(take_value());
+      take_line();
+    } else {
+      const std::size_t total = for_each * count_in(count);
+      elements.reserve(total);
+      while (elements.size() < total) elements.push_back(take_value());
+    }
+    return elements;
+  }
+
+  /// Without its type and its ending.
+  std::string_view take_line() {
+    const std::string_view line = rest_.view().substr(0, rest_.find('\r'));
+    rest_.skip(line.size() + detail::line_end.size());
+    return line.substr(1);
+  }
+
+  bytes take_body(std::string_view length) {
+    bytes body = rest_.take(count_in(length));
+    rest_.skip(detail::line_end.size());
+    return body;
+  }
+
+  bytes rest_;
+};
+
+}  // namespace
+
+value_decoder::value_decoder(const decoder_options& limits)
+    : decoder(detail::scanner::most_input(limits)), scanner_(detail::scanner::grammar::values, limits) {}
+
+decoded<value> value_decoder::decode(bytes& input) {
+  const result<std::size_t> size = scanner_.scan(input);
+  if (!size) return size.error();
+  if (*size == 0) return need_more;
+  bytes message = input.take(*size);
+  // Replies are kept, often on other threads. The shortest are copied into their values anyway.
+  if (message.size() > detail::longest_header) message.shrink_to_fit();
+  return value_builder(std::move(message)).take_value();
+}
+
+}  // namespace sluice::redis
