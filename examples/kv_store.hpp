@@ -1,0 +1,125 @@
+#pragma once
+
+// The keys of `kv`. All loops share them, in shards that have a lock each.
+
+#include <array>
+#include <bit>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include <sluice/sluice.hpp>
+
+namespace kv {
+
+/// Lets a map of strings be searched with a view.
+struct text_hash {
+  using is_transparent = void;
+  std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
+};
+
+template <class Value>
+using text_map = std::unordered_map<std::string, Value, text_hash, std::equal_to<>>;
+
+class store {
+ public:
+  static constexpr sluice::time_point never = sluice::time_point::max();
+
+  struct item {
+    std::string text;
+    sluice::time_point deadline = never;
+    sluice::timer expiry;
+  };
+
+  /// The sole use of some keys, so that a command is atomic. Items last as long as it does.
+  class access {
+   public:
+    /// Locks in one order, so that two commands cannot wait for each other.
+    access(store& all, std::span<const std::string_view> keys) : all_(all) {
+      for (const std::string_view key : keys) locked_ |= 1U << shard_of(key);
+      for_each_lock([](std::mutex& each) { each.lock(); });
+    }
+    access(store& all, std::string_view key) : access(all, std::span(&key, 1)) {}
+    access(const access&) = delete;
+    access& operator=(const access&) = delete;
+    ~access() {
+      for_each_lock([](std::mutex& each) { each.unlock(); });
+    }
+
+    /// Null if there is none, or its time is up though its timer has not run yet.
+    item* find(std::string_view key) {
+      text_map<item>& items = items_with(key);
+      const auto found = items.find(key);
+      if (found == items.end()) return nullptr;
+      if (found->second.deadline == never || found->second.deadline > now()) return &found->second;
+      erase(items, found);
+      return nullptr;
+    }
+
+    /// For a key that `find` has not found.
+    item& add(std::string_view key) { return items_with(key).try_emplace(std::string(key)).first->second; }
+
+    bool remove(std::string_view key) {
+      if (find(key) == nullptr) return false;
+      erase(items_with(key), items_with(key).find(key));
+      return true;
+    }
+
+    /// Each key that expires has a timer, so its memory is freed whether or not anybody asks for it.
+    void set_deadline(std::string_view key, item& its, sluice::time_point deadline) {
+      if (deadline == its.deadline) return;
+      its.deadline = deadline;
+      std::exchange(its.expiry, {}).cancel();
+      if (deadline == never) return;
+      its.expiry = sluice::executor::current()->schedule(
+          deadline - now(), [&all = all_, key = std::string(key)] { access(all, key).find(key); });
+    }
+
+   private:
+    static sluice::time_point now() { return sluice::executor::current()->now(); }
+
+    static void erase(text_map<item>& items, text_map<item>::iterator place) {
+      place->second.expiry.cancel();
+      items.erase(place);
+      if (items.bucket_count() > 1024 + (8 * items.size())) items.rehash(0);
+    }
+
+    text_map<item>& items_with(std::string_view key) {
+      const auto only = static_cast<std::size_t>(std::countr_zero(locked_));
+      return all_.shards_[locked_ >> only == 1 ? only : shard_of(key)].items;
+    }
+
+    void for_each_lock(auto act) {
+      for (unsigned left = locked_; left != 0; left &= left - 1)
+        act(all_.shards_[static_cast<std::size_t>(std::countr_zero(left))].mutex);
+    }
+
+    store& all_;
+    unsigned locked_ = 0;  // A bit for each shard.
+  };
+
+  std::size_t size() {
+    std::size_t total = 0;
+    for (shard& each : shards_) {
+      const std::scoped_lock lock(each.mutex);
+      total += each.items.size();
+    }
+    return total;
+  }
+
+ private:
+  struct alignas(64) shard {
+    std::mutex mutex;
+    text_map<item> items;
+  };
+
+  static constexpr std::size_t shard_count = 32;
+  static std::size_t shard_of(std::string_view key) { return text_hash()(key) % shard_count; }
+
+  std::array<shard, shard_count> shards_;
+};
+
+}  // namespace kv
