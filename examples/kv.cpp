@@ -30,11 +30,11 @@ class session final : public redis::session {
     (this->*found->run)(ctx, asked);
   }
 
-  void on_inactive(context& ctx) override {
+ private:
+  void on_leaving(context& ctx) override {
     for (const std::string& topic : subscribed_) news_.unsubscribe(topic, ctx.channel());
   }
 
- private:
   /// In RESP2 a message looks like a reply, so a subscriber can do little else.
   bool only_listens() const { return !subscribed_.empty() && version() == redis::protocol::resp2; }
 
@@ -56,11 +56,6 @@ class session final : public redis::session {
   }
 
   void echo(context& ctx, const command& asked) { ctx.write(value(asked.share(1))); }
-
-  void quit(context& ctx, const command& /*asked*/) {
-    ctx.write(value::ok());
-    ctx.close();
-  }
 
   void publish(context& ctx, const command& asked) { ctx.write(value(news_.publish(asked[1], asked[2]))); }
 

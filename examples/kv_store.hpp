@@ -2,7 +2,10 @@
 
 // The keys of `kv`. All loops share them, in shards that have a lock each.
 
+#include <malloc.h>
+
 #include <array>
+#include <atomic>
 #include <bit>
 #include <functional>
 #include <mutex>
@@ -81,10 +84,11 @@ class store {
    private:
     static sluice::time_point now() { return sluice::executor::current()->now(); }
 
-    static void erase(text_map<item>& items, text_map<item>::iterator place) {
+    void erase(text_map<item>& items, text_map<item>::iterator place) {
       place->second.expiry.cancel();
       items.erase(place);
       if (items.bucket_count() > 1024 + (8 * items.size())) items.rehash(0);
+      all_.trim_soon();
     }
 
     text_map<item>& items_with(std::string_view key) {
@@ -119,7 +123,17 @@ class store {
   static constexpr std::size_t shard_count = 32;
   static std::size_t shard_of(std::string_view key) { return text_hash()(key) % shard_count; }
 
+  /// glibc gives freed memory in the middle of its heap back to the system only when it is asked to.
+  void trim_soon() {
+    if (trim_is_due_ || trim_is_due_.exchange(true)) return;
+    sluice::executor::current()->schedule(std::chrono::seconds(5), [this] {
+      trim_is_due_ = false;
+      malloc_trim(0);
+    });
+  }
+
   std::array<shard, shard_count> shards_;
+  std::atomic<bool> trim_is_due_ = false;
 };
 
 }  // namespace kv

@@ -78,9 +78,10 @@ namespace detail {
 /// The first header is known last, so room for it stays free at the front.
 void command_builder::add_text(std::string_view text) {
   const std::size_t front = count_++ == 0 ? longest_header : 0;
-  wire_.reserve(front + longest_header + text.size() + line_end.size());
-  wire_.commit(front);
-  wire_.write(header('$', text.size()).view()).write(text).write(line_end);
+  char* const start = wire_.prepare(front + longest_header + text.size() + line_end.size()).data();
+  const char* const end = put_header(start + front, '$', static_cast<std::int64_t>(text.size()));
+  wire_.commit(static_cast<std::size_t>(end - start));
+  wire_.write(text).write(line_end);
 }
 
 encoded_command command_builder::finish() && {

@@ -67,8 +67,9 @@ void reply_sorter::on_read(context& ctx, value&& incoming) {
   if (confirms_oldest(incoming)) {
     awaited_reply& oldest = awaited_.front();
     note_subscription(*oldest.subscription, incoming.at(1));
-    const bool is_last = oldest.names_left == 0 ? subscribed_.at(oldest.subscription->family).empty()
-                                                : --oldest.names_left == 0;
+    const bool is_for_all = oldest.names_left == 0 && !oldest.subscription->subscribes;
+    const bool is_last =
+        is_for_all ? subscribed_.at(oldest.subscription->family).empty() : oldest.names_left-- <= 1;
     if (is_last) answer_oldest(ctx, value(incoming.at(2)));
   } else if (is_push(incoming)) {
     if (is_confirmation(incoming, leaving_a_shard)) note_subscription(leaving_a_shard, incoming.at(1));

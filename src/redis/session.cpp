@@ -60,7 +60,12 @@ void session::hello(context& ctx, const command& asked) {
 
 void session::on_error(context& ctx, const error& failure) {
   if (!detail::is_protocol_error(failure)) return ctx.pass_error(failure);
-  ctx.write(value::error("ERR " + failure.message()));
+  close_with(ctx, value::error("ERR " + failure.message()));
+}
+
+void session::close_with(context& ctx, value last_reply) {
+  on_leaving(ctx);
+  ctx.write(std::move(last_reply));
   ctx.close();
 }
 

@@ -21,9 +21,6 @@ inline constexpr std::string_view line_end = "\r\n";
 /// A type, any 64-bit integer, and the line's end.
 inline constexpr std::size_t longest_header = 1 + 20 + 2;
 
-/// A verbatim string starts with three characters and a colon.
-inline constexpr std::size_t format_size = 3;
-
 /// How much of what a client said an error repeats.
 inline constexpr std::size_t most_repeated = 128;
 

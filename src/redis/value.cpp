@@ -135,15 +135,6 @@ void value::refuse_reading(std::string_view as) const {
                       "it is " + shown.substr(0, most_shown));
 }
 
-std::string_view value::stored_text() const noexcept {
-  return long_text_.empty() ? std::string_view(short_.text.data(), short_size_) : long_text_.view();
-}
-
-std::string_view value::text() const {
-  if (!is_text()) refuse_reading("text");
-  return kind_ == value_kind::verbatim_string ? stored_text().substr(detail::format_size) : stored_text();
-}
-
 bytes value::share_text() const {
   const std::string_view wanted = text();
   return long_text_.empty() ? bytes::copy_of(wanted) : long_text_.slice(long_text_.size() - wanted.size());

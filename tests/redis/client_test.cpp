@@ -1,6 +1,10 @@
 // The client against a server that the test plays.
 
+#include <sluice/sluice.hpp>
+
 #include "redis/wire.hpp"
+#include "support/test_server.hpp"
+#include "support/tls_peer.hpp"
 
 namespace sluice::test::client_test {
 namespace {
@@ -168,6 +172,20 @@ TEST(a_redis_client, fails_all_calls_for_a_reply_that_is_too_long) {
   const std::vector replies{ends.call("A"), ends.call("B")};
   ends.server.receive("$9\r\n123456789\r\n:1\r\n");
   for (const auto& each : replies) EXPECT_EQ(failure_of(each), errc::too_long);
+}
+
+TEST(a_redis_client, greets_behind_tls_and_sends_more_calls_than_sockets_hold) {
+  test_server server({.threads = 1}, [](pipeline& p) {
+    p.add(tls::codec(serving_context())).add(redis::server_codec());
+    p.add([](context& ctx, command asked) { ctx.write(value(asked.words().back())); });
+  });
+  client_bootstrap secure(server.loops());
+  secure.pipeline([](pipeline& p) { p.add(tls::codec(trusting_context(), "localhost")); });
+  const redis::client calls = value_of(redis::connect(secure, server.local_address().to_string()));
+  const std::string text = patterned_bytes(more_than_a_socket_holds / 20);
+  std::vector<future<value>> replies;
+  while (replies.size() < 20) replies.push_back(calls.call({"ECHO", text}));
+  for (const auto& each : replies) EXPECT_TRUE(value_of(each).text() == text);
 }
 
 TEST(a_push, names_the_parts_of_a_message_and_of_nothing_else) {

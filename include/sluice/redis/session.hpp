@@ -27,12 +27,24 @@ class session : public reader<command&&> {
   /// Answers a command that is malformed or too long as Redis does: with an error, and a close.
   void on_error(context& ctx, const error& failure) override;
 
+  void on_input_closed(context& ctx) override { on_leaving(ctx); }
+  void on_shutdown(context& ctx) override { on_leaving(ctx); }
+  void on_inactive(context& ctx) override { on_leaving(ctx); }
+
  protected:
   explicit session(server_identity identity) noexcept : identity_(identity) {}
 
   /// Carries out and answers `HELLO [version [AUTH user password] [SETNAME name]]`. One that is refused
   /// changes nothing.
   void hello(context& ctx, const command& asked);
+
+  /// Answers QUIT, and closes.
+  void quit(context& ctx, const command& /*asked*/) { close_with(ctx, value::ok()); }
+
+  /// The place to end subscriptions. It comes ahead of a close by QUIT, a protocol error, the peer's FIN or a
+  /// shutdown, so that no other thread's write arrives too late, and again at any end. It never comes from
+  /// inside a write, so it may take a lock that publishers hold.
+  virtual void on_leaving(context& /*ctx*/) {}
 
   /// Whether a HELLO with these credentials, or with none, may go ahead. By default it is as for a Redis with
   /// no password: any is good for the user "default".
@@ -42,6 +54,8 @@ class session : public reader<command&&> {
   const std::string& client_name() const noexcept { return client_name_; }
 
  private:
+  void close_with(context& ctx, value last_reply);
+
   server_identity identity_;
   std::string client_name_;
   protocol version_ = protocol::resp2;

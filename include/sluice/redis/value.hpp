@@ -43,6 +43,9 @@ namespace detail {
 template <class T>
 concept whole_number = std::integral<T> && !std::same_as<T, bool> && !std::same_as<T, char>;
 
+/// The characters at the start of a verbatim string that name its format.
+inline constexpr std::size_t format_size = 3;
+
 }  // namespace detail
 
 /// What a server sends. It is immutable, copies share its memory, and it may go to any thread.
@@ -124,7 +127,10 @@ class value {
   // makes of their type, so one client serves both protocols. Views last while this object is unchanged.
 
   /// Of any string, error or big number.
-  std::string_view text() const;
+  std::string_view text() const {
+    if (!is_text()) refuse_reading("text");
+    return kind_ == value_kind::verbatim_string ? stored_text().substr(detail::format_size) : stored_text();
+  }
   bytes share_text() const;
 
   /// Of a verbatim string.
@@ -177,7 +183,9 @@ class value {
   }
   value(value_kind kind, std::vector<value> elements);
 
-  std::string_view stored_text() const noexcept;
+  std::string_view stored_text() const noexcept {
+    return long_text_.empty() ? std::string_view(short_.text.data(), short_size_) : long_text_.view();
+  }
   [[noreturn]] void refuse_reading(std::string_view as) const;
 
   value_kind kind_ = value_kind::null;
