@@ -34,8 +34,9 @@ command_decoder::command_decoder(const decoder_options& limits)
   drive(ctx, input, [&](bytes& rest) -> decoded<command> {
     const std::size_t size_before = rest.size();
     if (scanner_.is_between_messages()) {
+      // NOLINTNEXTLINE(bugprone-use-after-move): `take_from` assigns it.
       for (command usual; usual.take_from(rest, most_words, most_bytes);) {
-        ctx.pass(std::move(usual));  // NOLINT(bugprone-use-after-move): `take_from` assigns it.
+        ctx.pass(std::move(usual));
         if (!ctx.may_deliver()) break;
       }
     }

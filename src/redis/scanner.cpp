@@ -64,7 +64,7 @@ result<std::size_t> scanner::scan(bytes& input) {
   while (at_.next != part::nothing) {
     const result<bool> has_moved = step(input.view().substr(at_.offset));
     // Only an error that consumes nothing ends the channel, so what was skipped goes in a call of its own.
-    if (!has_moved && !(at_.is_skipping && at_.offset != 0)) return std::unexpected(has_moved.error());
+    if (!has_moved && (!at_.is_skipping || at_.offset == 0)) return std::unexpected(has_moved.error());
     if (!has_moved.value_or(false)) break;
     if (at_.is_skipping) continue;
     if (const std::optional<error> too_long = excess()) {

@@ -83,12 +83,14 @@ class WithClients(ExampleTest):
         return client
 
     def output_of(self, program, *arguments, stdin=b""):
-        return subprocess.run([program, "-h", "127.0.0.1", "-p", str(self.server.port), *arguments], input=stdin,
-                              capture_output=True, timeout=PATIENCE, check=True).stdout.decode()
+        line = [program, "-h", "127.0.0.1", "-p", str(self.server.port), *arguments]
+        ended = subprocess.run(line, input=stdin, capture_output=True, timeout=PATIENCE, check=True)
+        return ended.stdout.decode()
 
     def test_help_names_every_command(self):
-        listed = run("kv", "--help").stdout.decode().partition("Its commands: ")[2].partition(".")[0].split(", ")
-        self.assertLessEqual({"HELLO", "PING", "ECHO", "GET", "SET", "DEL", "INCR", "MGET", "PUBLISH", "SUBSCRIBE"},
+        text = run("kv", "--help").stdout.decode()
+        listed = text.partition("Its commands: ")[2].partition(".")[0].split(", ")
+        self.assertLessEqual(set("HELLO PING ECHO GET SET DEL INCR MGET PUBLISH SUBSCRIBE".split()),
                              set(listed))
         for name in listed:
             self.assertNotIn(b"unknown command", self.server.exchange(command(name)))
@@ -107,7 +109,7 @@ class WithClients(ExampleTest):
         self.assertEqual(self.client().get("n"), b"2000")
 
     def test_redis_benchmark_loses_no_increment_on_several_loops(self):
-        output = self.output_of("redis-benchmark", "--csv", "-t", "ping,set,get,incr", "-n", "1600", "-c", "10", "-P", "16")
+        output = self.output_of("redis-benchmark", *"--csv -t ping,set,get,incr -n 1600 -c 10 -P 16".split())
         self.assertEqual([line.split(",")[0].strip('"') for line in output.splitlines()[1:]],
                          ["PING_INLINE", "PING_MBULK", "SET", "GET", "INCR"])
         self.assertEqual(self.client().get("counter:__rand_int__"), b"1600")
@@ -169,7 +171,8 @@ class WithClients(ExampleTest):
             self.assertEqual((first.finish(), second.finish()), (expected, expected))
 
     def test_no_message_comes_outside_a_subscription(self):
-        begins, ends = b"*3\r\n$9\r\nsubscribe\r\n$1\r\na\r\n:1\r\n", b"*3\r\n$11\r\nunsubscribe\r\n$1\r\na\r\n:0\r\n"
+        begins = b"*3\r\n$9\r\nsubscribe\r\n$1\r\na\r\n:1\r\n"
+        ends = b"*3\r\n$11\r\nunsubscribe\r\n$1\r\na\r\n:0\r\n"
         with ThreadPoolExecutor(1) as pool:
             published = pool.submit(self.server.exchange, b"PUBLISH a m\r\n" * 4000)
             heard = self.server.exchange(b"SUBSCRIBE a\r\nUNSUBSCRIBE\r\n" * 1000)

@@ -66,7 +66,7 @@ TEST_P(with_redis_server, every_type_is_read_and_resp2_gets_what_we_would_make_o
   const std::vector<std::pair<const char*, value>> types{
       {"string", "Hello World"},
       {"integer", 12345},
-      {"double", 3.141},
+      {"double", 3.141},  // NOLINT(modernize-use-std-numbers): it is the server's constant.
       {"bignum", value::big_number("1234567999999999999999999999999999999")},
       {"null", value()},
       {"array", value::array({0, 1, 2})},

@@ -72,7 +72,8 @@ TEST(redis_values, keep_text_of_every_size) {
     const std::string text = repeated("0123456", size).substr(0, size);
     const value shared = bytes::copy_of(text);
     const std::string wire = "$" + std::to_string(size) + "\r\n" + text + "\r\n";
-    EXPECT_EQ(encode(value::array({text, shared}), protocol::resp2).to_string(), "*2\r\n" + wire + wire);
+    EXPECT_EQ(encode(value::array({text, shared}), protocol::resp2).to_string(),
+              "*2\r\n" + repeated(wire, 2));
   }
 }
 
