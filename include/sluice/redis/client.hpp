@@ -77,7 +77,13 @@ class client {
 /// read each `push`. A server that refuses the greeting gives `std::errc::connection_refused`, with its
 /// words.
 [[nodiscard]] future<client> connect(client_bootstrap bootstrap, std::string_view host_and_port,
-                                     client_options settings = {}, pipeline_builder for_pushes = {});
+                                     client_options settings, pipeline_builder for_pushes = {});
+
+/// With the default options. It is no default argument, because GCC 12 corrupts options that are made inside
+/// a `co_await` expression. For the same reason, give a coroutine's own options a variable.
+[[nodiscard]] inline future<client> connect(client_bootstrap bootstrap, std::string_view host_and_port) {
+  return connect(std::move(bootstrap), host_and_port, {});
+}
 
 /// A pool whose connections are greeted when they are made, and checked with PING after a rest. They refuse
 /// to subscribe, since their next user would get the messages.
