@@ -1,6 +1,5 @@
 // An in-memory store for Redis clients, with expiry and publish/subscribe.
 
-#include <cctype>
 #include <set>
 
 #include "command_line.hpp"
@@ -26,7 +25,7 @@ class session final : public redis::session {
   void on_read(context& ctx, command&& asked) override {
     const action* const found = commands().find_or_refuse(ctx, asked);
     if (found == nullptr) return;
-    if (only_listens() && !found->suits_subscribers) return refuse_subscriber(ctx, std::string(asked.name()));
+    if (only_listens() && !found->suits_subscribers) return refuse_subscriber(ctx, asked.name());
     (this->*found->run)(ctx, asked);
   }
 
@@ -38,10 +37,9 @@ class session final : public redis::session {
   /// In RESP2 a message looks like a reply, so a subscriber can do little else.
   bool only_listens() const { return !subscribed_.empty() && version() == redis::protocol::resp2; }
 
-  static void refuse_subscriber(context& ctx, std::string name) {
-    for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
+  static void refuse_subscriber(context& ctx, std::string_view name) {
     ctx.write(value::error(
-        "ERR Can't execute '" + name +
+        "ERR Can't execute '" + sluice::to_lower(name) +
         "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context"));
   }
 

@@ -69,7 +69,7 @@ inline std::expected<sluice::time_point, std::string_view> deadline_of(std::stri
   using namespace std::chrono;
   const std::optional<std::int64_t> amount = redis::to_integer(number);
   if (!amount) return std::unexpected(not_an_integer);
-  const std::int64_t scale = redis::equal_ignoring_case(unit.substr(0, 2), "EX") ? 1000 : 1;
+  const std::int64_t scale = sluice::equal_ignoring_case(unit.substr(0, 2), "EX") ? 1000 : 1;
   const milliseconds today = floor<milliseconds>(system_clock::now().time_since_epoch());
   const milliseconds start = unit.size() == 2 ? today : 0ms;
   if (*amount <= 0 || *amount > (largest - start.count()) / scale)
@@ -86,7 +86,7 @@ struct set_options {
     std::string_view amount;
     for (std::size_t i = 0; i < words.size(); ++i) {
       const auto is = [word = words[i]](auto... names) {
-        return (redis::equal_ignoring_case(word, names) || ...);
+        return (sluice::equal_ignoring_case(word, names) || ...);
       };
       const bool may_expire = expiry.empty() || is(expiry);
       if (is("NX", "XX") && given.must_exist != is("NX")) {

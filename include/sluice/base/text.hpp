@@ -19,7 +19,7 @@ inline std::string to_lower(std::string_view text) {
 }
 
 constexpr bool equal_ignoring_case(std::string_view left, std::string_view right) noexcept {
-  return std::ranges::equal(left, right, [](char a, char b) { return to_lower(a) == to_lower(b); });
+  return std::ranges::equal(left, right, [](char a, char b) { return a == b || to_lower(a) == to_lower(b); });
 }
 
 constexpr bool starts_with_ignoring_case(std::string_view text, std::string_view start) noexcept {

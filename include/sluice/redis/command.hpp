@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <sluice/base/text.hpp>
 #include <sluice/redis/command_builder.hpp>
 
 namespace sluice::redis {
@@ -89,16 +90,6 @@ class command {
   std::array<std::string_view, usual_words> few_;
   std::vector<std::string_view> many_;
 };
-
-/// Compares as Redis compares names and options: ASCII letters match in either case.
-constexpr bool equal_ignoring_case(std::string_view left, std::string_view right) noexcept {
-  if (left.size() != right.size()) return false;
-  for (std::size_t i = 0; i < left.size(); ++i) {
-    const int lower = left[i] | 0x20;
-    if (left[i] != right[i] && (lower != (right[i] | 0x20) || lower < 'a' || lower > 'z')) return false;
-  }
-  return true;
-}
 
 inline bool command::is(std::string_view wanted) const noexcept {
   return size_ != 0 && equal_ignoring_case(words().front(), wanted);

@@ -41,6 +41,12 @@ struct connect_options {
 /// Any status but 101 is `std::errc::connection_refused`, with the status in the message. Every other
 /// failure is in the future too, also what `build` throws, and cancelling it ends the attempt.
 [[nodiscard]] future<channel> connect(client_bootstrap bootstrap, std::string_view url,
-                                      pipeline_builder build, connect_options settings = {});
+                                      pipeline_builder build, connect_options settings);
+
+/// With the default options, which GCC 12 would corrupt as a default argument inside a `co_await` expression.
+[[nodiscard]] inline future<channel> connect(client_bootstrap bootstrap, std::string_view url,
+                                             pipeline_builder build) {
+  return connect(std::move(bootstrap), url, std::move(build), {});
+}
 
 }  // namespace sluice::websocket
