@@ -27,6 +27,7 @@
 #include <sluice/handler/output_watch.hpp>
 #include <sluice/handler/packet_capture.hpp>
 #include <sluice/handler/rate_limit.hpp>
+#include <sluice/handler/sharded.hpp>
 #include <sluice/handler/subnet_filter.hpp>
 #include <sluice/handler/timeouts.hpp>
 #include <sluice/handler/tunnel_client.hpp>

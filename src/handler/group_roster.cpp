@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "handler/sure_post.hpp"
+
 namespace sluice::detail {
 namespace {
 
@@ -109,20 +111,10 @@ void group_roster::visit(const outpost_list& targets) {
 }
 
 void group_roster::post(const std::shared_ptr<outpost>& target) {
-  event_loop& loop = target->anchor.loop();
-  // A bound on the loop's tasks must not lose an order, and timers have none.
-  const auto post_as_timer = [self = shared_from_this(), target, &loop] {
-    try {
-      loop.schedule({}, [self, target] { self->serve(target, true); });
-    } catch (const error& /*stopped*/) {
-      self->abandon(target);
-    }
-  };
-  const result<void> posted = loop.try_execute([this, target, &loop, post_as_timer] {
-    // A full loop may have its caller run the task.
-    loop.in_loop() && target->taken.empty() ? serve(target, true) : post_as_timer();
-  });
-  if (!posted) post_as_timer();
+  const auto self = shared_from_this();
+  post_surely(
+      target->anchor.loop(), [target] { return !target->taken.empty(); },
+      [self, target] { self->serve(target, true); }, [self, target] { self->abandon(target); });
 }
 
 void group_roster::serve(const std::shared_ptr<outpost>& target, bool is_its_task) {
