@@ -44,6 +44,11 @@ class by_prefix final : public reader<bytes> {
   by_prefix& operator=(const by_prefix&) = delete;
   ~by_prefix() override = default;
 
+  /// For a pipeline that needs nothing else before the choice.
+  pipeline_builder builder() const {
+    return [model = *this](pipeline& handlers) { handlers.add(model); };
+  }
+
   void on_active(context& ctx) override;
   void on_read(context& ctx, bytes input) override;
   void on_input_closed(context& ctx) override;
