@@ -1,0 +1,183 @@
+#pragma once
+
+// The packets of MQTT 5. Those of 3.1.1 are the same, with no properties and fewer reasons.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sluice/mqtt/properties.hpp>
+#include <sluice/mqtt/reason.hpp>
+#include <sluice/mqtt/shared_bytes.hpp>
+
+namespace sluice::mqtt {
+
+enum class version : std::uint8_t { v3_1_1 = 4, v5 = 5 };
+
+enum class qos : std::uint8_t { at_most_once, at_least_once, exactly_once };
+
+/// What a `suback` says to grant that.
+constexpr reason granted(qos level) noexcept { return reason{std::to_underlying(level)}; }
+
+enum class packet_type : std::uint8_t {
+  connect = 1,
+  connack,
+  publish,
+  puback,
+  pubrec,
+  pubrel,
+  pubcomp,
+  subscribe,
+  suback,
+  unsubscribe,
+  unsuback,
+  pingreq,
+  pingresp,
+  disconnect,
+  auth,
+};
+
+struct publish {
+  static constexpr packet_type type = packet_type::publish;
+
+  shared_bytes topic = {};
+  shared_bytes payload = {};
+  mqtt::qos qos = mqtt::qos::at_most_once;
+
+  /// The packet identifier: 0 with QoS 0, and otherwise not.
+  std::uint16_t id = 0;
+  bool retain = false;
+  bool dup = false;
+  mqtt::properties properties = {};
+
+  std::size_t size_hint() const noexcept { return topic.size() + payload.size() + properties.size_hint(); }
+  bool operator==(const publish&) const = default;
+};
+
+struct connect {
+  static constexpr packet_type type = packet_type::connect;
+
+  /// The connection speaks it from here on.
+  mqtt::version version = mqtt::version::v5;
+
+  /// If it is empty, the server assigns one.
+  std::string client_id = {};
+
+  /// 3.1.1 calls it CleanSession, and ends such a session with its connection.
+  bool clean_start = true;
+
+  /// In seconds. Zero is off.
+  std::uint16_t keep_alive = 60;
+
+  /// It has no `id`, and may have a `will_delay_interval`.
+  std::optional<publish> will = {};
+  std::optional<std::string> user_name = {};
+  std::optional<std::string> password = {};
+  mqtt::properties properties = {};
+
+  bool operator==(const connect&) const = default;
+};
+
+struct connack {
+  static constexpr packet_type type = packet_type::connack;
+
+  mqtt::reason reason = mqtt::reason::success;
+  bool session_present = false;
+  mqtt::properties properties = {};
+
+  bool operator==(const connack&) const = default;
+};
+
+/// A step in the delivery of the `publish` that has this `id`.
+template <packet_type Type>
+struct delivery_step {
+  static constexpr packet_type type = Type;
+
+  std::uint16_t id = 0;
+  mqtt::reason reason = mqtt::reason::success;
+  mqtt::properties properties = {};
+
+  bool operator==(const delivery_step&) const = default;
+};
+using puback = delivery_step<packet_type::puback>;
+using pubrec = delivery_step<packet_type::pubrec>;
+using pubrel = delivery_step<packet_type::pubrel>;
+using pubcomp = delivery_step<packet_type::pubcomp>;
+
+/// When a subscription gets the retained messages that it matches.
+enum class retain_handling : std::uint8_t { always, if_new, never };
+
+struct subscription {
+  std::string filter = {};
+  mqtt::qos qos = mqtt::qos::at_most_once;
+
+  // Only MQTT 5 has these.
+  bool no_local = false;
+  bool retain_as_published = false;
+  mqtt::retain_handling retain_handling = mqtt::retain_handling::always;
+
+  bool operator==(const subscription&) const = default;
+};
+
+struct subscribe {
+  static constexpr packet_type type = packet_type::subscribe;
+
+  std::uint16_t id = 0;
+  std::vector<subscription> subscriptions = {};
+  mqtt::properties properties = {};
+
+  std::size_t size_hint() const noexcept;
+  bool operator==(const subscribe&) const = default;
+};
+
+struct unsubscribe {
+  static constexpr packet_type type = packet_type::unsubscribe;
+
+  std::uint16_t id = 0;
+  std::vector<std::string> filters = {};
+  mqtt::properties properties = {};
+
+  std::size_t size_hint() const noexcept;
+  bool operator==(const unsubscribe&) const = default;
+};
+
+/// The answer for each filter of the request that has this `id`. An `unsuback` of 3.1.1 has no reasons.
+template <packet_type Type>
+struct filter_results {
+  static constexpr packet_type type = Type;
+
+  std::uint16_t id = 0;
+  std::vector<reason> reasons = {};
+  mqtt::properties properties = {};
+
+  std::size_t size_hint() const noexcept { return reasons.size(); }
+  bool operator==(const filter_results&) const = default;
+};
+using suback = filter_results<packet_type::suback>;
+using unsuback = filter_results<packet_type::unsuback>;
+
+template <packet_type Type>
+struct ping {
+  static constexpr packet_type type = Type;
+
+  bool operator==(const ping&) const = default;
+};
+using pingreq = ping<packet_type::pingreq>;
+using pingresp = ping<packet_type::pingresp>;
+
+/// A packet that is about the connection as a whole.
+template <packet_type Type>
+struct notice {
+  static constexpr packet_type type = Type;
+
+  mqtt::reason reason = mqtt::reason::success;
+  mqtt::properties properties = {};
+
+  bool operator==(const notice&) const = default;
+};
+using disconnect = notice<packet_type::disconnect>;
+using auth = notice<packet_type::auth>;
+
+}  // namespace sluice::mqtt

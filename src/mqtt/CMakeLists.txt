@@ -1,0 +1,1 @@
+add_optional_module(mqtt NEEDS simdjson)

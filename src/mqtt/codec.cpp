@@ -1,0 +1,28 @@
+#include <sluice/mqtt/codec.hpp>
+
+#include "mqtt/connection.hpp"
+
+namespace sluice::mqtt {
+
+codec::codec(side ours, const options& settings)
+    : connection_(std::make_unique<detail::connection>(ours, settings)) {}
+
+codec::codec(codec&& other) noexcept : decoder_driver(other), connection_(std::move(other.connection_)) {}
+codec::~codec() = default;
+
+void codec::on_active(context& ctx) { connection_->start(ctx); }
+void codec::on_shutdown(context& /*ctx*/) { connection_->note_shutdown(); }
+void codec::on_flush(context& ctx) { connection_->flush(ctx); }
+void codec::on_close(context& ctx) { connection_->write_last(ctx); }
+
+void codec::on_write(context& ctx, publish&& message) { connection_->write(ctx, message); }
+void codec::on_write(context& ctx, prepared&& message) { connection_->write(ctx, message); }
+void codec::write(context& ctx, packet&& any) { connection_->write(ctx, std::move(any)); }
+
+void codec::decode_all(context& ctx, bytes& input) { connection_->read(ctx, input); }
+
+void codec::decode_end(context& ctx, bytes& leftover, bool is_new) {
+  connection_->read_end(ctx, leftover, is_new);
+}
+
+}  // namespace sluice::mqtt

@@ -1,0 +1,121 @@
+#pragma once
+
+// The data types of a packet (MQTT 5, section 1.5), and its fixed header (section 2.1).
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include <sluice/buffer/buffer.hpp>
+#include <sluice/mqtt/packets.hpp>
+
+namespace sluice::mqtt::detail {
+
+inline constexpr std::size_t longest_field = 65'535;
+inline constexpr std::size_t largest_varint = 268'435'455;
+inline constexpr std::size_t longest_varint = 4;
+inline constexpr std::size_t longest_header = 1 + longest_varint;
+
+/// Throws an `error` with that code.
+[[noreturn, gnu::cold]] void refuse(reason code, std::string_view cause);
+
+inline void expect(bool holds, reason otherwise, std::string_view cause) {
+  if (!holds) [[unlikely]] {
+    refuse(otherwise, cause);
+  }
+}
+
+constexpr std::size_t varint_size(std::size_t value) noexcept {
+  return value < 0x80 ? 1 : (static_cast<std::size_t>(std::bit_width(value)) + 6) / 7;
+}
+
+/// Of a packet with this remaining length.
+constexpr std::size_t whole_size(std::size_t body_size) noexcept {
+  return 1 + varint_size(body_size) + body_size;
+}
+
+struct varint {
+  bool is_padded() const noexcept { return size != varint_size(value); }
+
+  std::size_t value = 0;
+  std::size_t size = 0;  ///< 0 if the input ends inside it.
+};
+
+inline varint peek_varint(std::string_view input) {
+  varint found;
+  for (const char each : input) {
+    const auto byte = static_cast<unsigned char>(each);
+    found.value |= std::size_t{byte & 0x7fU} << (7 * found.size++);
+    if (byte < 0x80) return found;
+    expect(found.size < longest_varint, reason::malformed_packet,
+           "a variable-length integer is over 4 bytes");
+  }
+  return {};
+}
+
+inline char* put_varint(char* out, std::size_t value) noexcept {
+  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+  *out++ = static_cast<char>(value);
+  return out;
+}
+
+void write_varint(buffer& out, std::size_t value);
+
+/// Text or binary data, behind its length.
+void write_field(buffer& out, std::string_view field);
+
+constexpr packet_type type_in(unsigned first_byte) noexcept {
+  return static_cast<packet_type>(first_byte >> 4);
+}
+
+/// For any but a PUBLISH, whose flags are not fixed.
+constexpr unsigned first_byte_of(packet_type type) noexcept {
+  const bool has_flag =
+      type == packet_type::pubrel || type == packet_type::subscribe || type == packet_type::unsubscribe;
+  return (unsigned{std::to_underlying(type)} << 4) | (has_flag ? 2U : 0U);
+}
+
+/// Takes fields from the front of a part of `source`. Going past its end is a malformed packet.
+class field_reader {
+ public:
+  field_reader(const bytes& source, std::string_view part) noexcept : source_(&source), rest_(part) {}
+  explicit field_reader(const bytes& source) noexcept : field_reader(source, source.view()) {}
+
+  bool empty() const noexcept { return rest_.empty(); }
+  std::string_view rest() const noexcept { return rest_; }
+
+  std::string_view take(std::size_t count) {
+    expect(count <= rest_.size(), reason::malformed_packet, "the packet ends inside a field");
+    const std::string_view taken(rest_.data(), count);
+    rest_.remove_prefix(count);
+    return taken;
+  }
+
+  template <number T>
+  T read() {
+    return sluice::detail::load<T>(take(sizeof(T)).data(), std::endian::big);
+  }
+
+  std::uint32_t read_varint() {
+    const varint found = peek_varint(rest_);
+    expect(!found.is_padded(), reason::malformed_packet, "a variable-length integer is padded or cut short");
+    rest_.remove_prefix(found.size);
+    return static_cast<std::uint32_t>(found.value);
+  }
+
+  std::string_view read_field() { return take(read<std::uint16_t>()); }
+
+  /// `taken` must have come from this reader.
+  bytes share(std::string_view taken) const {
+    return source_->slice(static_cast<std::size_t>(taken.data() - source_->data()), taken.size());
+  }
+
+ private:
+  const bytes* source_;
+  std::string_view rest_;
+};
+
+}  // namespace sluice::mqtt::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <sluice/mqtt/properties.hpp>
+
+#include "mqtt/fields.hpp"
+
+namespace sluice::mqtt::detail {
+
+/// Properties as they are on the wire (MQTT 5, section 2.2.2).
+class property_block {
+ public:
+  /// `encoded` is without the length. Throws unless each property is valid by itself.
+  static properties parse(bytes encoded);
+
+  static std::string_view view_of(const properties& all) noexcept { return all.encoded_.view(); }
+
+  /// With the length. 3.1.1 has none.
+  static void read(field_reader& in, version spoken, properties& into) {
+    if (spoken != version::v5) return;
+    if (const std::size_t size = in.read_varint(); size != 0) into = parse(in.share(in.take(size)));
+  }
+  static void write(buffer& out, const properties& all, version spoken);
+
+  /// Throws unless that packet may have them all.
+  static void check_place(const properties& all, packet_type type);
+};
+
+}  // namespace sluice::mqtt::detail
