@@ -9,7 +9,6 @@
 #include "handler/sure_post.hpp"
 
 namespace sluice::detail {
-namespace {
 
 /// What a loop takes from its queue at one time. The tokens end after the tasks.
 struct shard_batch {
@@ -40,8 +39,6 @@ struct shard_queue {
   shard_batch waiting = {};  // Under the lock.
   bool is_running = false;   // The loop's own.
 };
-
-}  // namespace
 
 /// An order enters all its queues under one lock, which gives every shard the same sequence.
 struct shard_queues::state {

@@ -48,8 +48,7 @@ bool connection::discard(bytes& input) {
     read_other(ctx, header, input);
     return true;
   }
-  publish message;
-  read_publish(header.first_byte, header.body_in(input, terms_.spoken()), terms_.spoken(), message);
+  publish message = read_publish(header.first_byte, header.body_in(input, terms_.spoken()), terms_.spoken());
   if (!message.properties.empty()) {
     terms_.check(message.properties, peer_of(ours_));
     resolve_alias(message);

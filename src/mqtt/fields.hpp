@@ -45,6 +45,9 @@ struct varint {
 };
 
 inline varint peek_varint(std::string_view input) {
+  if (!input.empty() && static_cast<unsigned char>(input[0]) < 0x80) [[likely]] {
+    return {.value = static_cast<unsigned char>(input[0]), .size = 1};
+  }
   varint found;
   for (const char each : input) {
     const auto byte = static_cast<unsigned char>(each);
@@ -89,7 +92,7 @@ class field_reader {
 
   std::string_view take(std::size_t count) {
     expect(count <= rest_.size(), reason::malformed_packet, "the packet ends inside a field");
-    const std::string_view taken(rest_.data(), count);
+    const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;
   }

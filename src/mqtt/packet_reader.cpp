@@ -112,7 +112,7 @@ template <class Packet>
 packet read_as(const fixed_header& header, field_reader in, version spoken) {
   packet read(std::in_place_type<Packet>);
   if constexpr (std::same_as<Packet, publish>) {
-    read_publish(header.first_byte, in, spoken, std::get<publish>(read));
+    read = read_publish(header.first_byte, in, spoken);
   } else {
     expect(header.first_byte == first_byte_of(Packet::type), reason::malformed_packet,
            "the header's flags are wrong");

@@ -28,16 +28,20 @@ struct fixed_header {
   varint length;
 };
 
-[[gnu::always_inline]] inline void read_publish(unsigned first_byte, field_reader in, version spoken,
-                                                publish& message) {
-  message.qos = two_bits<qos>(first_byte, publish_bit::qos);
-  message.retain = has_flag(first_byte, publish_bit::retain);
-  message.dup = has_flag(first_byte, publish_bit::dup);
-  message.topic = in.share(in.read_field());
-  if (message.qos != qos::at_most_once) message.id = in.read<std::uint16_t>();
-  property_block::read(in, spoken, message.properties);
-  message.payload = in.share(in.rest());
+[[gnu::always_inline]] inline publish read_publish(unsigned first_byte, field_reader in, version spoken) {
+  const qos level = two_bits<qos>(first_byte, publish_bit::qos);
+  const std::string_view topic = in.read_field();
+  const std::uint16_t id = level == qos::at_most_once ? 0 : in.read<std::uint16_t>();
+  const std::string_view encoded_properties = property_block::take(in, spoken);
+  publish message{.topic = in.share(topic),
+                  .payload = in.share(in.rest()),
+                  .qos = level,
+                  .id = id,
+                  .retain = has_flag(first_byte, publish_bit::retain),
+                  .dup = has_flag(first_byte, publish_bit::dup)};
+  if (!encoded_properties.empty()) message.properties = property_block::parse(in.share(encoded_properties));
   check(message, spoken);
+  return message;
 }
 
 /// What a CONNECT says before all else, so that the answer to the rest of it can be in that version.

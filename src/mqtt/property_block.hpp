@@ -15,9 +15,11 @@ class property_block {
   static std::string_view view_of(const properties& all) noexcept { return all.encoded_.view(); }
 
   /// With the length. 3.1.1 has none.
+  static std::string_view take(field_reader& in, version spoken) {
+    return spoken == version::v5 ? in.take(in.read_varint()) : std::string_view();
+  }
   static void read(field_reader& in, version spoken, properties& into) {
-    if (spoken != version::v5) return;
-    if (const std::size_t size = in.read_varint(); size != 0) into = parse(in.share(in.take(size)));
+    if (const std::string_view encoded = take(in, spoken); !encoded.empty()) into = parse(in.share(encoded));
   }
   static void write(buffer& out, const properties& all, version spoken);
 

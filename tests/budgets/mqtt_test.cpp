@@ -13,7 +13,7 @@ std::string in_3_1_1(const mqtt::packet& any) {
 
 TEST(mqtt_budget, a_message_at_qos_0_goes_through_a_broker_with_no_allocation) {
   loop_group loops(1);
-  const channel listener =
+  const server listener =
       value_of(server_bootstrap(loops).pipeline(broker::serve(loops)).bind("127.0.0.1:0"));
   peer client(listener.local_address());
   client.send(in_3_1_1(mqtt::connect{.version = mqtt::version::v3_1_1}) +

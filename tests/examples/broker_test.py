@@ -22,8 +22,8 @@ CERTIFICATE, KEY = Path(_folder.name, "certificate.pem"), Path(_folder.name, "ke
 
 
 def setUpModule():
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc",
-                    "-keyout", KEY, "-out", CERTIFICATE, "-subj", "/CN=127.0.0.1",
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+                    "-noenc", "-keyout", KEY, "-out", CERTIFICATE, "-subj", "/CN=127.0.0.1",
                     "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True)
 
 
@@ -44,7 +44,9 @@ def connect(client_id=b""):
 
 
 def publish(topic, payload, number=0):
-    return packet(0x32 if number else 0x30, field(topic) + (number.to_bytes(2, "big") if number else b"") + payload)
+    """With a number, it is at QoS 1."""
+    identifier = number.to_bytes(2, "big") if number else b""
+    return packet(0x32 if number else 0x30, field(topic) + identifier + payload)
 
 
 def subscribe(topic, qos=0):
@@ -97,18 +99,18 @@ class RealClients(ExampleTest):
             with self.subTest(flags):
                 subprocess.run(self.tool("pub", *flags, "-t", "a/ready", "-m", "ready", "-r", "-q", 1),
                                check=True, timeout=PATIENCE)
-                with subprocess.Popen(self.tool("sub", *flags, "-t", "a/+", "-q", 2, "-C", 101, "-W", PATIENCE),
-                                      stdout=subprocess.PIPE, text=True) as reader:
+                command = self.tool("sub", *flags, "-t", "a/+", "-q", 2, "-C", 101, "-W", PATIENCE)
+                with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as reader:
                     self.assertEqual(reader.stdout.readline(), "ready\n")
-                    subprocess.run(self.tool("pub", *flags, "-t", "a/b", "-q", 1, "-l"), input=lines, text=True,
-                                   check=True, timeout=PATIENCE)
+                    subprocess.run(self.tool("pub", *flags, "-t", "a/b", "-q", 1, "-l"), input=lines,
+                                   text=True, check=True, timeout=PATIENCE)
                     self.assertEqual(reader.stdout.read(), lines)
                 self.assertEqual(reader.returncode, 0)
 
     def test_mosquitto_pub_is_told_what_is_refused(self):
         for flags, words in ((("-V", "5", "-q", 2), "QoS not supported"), (("-V", "31"), "protocol version")):
-            said = subprocess.run(self.tool("pub", "-t", "a", "-m", "x", *flags), capture_output=True, text=True,
-                                  timeout=PATIENCE).stderr
+            said = subprocess.run(self.tool("pub", "-t", "a", "-m", "x", *flags), capture_output=True,
+                                  text=True, timeout=PATIENCE).stderr
             self.assertIn(words, said)
 
     def test_paho_talks_in_both_versions_over_tcp_tls_and_websocket(self):
@@ -131,7 +133,8 @@ class RealClients(ExampleTest):
                     self.assertEqual(reader.next("message").payload, b"gone")
 
     def test_says_what_it_has_and_what_it_refuses(self):
-        self.assertRegex(run("broker", "--help").stdout.decode(), r"(?s)It has: .*QoS 0 and 1.*It refuses: QoS 2")
+        said = run("broker", "--help").stdout.decode()
+        self.assertRegex(said, r"(?s)It has: .*QoS 0 and 1.*It refuses: QoS 2")
 
 
 class Broker:
@@ -164,7 +167,7 @@ class Broker:
                 self.assertEqual(b"".join(one for one in each if one[4:5] == topic), stream)
 
     def test_a_subscriber_that_never_reads_holds_nobody_up_and_is_bounded(self):
-        misses, overflows, quick = self.client(topic=b"t"), self.client(topic=b"t", qos=1), self.client(topic=b"t")
+        misses, overflows, quick = (self.client(topic=b"t", qos=qos) for qos in (0, 1, 0))
         writer, payload, count = self.client(), bytes(1_000_000), 56
         for number in range(1, count + 1):
             writer.send(publish(b"t", payload, number))

@@ -81,6 +81,7 @@ TEST(mqtt_properties, are_allowed_where_and_as_often_as_the_specification_says) 
 
   for (const row& each : rows) {
     const std::string one = hex(each.spelt);
+    const std::string two = one + one;
     for (const frame& place : frames) {
       SCOPED_TRACE(each.spelt + " in " + place.name);
       const bool needs_method =
@@ -94,7 +95,7 @@ TEST(mqtt_properties, are_allowed_where_and_as_often_as_the_specification_says) 
       }
       EXPECT_EQ(wire_of({once.value()}), place.around(method + one));
       const bool may_repeat = each.entry.id == 0x26 || (each.entry.id == 0x0b && place.name == "publish");
-      EXPECT_EQ(failure_of(decoded_from(place.around(method + one + one))),
+      EXPECT_EQ(failure_of(decoded_from(place.around(method + two))),
                 may_repeat ? std::error_code() : reason::protocol_error);
       if (method.empty() && place.name != "will") {
         const auto has_it = [&](const auto& read) {
