@@ -17,6 +17,7 @@ by_prefix::chooser longest_match_of(std::vector<by_prefix::choice> choices, std:
   return [choices = std::move(choices)](std::string_view first_bytes, bool is_last) -> pipeline_builder {
     bool was_cut_short = false;
     for (const by_prefix::choice& each : choices) {
+      // NOLINTNEXTLINE(modernize-return-braced-init-list): GCC wants the type named.
       if (first_bytes.starts_with(each.prefix)) return pipeline_builder(std::cref(each.build));
       was_cut_short |= each.prefix.starts_with(first_bytes);
       if (was_cut_short && !is_last) break;
