@@ -61,3 +61,10 @@ target_link_libraries(micro PRIVATE sluice::sluice bench_command_line)
 
 add_executable(http_client http_client.cpp)
 target_link_libraries(http_client PRIVATE sluice::http2 bench_command_line)
+
+# These are servers like the examples, with the same flags.
+foreach(name IN ITEMS mqtt_acknowledger redis_echo)
+  add_executable(${name} ${name}.cpp)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  target_link_libraries(${name} PRIVATE example_command_line)
+endforeach()
