@@ -77,6 +77,7 @@ pipeline& channel::pipeline() const noexcept { return core(); }
 
 bool channel::write_text(std::string_view text) const { return core().write_text_from_anywhere(text); }
 void channel::write_any(detail::message_ref message) const { core().write_from_anywhere(message); }
+void channel::write_any_if_open(detail::message_ref message) const { core().write_if_open(message); }
 
 tracked_write channel::write_any_tracked(detail::message_ref message, progress_listener on_progress) const {
   return core().write_tracked(message, std::move(on_progress));

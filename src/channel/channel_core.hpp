@@ -63,6 +63,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void run_in_order(channel_call call);
 
   void write_from_anywhere(message_ref message);
+  void write_if_open(message_ref message);
   bool write_text_from_anywhere(std::string_view text);
 
   /// The first returns false if the channel is closed, and the second if the text is too long to copy.

@@ -39,6 +39,13 @@ void channel_core::write_from_anywhere(message_ref message) {
   loop_->is_current() ? write(handlers_.last(), message) : (void)enqueue({.kind = errand::write}, message);
 }
 
+void channel_core::write_if_open(message_ref message) {
+  if (refuses_writes()) return;
+  if (!loop_->is_current() || must_follow_inbox(inbox_reach::before_write))
+    return (void)enqueue({.kind = errand::write_if_open}, message);
+  if (!refuses_writes()) write(handlers_.last(), message);
+}
+
 bool channel_core::write_text_from_anywhere(std::string_view text) {
   if (!loop_->is_current()) return enqueue_text({.kind = errand::write}, &message_type_of<chain>, text);
   const context* const from = handlers_.writing_as_from(handlers_.last());
@@ -70,7 +77,8 @@ bool channel_core::enqueue_with(const inbox_ticket& ticket, std::size_t size, Pu
   if (phase_.load() == phase::closed || (charge != 0 && box.overflowed)) {
     lock.unlock();
     // An overflow is reported by the abort that is on its way, and a tracked write by its future.
-    if (charge != 0 && ticket.kind != errand::tracked_write && !box.overflowed) log_refused_write();
+    const bool is_news = ticket.kind != errand::tracked_write && ticket.kind != errand::write_if_open;
+    if (charge != 0 && is_news && !box.overflowed) log_refused_write();
     return false;
   }
   if (charge != 0) {
@@ -165,7 +173,7 @@ inline void channel_core::run_errand(message_batch::record& next) {
         pass(next.place->is_leaving_ ? offload_link::behind(*next.place).source() : next.place, message);
       });
   } else if (admit_write(kind)) {
-    context* const start = kind == errand::write ? handlers_.last() : next.place->previous_;
+    context* const start = kind <= errand::write_if_open ? handlers_.last() : next.place->previous_;
     const context* const from = handlers_.writing_as_from(start);
     if (next.is_text() && from != nullptr && frame_into_queue(*from, next.text())) return;
     taking_encoded_write_ = kind == errand::encoded_write;

@@ -17,6 +17,7 @@ bool channel_core::admit_write(errand kind) {
   const ending ended = ending_.load(std::memory_order_relaxed);
   if (ended == ending::none)
     return kind != errand::offloaded_write || extras().awaited == awaited_writes::all;
+  if (kind == errand::write_if_open) return false;
   if (awaits_handlers() && (kind == errand::encoded_write ||
                             (kind == errand::offloaded_write && extras().awaited == awaited_writes::all))) {
     return true;

@@ -15,6 +15,7 @@ using channel_call = std::move_only_function<void(channel_core&)>;
 /// What waits in a channel's inbox.
 enum class errand : std::uint8_t {
   write,            ///< From the tail.
+  write_if_open,    ///< The same, but nobody is told if it comes too late.
   write_at,         ///< From the handler at the label's place. Handlers before it may yet come and go.
   tracked_write,    ///< A `tracked_message`. It stays here, where it can be cancelled, until the socket is
                     ///< ready.

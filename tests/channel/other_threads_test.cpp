@@ -4,6 +4,7 @@
 #include <functional>
 #include <thread>
 
+#include "support/log_capture.hpp"
 #include "support/probes.hpp"
 
 namespace sluice::test::other_threads_test {
@@ -23,6 +24,24 @@ TEST(other_threads, the_loops_own_write_does_not_overtake) {
   elsewhere([&] { peer.channel().write("3"); });
   peer.pipeline().find_context("a")->write("4");
   EXPECT_EQ(peer.sent(), "1234");
+}
+
+TEST(other_threads, write_if_open_keeps_its_place_and_is_dropped_quietly_behind_a_close) {
+  const log_capture log(log_level::debug);
+  embedded_channel peer([](pipeline& /*p*/) {});
+  elsewhere([&] { peer.channel().write_if_open("1"); });
+  peer.channel().write_if_open("2");
+  elsewhere([&] {
+    peer.channel().write_if_open("3");
+    peer.channel().close();
+    peer.channel().write_if_open("4");
+  });
+  peer.channel().write_if_open("5");
+  EXPECT_EQ(peer.sent(), "123");
+  EXPECT_EQ(peer.sent_end(), output_end::fin);
+  peer.channel().write_if_open("6");
+  EXPECT_FALSE(peer.next_error());
+  EXPECT_TRUE(log.lines().empty());
 }
 
 TEST(other_threads, writes_flushes_and_closes_keep_their_order) {

@@ -103,6 +103,14 @@ class channel {
         [this](detail::message_ref outbound) { write_any(outbound); });
   }
 
+  /// The same, for a message that is of no use once the channel is closing, such as news for a subscriber. It
+  /// is then dropped, and that is no error.
+  template <class Message>
+  void write_if_open(Message&& message) const {
+    auto&& outbound = detail::as_outbound(std::forward<Message>(message));
+    write_any_if_open(detail::refer_to(outbound));
+  }
+
   /// A write that reports its progress and its end, and is followed by a flush. It can be cancelled until the
   /// end of this turn, and for as long after that as the socket is busy with earlier writes, unless a flush
   /// or a close comes.
@@ -174,6 +182,7 @@ class channel {
 
   detail::channel_core& core() const noexcept;
   void write_any(detail::message_ref message) const;
+  void write_any_if_open(detail::message_ref message) const;
   bool write_text(std::string_view text) const;
   tracked_write write_any_tracked(detail::message_ref message, progress_listener on_progress) const;
   void pass_any_event(detail::message_ref event) const;
