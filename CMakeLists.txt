@@ -9,7 +9,7 @@ option(SLUICE_BUILD_FUZZ "Build the fuzz targets, which need Clang and AddressSa
 option(SLUICE_INSTALL "Add the library to what `cmake --install` installs" ${PROJECT_IS_TOP_LEVEL})
 
 # Each comes after those that it uses. The examples, tests and benchmarks need them all.
-foreach(module IN ITEMS compression tls http http2 websocket json protobuf proxy_protocol redis socks)
+foreach(module IN ITEMS compression tls http http2 websocket json mqtt protobuf proxy_protocol redis socks)
   string(TOUPPER ${module} upper_name)
   option(SLUICE_WITH_${upper_name} "Build sluice::${module}" ON)
   if(SLUICE_WITH_${upper_name})

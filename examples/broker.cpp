@@ -1,4 +1,4 @@
-// An in-memory broker for MQTT 3.1.1 and 5. TCP, TLS and WebSocket share its one port.
+// An in-memory broker for MQTT 3.1.1 and 5. TCP and WebSocket share its one port.
 
 #include <sluice/http.hpp>
 #include <sluice/websocket.hpp>
@@ -12,7 +12,7 @@ namespace http = sluice::http;
 namespace websocket = sluice::websocket;
 
 constexpr const char* description = R"(An in-memory broker for MQTT 3.1.1 and 5, over TCP and WebSocket.
-With --cert it serves both over TLS as well, on the same port.
+With --cert it serves both over TLS.
 It has: wildcards, QoS 0 and 1, retained messages, wills, keep-alive, lasting sessions, expiry, topic aliases.
 It refuses: QoS 2, shared subscriptions, subscription identifiers, enhanced authentication.
 It lets every client in, and ignores user names and passwords.)";
@@ -32,11 +32,9 @@ void run_broker(const example::flags& given) {
   sluice::loop_group loops(given.loops);
   const sluice::pipeline_builder mqtt = broker::serve(loops);
 
-  // A CONNECT packet begins with the byte 0x10, and a TLS handshake with 0x16.
-  std::vector<sluice::by_prefix::choice> protocols{{"\x10", mqtt}, {"GET ", over_websocket(mqtt)}};
-  if (given.server_tls) protocols.push_back({"\x16", given.secured(sluice::by_prefix(protocols).builder())});
-  example::serve(given, loops,
-                 sluice::server_bootstrap(loops).pipeline(sluice::by_prefix(protocols).builder()));
+  // A CONNECT packet begins with the byte 0x10.
+  const sluice::by_prefix either({{"\x10", mqtt}, {"GET ", over_websocket(mqtt)}});
+  example::serve(given, loops, sluice::server_bootstrap(loops).pipeline(given.secured(either.builder())));
 }
 
 }  // namespace

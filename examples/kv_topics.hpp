@@ -38,7 +38,7 @@ class topics {
     std::size_t reached = 0;
     for (const sluice::channel& subscriber : found->second) {
       if (!subscriber.is_open()) continue;
-      subscriber.write(message);
+      subscriber.write_if_open(message);
       ++reached;
     }
     return reached;

@@ -12,44 +12,51 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 _QUIET = ("--quiet", "--extra-arg=-fno-caret-diagnostics")  # The second drops "N warnings generated".
-_ONLY_COMPILE = "--checks=-*,misc-static-assert"  # clang-tidy insists on one check.
+_MAIN = re.compile(r"^int main\(", re.MULTILINE)
 _COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)
 _START_OF_FINDING = re.compile(r"^(?=.+:\d+:\d+: (?:error|warning): )", re.MULTILINE)
 
 Batch = list[Path]
 
 
-def tidy(build: str, batch: Batch, *flags: str) -> subprocess.CompletedProcess[str]:
+def tidy(build: str, batch: Batch) -> subprocess.CompletedProcess[str]:
     """The last file gives the compile command and the configuration, and the others come before it."""
     includes = [f"--extra-arg=-include{file}" for file in batch[:-1]]
     includes.append(f"--extra-arg=-I{Path('include').resolve()}")  # A header's command is only a guess.
-    return subprocess.run(["clang-tidy-19", "-p", build, *_QUIET, "--extra-arg=-ferror-limit=0", *flags,
+    return subprocess.run(["clang-tidy-19", "-p", build, *_QUIET, "--extra-arg=-ferror-limit=0",
                            *includes, batch[-1]],
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
 def by_folder(files: list[str]) -> list[Batch]:
-    """Public headers make one batch, and end with the one that none includes. Large ones start first."""
+    """Public headers make one batch, which ends with the one that none includes. No batch has two `main`s."""
     batches: defaultdict[Path, Batch] = defaultdict(list)
+    with_program: set[Path] = set()
     for file in sorted(map(Path, files), key=lambda it: (it.suffix == ".cpp", it.name == "sluice.hpp", it)):
-        batches[Path("include") if file.is_relative_to("include") else file.parent].append(file.resolve())
-    return sorted(batches.values(), key=len, reverse=True)
+        folder = Path("include") if file.is_relative_to("include") else file.parent
+        if _MAIN.search(file.read_text(encoding="utf-8")):
+            folder = file if folder in with_program else folder
+            with_program.add(folder)
+        batches[folder].append(file.resolve())
+    return sorted(batches.values(), key=len, reverse=True)  # Large ones start first.
 
 
-def without_clashes(build: str, batch: Batch) -> Iterator[Batch]:
+def check(build: str, batch: Batch) -> Iterator[subprocess.CompletedProcess[str]]:
     """Splits the batch until each part compiles, or is a single file."""
-    errors = _COMPILE_ERROR.findall(tidy(build, batch, _ONLY_COMPILE).stdout) if len(batch) > 1 else []
+    result = tidy(build, batch)
+    errors = _COMPILE_ERROR.findall(result.stdout) if len(batch) > 1 else []
     if not errors:
-        yield batch
+        yield result
         return
     clashing = [file for file in batch if str(file) in errors]
     if len(clashing) in (0, len(batch)):
         clashing = batch[len(batch) // 2:]
-    yield from without_clashes(build, [file for file in batch if file not in clashing])
-    yield from without_clashes(build, clashing)
+    yield from check(build, [file for file in batch if file not in clashing])
+    yield from check(build, clashing)
 
 
 def main() -> int:
@@ -57,10 +64,9 @@ def main() -> int:
     shown: set[str] = set()
     passed = True
     with ThreadPoolExecutor(int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", os.cpu_count() or 1))) as pool:
-        folders = pool.map(lambda batch: list(without_clashes(build, batch)), by_folder(files))
-        batches = [batch for folder in folders for batch in folder]
-        print(f"clang-tidy: files {len(files)}, translation units {len(batches)}", flush=True)
-        for result in pool.map(lambda batch: tidy(build, batch), batches):
+        batches = by_folder(files)
+        print(f"clang-tidy: files {len(files)}, batches {len(batches)}", flush=True)
+        for result in chain.from_iterable(pool.map(lambda batch: list(check(build, batch)), batches)):
             passed = passed and result.returncode == 0
             # A finding in a header comes from every batch that includes it.
             for finding in _START_OF_FINDING.split(result.stdout):

@@ -77,7 +77,6 @@ class connection : public sluice::reader<mqtt::publish&&, mqtt::puback&&, mqtt::
   void on_inactive(sluice::context& /*ctx*/) override { leave(); }
 
   void on_error(sluice::context& ctx, const sluice::error& failure) override {
-    if (failure == sluice::errc::closed) return;  // A shard on another loop wrote as the channel closed.
     leave();
     ctx.pass_error(failure);
   }

@@ -95,7 +95,8 @@ class outbox {
       return false;
     }
     if (!client_.is_open()) return true;
-    content.lifetime ? client_.write(aged(packet, content)) : client_.write(std::move(packet));
+    content.lifetime ? client_.write_if_open(aged(packet, content))
+                     : client_.write_if_open(std::move(packet));
     return true;
   }
 

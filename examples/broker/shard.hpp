@@ -8,7 +8,7 @@
 namespace broker {
 
 inline void send(const sluice::channel& client, auto packet) {
-  if (client && client.is_open()) client.write(std::move(packet));
+  if (client) client.write_if_open(std::move(packet));
 }
 
 /// One loop's part of the broker: the sessions whose identifiers hash to it, and all retained messages.

@@ -7,7 +7,7 @@
 #include "harness.hpp"
 #include "transport/activation_variables.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::activation_fuzz {
 namespace {
 
 constexpr pid_t own_process = 7;
@@ -53,4 +53,4 @@ const target activation_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::activation_fuzz

@@ -12,7 +12,7 @@
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 unsigned if_nametoindex(const char* name) noexcept { return std::string_view(name) == "eth0" ? 2 : 0; }
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::address_fuzz {
 namespace {
 
 void check_reads_back(const address& original) {
@@ -55,4 +55,4 @@ const target address_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::address_fuzz

@@ -8,7 +8,7 @@
 #include "base/process_limits.hpp"
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::cgroup_fuzz {
 namespace {
 
 class scratch_folder {
@@ -47,4 +47,4 @@ const target cgroup_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::cgroup_fuzz

@@ -7,7 +7,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::compression_fuzz {
 namespace {
 
 using compression::format;
@@ -107,4 +107,4 @@ const target compression_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::compression_fuzz

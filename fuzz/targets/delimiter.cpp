@@ -4,7 +4,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::delimiter_fuzz {
 namespace {
 
 results delimited_frames(std::string_view stream, const std::vector<std::string>& delimiters,
@@ -49,4 +49,4 @@ const target delimiter_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::delimiter_fuzz

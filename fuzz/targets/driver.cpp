@@ -12,7 +12,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::driver_fuzz {
 namespace {
 
 struct driver_options {
@@ -136,4 +136,4 @@ const target driver_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::driver_fuzz

@@ -4,7 +4,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::endpoint_fuzz {
 namespace {
 
 const target endpoint_target([](input& in) {
@@ -24,4 +24,4 @@ const target endpoint_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::endpoint_fuzz

@@ -11,7 +11,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::field_values_fuzz {
 namespace {
 
 constexpr http::date some_day(std::chrono::seconds(1'800'000'000));
@@ -89,4 +89,4 @@ const target field_values_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::field_values_fuzz

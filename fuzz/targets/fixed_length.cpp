@@ -2,7 +2,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::fixed_length_fuzz {
 namespace {
 
 const target fixed_length_target([](input& in) {
@@ -18,4 +18,4 @@ const target fixed_length_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::fixed_length_fuzz

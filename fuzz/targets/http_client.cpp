@@ -8,7 +8,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::http_client_fuzz {
 namespace {
 
 constexpr unsigned most_redirects = 2;
@@ -68,4 +68,4 @@ const target http_client_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::http_client_fuzz

@@ -4,7 +4,7 @@
 
 #include "http_reference.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::http_client_codec_fuzz {
 namespace {
 
 /// Without blanks, since a fold may become any number of spaces (RFC 9112, 5.2).
@@ -146,4 +146,4 @@ const target http_client_codec_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::http_client_codec_fuzz

@@ -4,7 +4,7 @@
 
 #include "http_reference.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::http_server_fuzz {
 namespace {
 
 /// Removes the date, and a 100, which is sent only if the body is late.
@@ -102,4 +102,4 @@ const target http_server_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::http_server_fuzz

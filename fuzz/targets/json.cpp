@@ -7,7 +7,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::json_fuzz {
 namespace {
 
 constexpr std::string_view spaces = " \t\r\n";
@@ -90,4 +90,4 @@ const target json_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::json_fuzz

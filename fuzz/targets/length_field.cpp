@@ -4,7 +4,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::length_field_fuzz {
 namespace {
 
 std::uint64_t number_in(std::string digits, std::endian order) {
@@ -66,4 +66,4 @@ const target length_field_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::length_field_fuzz

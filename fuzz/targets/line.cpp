@@ -2,7 +2,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::line_fuzz {
 namespace {
 
 results lines_of(std::string_view stream, const line_options& options) {
@@ -45,4 +45,4 @@ const target line_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::line_fuzz

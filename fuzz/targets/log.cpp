@@ -2,7 +2,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::log_fuzz {
 namespace {
 
 /// C0, DEL, or C1 in UTF-8.
@@ -30,4 +30,4 @@ const target log_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::log_fuzz

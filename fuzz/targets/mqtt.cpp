@@ -5,7 +5,7 @@
 #include "../../tests/mqtt/recorder.hpp"
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::mqtt_fuzz {
 namespace {
 
 namespace property = mqtt::property;
@@ -81,4 +81,4 @@ const target mqtt_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::mqtt_fuzz

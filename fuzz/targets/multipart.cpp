@@ -4,7 +4,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::multipart_fuzz {
 namespace {
 
 /// The start of the delimiter recurs within it.
@@ -69,4 +69,4 @@ const target multipart_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::multipart_fuzz

@@ -11,7 +11,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::name_files_fuzz {
 namespace {
 
 const target name_files_target([](input& in) {
@@ -28,4 +28,4 @@ const target name_files_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::name_files_fuzz

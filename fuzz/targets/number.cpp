@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::number_fuzz {
 namespace {
 
 template <class Number>
@@ -31,4 +31,4 @@ const target number_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::number_fuzz

@@ -7,7 +7,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::pem_fuzz {
 namespace {
 
 using tls::detail::pem_file;
@@ -58,4 +58,4 @@ const target pem_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::pem_fuzz

@@ -7,7 +7,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::protobuf_fuzz {
 namespace {
 
 using samples::Person;
@@ -60,4 +60,4 @@ const target protobuf_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::protobuf_fuzz

@@ -4,7 +4,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::proxy_protocol_fuzz {
 namespace {
 
 using proxy_protocol::header;
@@ -40,4 +40,4 @@ const target proxy_protocol_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::proxy_protocol_fuzz

@@ -7,7 +7,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::redis_commands_fuzz {
 namespace {
 
 using redis::command;
@@ -67,4 +67,4 @@ const target commands_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::redis_commands_fuzz

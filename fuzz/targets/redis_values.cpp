@@ -5,7 +5,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::redis_values_fuzz {
 namespace {
 
 using redis::protocol;
@@ -138,4 +138,4 @@ const target values_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::redis_values_fuzz

@@ -3,7 +3,7 @@
 #include "harness.hpp"
 #include "user_codec.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::rpc_fuzz {
 namespace {
 
 /// The frames that are long enough to hold an age, and within the limit, with their length fields.
@@ -30,4 +30,4 @@ const target rpc_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::rpc_fuzz

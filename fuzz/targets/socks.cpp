@@ -8,7 +8,7 @@
 #include "../../tests/socks/printer.hpp"
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::socks_fuzz {
 namespace {
 
 void check_is_host(const endpoint& where) {
@@ -62,4 +62,4 @@ const target socks_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::socks_fuzz

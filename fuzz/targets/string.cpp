@@ -2,7 +2,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::string_fuzz {
 namespace {
 
 /// The length that a character's first byte announces.
@@ -45,4 +45,4 @@ const target string_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::string_fuzz

@@ -8,7 +8,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::subnet_fuzz {
 namespace {
 
 address ipv4(std::uint32_t number) {
@@ -31,4 +31,4 @@ const target subnet_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::subnet_fuzz

@@ -6,7 +6,7 @@
 #include "../../tests/support/tls_peer.hpp"
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::tls_fuzz {
 namespace {
 
 using testing::embedded_channel;
@@ -107,4 +107,4 @@ const target tls_target([](input& whole) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::tls_fuzz

@@ -7,7 +7,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::tunnels_fuzz {
 namespace {
 
 proxy_hop draw_proxy(input& in) {
@@ -48,4 +48,4 @@ const target tunnels_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::tunnels_fuzz

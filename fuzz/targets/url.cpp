@@ -7,7 +7,7 @@
 
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::url_fuzz {
 namespace {
 
 void check_url(const http::url& made) {
@@ -44,4 +44,4 @@ const target url_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::url_fuzz

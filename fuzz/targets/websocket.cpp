@@ -8,7 +8,7 @@
 #include "../../tests/websocket/wire.hpp"
 #include "harness.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::websocket_fuzz {
 namespace {
 
 namespace wire = test::wire;
@@ -133,4 +133,4 @@ const target websocket_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::websocket_fuzz

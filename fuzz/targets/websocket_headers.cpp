@@ -6,7 +6,7 @@
 #include "websocket/extensions.hpp"
 #include "websocket/handshake.hpp"
 
-namespace sluice::fuzz {
+namespace sluice::fuzz::websocket_headers_fuzz {
 namespace {
 
 using namespace websocket::detail;
@@ -36,4 +36,4 @@ const target websocket_headers_target([](input& in) {
 });
 
 }  // namespace
-}  // namespace sluice::fuzz
+}  // namespace sluice::fuzz::websocket_headers_fuzz

@@ -67,6 +67,10 @@ CONSTANTS = {
     "Unread pieces of such": ("src/http/body_queue.cpp", r"most_pieces = (.*);"),
     "Any protobuf message": ("include/sluice/protobuf/options.hpp", r"longest_message = (.*);"),
     "Bytes of a SOCKS5 message": ("src/socks/wire.hpp", r"longest_message = (.*);"),
+    "Message that a `byte_stream`": ("src/websocket/byte_stream.cpp", r"largest_stream_message = (.*);"),
+    "Topic filters in one": ("src/mqtt/rules.hpp", r"most_filters = (.*);"),
+    "Levels of a filter": ("include/sluice/mqtt/subscription_tree.hpp", r"max_filter_levels = (.*);"),
+    "PUBLISH that is put": ("src/mqtt/publish_writer.cpp", r"largest_small_packet = (.*);"),
 }
 
 NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "simulation_options::time_limit",

@@ -3,7 +3,7 @@
 
 #include "scenarios/call_server.hpp"
 
-namespace sluice::test {
+namespace sluice::test::calls_scenario {
 namespace {
 
 using line_caller = caller<std::string, std::string>;
@@ -247,4 +247,4 @@ void calls(simulation& sim) {
 const scenario registered("calls", 2, calls);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::calls_scenario

@@ -4,7 +4,7 @@
 
 #include "scenarios/middle_handlers.hpp"
 
-namespace sluice::test {
+namespace sluice::test::compression_scenario {
 namespace {
 
 using compression::format;
@@ -202,4 +202,4 @@ const scenario switches("compressed_then_plain", 1, compressed_then_plain);
 const scenario echoes("compressed_echo", 1, compressed_echo);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::compression_scenario

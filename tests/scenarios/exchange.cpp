@@ -6,7 +6,7 @@
 
 #include "scenarios/party.hpp"
 
-namespace sluice::test {
+namespace sluice::test::exchange_scenario {
 namespace {
 
 bool is_rude(const party& one) { return one.has_ended && one.plan >= ending::fails; }
@@ -187,4 +187,4 @@ void exchange(simulation& sim) {
 const scenario registered("exchange", 6, exchange);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::exchange_scenario

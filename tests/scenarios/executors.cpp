@@ -3,7 +3,7 @@
 
 #include "scenarios/odd_jobs.hpp"
 
-namespace sluice::test {
+namespace sluice::test::executors_scenario {
 namespace {
 
 loop_options random_queue_options(simulation& sim) {
@@ -63,4 +63,4 @@ void executors(simulation& sim) {
 const scenario registered("executors", 2, executors);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::executors_scenario

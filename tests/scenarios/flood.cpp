@@ -3,7 +3,7 @@
 #include "scenarios/ledger.hpp"
 #include "scenarios/middle_handlers.hpp"
 
-namespace sluice::test {
+namespace sluice::test::flood_scenario {
 namespace {
 
 /// Every buffer, water mark and message here is at most this large.
@@ -142,4 +142,4 @@ const scenario requests("flood_of_requests", 1, flood_of_requests);
 const scenario pushes("flood_of_pushes", 1, flood_of_pushes);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::flood_scenario

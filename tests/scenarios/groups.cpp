@@ -12,7 +12,7 @@
 
 #include "scenarios/scenario.hpp"
 
-namespace sluice::test {
+namespace sluice::test::groups_scenario {
 namespace {
 
 constexpr duration patience = 2min;  // Of the timeouts. Harmless faults never make a healthy client so slow.
@@ -240,4 +240,4 @@ void groups(simulation& sim) {
 const scenario registered("groups", 1, groups);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::groups_scenario

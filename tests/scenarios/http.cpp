@@ -10,7 +10,7 @@
 #include "http/answers.hpp"
 #include "scenarios/scenario.hpp"
 
-namespace sluice::test {
+namespace sluice::test::http_scenario {
 namespace {
 
 using http::request;
@@ -212,4 +212,4 @@ void pipelined_http(simulation& sim) {
 const scenario registered("http", 2, pipelined_http);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::http_scenario

@@ -8,7 +8,7 @@
 
 #include "scenarios/scenario.hpp"
 
-namespace sluice::test {
+namespace sluice::test::http_client_scenario {
 namespace {
 
 /// It says whose it is in every few bytes.
@@ -156,4 +156,4 @@ void http_requests(simulation& sim) {
 const scenario http_clients("http_requests", 1, http_requests);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::http_client_scenario

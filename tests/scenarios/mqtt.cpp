@@ -7,7 +7,7 @@
 #include "../../examples/broker/connection.hpp"
 #include "scenarios/scenario.hpp"
 
-namespace sluice::test {
+namespace sluice::test::mqtt_scenario {
 namespace {
 
 constexpr const char* broker_address = "10.0.0.1:1883";
@@ -128,4 +128,4 @@ void mqtt_sessions(simulation& sim) {
 const scenario sessions("mqtt_sessions", 1, mqtt_sessions);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::mqtt_scenario

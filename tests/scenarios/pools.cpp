@@ -9,7 +9,7 @@
 #include "budgets/heap_counter.hpp"
 #include "scenarios/scenario.hpp"
 
-namespace sluice::test {
+namespace sluice::test::pools_scenario {
 namespace {
 
 using lines = caller<std::string, std::string>;
@@ -222,4 +222,4 @@ class trial {
 const scenario registered("pools", 1, [](simulation& sim) { trial(sim).run(); });
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::pools_scenario

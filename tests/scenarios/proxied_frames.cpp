@@ -9,7 +9,7 @@
 #include "scenarios/middle_handlers.hpp"
 #include "support/tls_peer.hpp"
 
-namespace sluice::test {
+namespace sluice::test::proxied_frames_scenario {
 namespace {
 
 using frames = std::vector<std::string>;
@@ -135,4 +135,4 @@ void proxied_frames(simulation& sim) {
 const scenario proxied("proxied_frames", 1, proxied_frames);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::proxied_frames_scenario

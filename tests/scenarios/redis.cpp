@@ -4,7 +4,7 @@
 
 #include "scenarios/middle_handlers.hpp"
 
-namespace sluice::test {
+namespace sluice::test::redis_scenario {
 namespace {
 
 using redis::command;
@@ -136,4 +136,4 @@ void redis_calls(simulation& sim) {
 const scenario redis_scenario("redis_calls", 1, redis_calls);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::redis_scenario

@@ -4,7 +4,7 @@
 #include "scenarios/party.hpp"
 #include "support/tls_peer.hpp"
 
-namespace sluice::test {
+namespace sluice::test::tls_scenario {
 namespace {
 
 /// Without tickets, whose size varies, and with time enough for the slowest network.
@@ -126,4 +126,4 @@ void secure_exchange(simulation& sim) {
 const scenario registered("tls", 1, secure_exchange);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::tls_scenario

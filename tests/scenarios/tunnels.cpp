@@ -7,7 +7,7 @@
 #include "socks/gateways.hpp"
 #include "support/tls_peer.hpp"
 
-namespace sluice::test {
+namespace sluice::test::tunnels_scenario {
 namespace {
 
 /// Time enough for the slowest network.
@@ -173,4 +173,4 @@ class proxied_trip {
 const scenario registered("tunnels", 1, [](simulation& sim) { proxied_trip(sim).run(); });
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::tunnels_scenario

@@ -5,7 +5,7 @@
 #include "scenarios/ledger.hpp"
 #include "scenarios/middle_handlers.hpp"
 
-namespace sluice::test {
+namespace sluice::test::websocket_scenario {
 namespace {
 
 using websocket::fragment;
@@ -125,4 +125,4 @@ void websocket_echoes(simulation& sim) {
 const scenario echoes("websocket_echoes", 1, websocket_echoes);
 
 }  // namespace
-}  // namespace sluice::test
+}  // namespace sluice::test::websocket_scenario
