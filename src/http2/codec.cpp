@@ -39,7 +39,7 @@ void codec::on_read(context& /*ctx*/, bytes input) { connection_->read(std::move
 void codec::on_input_closed(context& /*ctx*/) { connection_->end_input(); }
 void codec::on_shutdown(context& /*ctx*/) { connection_->drain(); }
 void codec::on_flush(context& /*ctx*/) { connection_->send(); }
-void codec::on_close(context& /*ctx*/) { connection_->close(); }
+void codec::on_close(context& /*ctx*/) { connection_->stop_taking_streams(NGHTTP2_NO_ERROR); }
 void codec::on_removed(context& /*ctx*/) { connection_->detach(); }
 
 void codec::on_writability_changed(context& ctx) {
@@ -49,8 +49,12 @@ void codec::on_writability_changed(context& ctx) {
 void codec::on_error(context& ctx, const error& failure) {
   connection_->note_error(failure);
   ctx.pass_error(failure);
-  // A channel that fails may take long to close, and its streams can do nothing more.
+  // A timeout fails the channel with no mark, and the close may take long.
   if (!ctx.channel().is_open()) connection_->detach();
+}
+
+void codec::on_write(context& ctx, output_mark mark) {
+  mark.ends_output() ? connection_->close(std::move(mark)) : ctx.pass_mark(std::move(mark));
 }
 
 void codec::on_write(context& /*ctx*/, chain&& /*data*/) {

@@ -46,7 +46,12 @@ class connection {
   void drain();
   void ping(promise<duration> answered);
   void note_error(const error& failure);
-  void close();
+
+  /// Sends the last GOAWAY. The connection closes once no stream is open.
+  void stop_taking_streams(std::uint32_t code, std::string_view reason = {});
+
+  /// For a close or a failure: sends what is ready, cuts the streams, and lets `end` go on.
+  void close(output_mark end);
   void detach();
 
   bool has_ended() const noexcept { return state_ == state::ended; }
@@ -106,9 +111,6 @@ class connection {
       visit(*streams_[index]);  // NOLINT(modernize-loop-convert)
   }
 
-  /// Sends the last GOAWAY. The connection closes once no stream is open.
-  void stop_taking_streams(std::uint32_t code, std::string_view reason = {});
-
   /// Sends GOAWAY, cuts the streams and closes.
   void terminate(std::uint32_t code, std::string_view reason);
 
@@ -166,6 +168,7 @@ class connection {
   void on_frame_sent(const nghttp2_frame& frame);
   bool is_finished() const noexcept;
 
+  void finish_close();
   void answer_ping(std::uint64_t number);
   void watch_pings();
   void note_goaway(std::uint32_t code, std::string_view reason);
@@ -191,6 +194,7 @@ class connection {
   std::uint64_t last_ping_ = 0;
   timer ping_alarm_;
   work_token work_;
+  std::optional<output_mark> end_of_output_;
   std::optional<error> cause_;
   std::optional<std::int32_t> last_accepted_;
   std::int32_t last_sent_request_ = 0;

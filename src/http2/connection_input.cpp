@@ -75,6 +75,7 @@ void connection::read(bytes input) {
   const ssize_t used = nghttp2_session_mem_recv(session(), bytes_of(input_.view()), input_.size());
   is_in_library_ = false;
   input_ = {};
+  if (end_of_output_) return finish_close();
   if (!is_open()) return;
   if (used < 0) return refuse_input(static_cast<int>(used));
   // Heads wait in the same queue.
@@ -103,7 +104,7 @@ int connection::on_field(std::int32_t id, std::string_view name, std::string_vie
 
 void connection::on_frame(const nghttp2_frame& frame) {
   is_amid_fields_ = false;
-  if (!is_open()) return;
+  if (has_ended()) return;
   const std::int32_t id = frame.hd.stream_id;
   const bool ends_stream = (frame.hd.flags & NGHTTP2_FLAG_END_STREAM) != 0;
   if (frame.hd.type == NGHTTP2_HEADERS) {
@@ -144,7 +145,7 @@ void connection::on_goaway(const nghttp2_goaway& frame) {
 
 /// The streams' windows bound the memory, so the connection's is given back at once. No reset can leak any.
 void connection::on_data(std::int32_t id, std::string_view data) {
-  if (!is_open()) return;
+  if (has_ended()) return;
   check(nghttp2_session_consume_connection(session(), data.size()));
   if (stream* const target = find(id))
     target->receive(input_.slice(static_cast<std::size_t>(data.data() - input_.data()), data.size()));

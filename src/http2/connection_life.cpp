@@ -135,13 +135,18 @@ void connection::cut_streams() {
   });
 }
 
-void connection::close() {
-  if (state_ >= state::closing) return;
-  stop_taking_streams(NGHTTP2_NO_ERROR);
+void connection::close(output_mark end) {
+  if (state_ >= state::closing) return ctx_->pass_mark(std::move(end));
   state_ = state::closing;
-  // A stream's handler may close the connection from inside nghttp2, which cannot frame then.
-  if (!is_in_library_) frame_output(SIZE_MAX);
+  end_of_output_ = std::move(end);
+  // A stream's handler may close the connection from inside a read, where nghttp2 cannot frame.
+  if (!is_in_library_) finish_close();
+}
+
+void connection::finish_close() {
+  frame_output(SIZE_MAX);
   detach();
+  ctx_->pass_mark(*std::exchange(end_of_output_, std::nullopt));
 }
 
 /// The session stays until the handler is destroyed, since a call into it may be under way.

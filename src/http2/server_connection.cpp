@@ -20,7 +20,9 @@ server_connection::server_connection(pipeline_builder for_streams, const http::s
 void server_connection::on_new_stream(std::int32_t id, bool ends_stream) {
   head_clock_.note_progress();
   idle_clock_.note_progress();
-  if (!has_accepted(id)) return;  // nghttp2 goes by a GOAWAY only once that has been sent.
+  // nghttp2 goes by a GOAWAY only once that has been sent, and reads on when a handler has ended the
+  // connection.
+  if (!has_accepted(id) || (!ctx().may_deliver() && !ctx().channel().is_open())) return;
   // Channels that outlast their streams may hold input, and nghttp2 does not count them.
   if (channels_ / 2 >= limits().max_streams) [[unlikely]] {
     check(nghttp2_submit_rst_stream(session(), NGHTTP2_FLAG_NONE, id, NGHTTP2_REFUSED_STREAM));

@@ -61,7 +61,7 @@ struct going_away {
 /// The last handler of a connection. Nothing is written to it, and it cannot be offloaded.
 ///
 /// A graceful shutdown does as `go_away`. Closing the connection cuts the streams that are open.
-class codec : public reader<bytes>, public writer<chain&&> {
+class codec : public reader<bytes>, public writer<chain&&, output_mark> {
  public:
   codec(codec&& other) noexcept;
   ~codec() override;
@@ -74,6 +74,7 @@ class codec : public reader<bytes>, public writer<chain&&> {
   void on_shutdown(context& ctx) override;
   void on_error(context& ctx, const error& failure) override;
   void on_write(context& ctx, chain&& data) override;
+  void on_write(context& ctx, output_mark mark) override;
   void on_flush(context& ctx) override;
   void on_close(context& ctx) override;
   void on_removed(context& ctx) override;
