@@ -99,8 +99,12 @@ void stream::grow_window() {
   unpaused_ = 0;
   const std::size_t more = std::min({7 * window, limits.max_window - window, owner().window_reserve / 2});
   if (more == 0) return;
+  // nghttp2's figure is the protocol's default until the peer has acknowledged our settings.
+  const std::int64_t present = nghttp2_session_get_stream_effective_local_window_size(owner().session(), id_);
+  const std::int64_t grown =
+      std::min<std::int64_t>(present + static_cast<std::int64_t>(more), NGHTTP2_MAX_WINDOW_SIZE);
   check(nghttp2_session_set_local_window_size(owner().session(), NGHTTP2_FLAG_NONE, id_,
-                                              static_cast<std::int32_t>(window + more)));
+                                              static_cast<std::int32_t>(grown)));
   owner().window_reserve -= more;
   window_growth_ += static_cast<std::uint32_t>(more);
 }
