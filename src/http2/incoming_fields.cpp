@@ -20,8 +20,8 @@ void incoming_fields::clear() noexcept {
 
 void incoming_fields::add(std::string_view name, std::string_view value) {
   size_ += name.size() + value.size() + field_overhead;
+  if (name.front() == ':') return add_pseudo_field(name, value);  // The refusal of a large head needs them.
   if (size_ > limit_) return;
-  if (name.front() == ':') return add_pseudo_field(name, value);
   if (name == "cookie") {
     // It comes in crumbs, which compress better (RFC 9113, section 8.2.3).
     return (void)cookies_.append(cookies_.empty() ? "" : "; ").append(value);
@@ -58,7 +58,7 @@ http::headers incoming_fields::take_fields() {
 }
 
 http::request_head incoming_fields::take_request(std::size_t max_line) {
-  if (size_ <= limit_ && method_.size() + target_.size() > max_line) [[unlikely]] {
+  if (method_.size() + target_.size() > max_line) [[unlikely]] {
     throw http::status_error(414,
                              "the method and the target are over " + std::to_string(max_line) + " bytes");
   }

@@ -23,6 +23,8 @@ class incoming_fields {
   /// Whether the client has said how its response is to share the connection (RFC 9218).
   bool has_priority() const noexcept { return has_priority_; }
 
+  std::string_view method() const noexcept { return method_; }
+
   // These throw a `status_error`.
   http::request_head take_request(std::size_t max_line);
   http::response_head take_response();

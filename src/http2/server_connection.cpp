@@ -29,7 +29,7 @@ void server_connection::on_new_stream(std::int32_t id, bool ends_stream) {
     return on_peers_reset();
   }
   ++channels_;
-  auto made = std::make_unique<server_stream>(*this, id, ends_stream, incoming().has_priority());
+  auto made = std::make_unique<server_stream>(*this, id, incoming(), ends_stream);
   server_stream& opened = *made;
   std::optional<http::request_head> head;
   try {

@@ -8,22 +8,20 @@
 
 namespace sluice::http2::detail {
 
-server_stream::server_stream(connection& owner, std::int32_t id, bool is_request_complete, bool has_priority)
-    : stream(owner, side::server, id), has_priority_(has_priority) {
-  input_ = is_request_complete ? input::complete : input::body;
+server_stream::server_stream(connection& owner, std::int32_t id, const incoming_fields& head,
+                             bool ends_stream)
+    : stream(owner, side::server, id), has_priority_(head.has_priority()) {
+  input_ = ends_stream ? input::complete : input::body;
+  if (head.method() == "HEAD") method_ = "HEAD";
+  if (head.method() == "CONNECT") {
+    method_ = "CONNECT";
+    hold_input();  // What a client sends ahead for a tunnel waits for the answer.
+  }
 }
 
 void server_stream::prepare_for(http::request_head& head) {
-  if (head.method() == "HEAD") method_ = "HEAD";
-  if (head.method() == "CONNECT") method_ = "CONNECT";
   head.has_body = has_body_end_ = input_ == input::body && method_ != "CONNECT";
   awaits_go_ahead_ = head.has_body && head.expects_continue();
-}
-
-void server_stream::deliver_request(http::request_head&& head) {
-  // What a client sends ahead for a tunnel waits for the answer.
-  if (method_ == "CONNECT") hold_input();
-  pass(std::move(head));
 }
 
 void server_stream::receive_fields(incoming_fields& block, bool /*ends_stream*/) {

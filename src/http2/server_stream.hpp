@@ -7,11 +7,11 @@ namespace sluice::http2::detail {
 /// Reads a request, and writes its response.
 class server_stream final : public stream {
  public:
-  server_stream(connection& owner, std::int32_t id, bool is_request_complete, bool has_priority);
+  server_stream(connection& owner, std::int32_t id, const incoming_fields& head, bool ends_stream);
 
   /// Call it before the channel is opened, since a handler may answer at once.
   void prepare_for(http::request_head& head);
-  void deliver_request(http::request_head&& head);
+  void deliver_request(http::request_head&& head) { pass(std::move(head)); }
 
   /// For a request that no handler is to see.
   void refuse_unseen(const error& cause) { channel().write(http::refusal{.request = 0, .cause = cause}); }
