@@ -101,7 +101,7 @@ class connection {
   bool takes_streams() const noexcept { return is_open() && !last_accepted_; }
   bool has_accepted(std::int32_t id) const noexcept { return !last_accepted_ || id <= *last_accepted_; }
   bool has_peers_settings() const noexcept { return has_peers_settings_; }
-  bool is_amid_fields() const noexcept { return is_amid_fields_; }
+  bool is_amid_fields() const noexcept { return amid_fields_of_ != 0; }
   std::uint64_t reads() const noexcept { return reads_; }
 
   /// `visit` may open streams, and end any.
@@ -184,6 +184,7 @@ class connection {
 
   bytes input_;
   incoming_fields incoming_;
+  std::int32_t amid_fields_of_ = 0;  // The stream whose block of fields has begun, if any.
   std::uint64_t reads_ = 0;
 
   chain output_;
@@ -201,7 +202,6 @@ class connection {
   state state_ = state::open;
   bool is_in_library_ = false;
   bool is_send_due_ = false;
-  bool is_amid_fields_ = false;
   bool has_peers_settings_ = false;
   bool has_input_ended_ = false;
 };

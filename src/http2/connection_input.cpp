@@ -11,10 +11,10 @@ const nghttp2_session_callbacks& connection::callbacks() {
     nghttp2_session_callbacks* all = nullptr;
     check(nghttp2_session_callbacks_new(&all));
     nghttp2_session_callbacks_set_on_begin_headers_callback(
-        all, [](nghttp2_session* /*session*/, const nghttp2_frame* /*frame*/, void* listener) {
+        all, [](nghttp2_session* /*session*/, const nghttp2_frame* frame, void* listener) {
           connection& self = *static_cast<connection*>(listener);
           self.incoming_.clear();
-          self.is_amid_fields_ = true;
+          self.amid_fields_of_ = frame->hd.stream_id;
           return 0;
         });
     nghttp2_session_callbacks_set_on_header_callback(
@@ -32,7 +32,7 @@ const nghttp2_session_callbacks& connection::callbacks() {
     nghttp2_session_callbacks_set_on_invalid_frame_recv_callback(
         all,
         [](nghttp2_session* /*session*/, const nghttp2_frame* /*frame*/, int /*problem*/, void* listener) {
-          static_cast<connection*>(listener)->is_amid_fields_ = false;
+          static_cast<connection*>(listener)->amid_fields_of_ = 0;
           return guarded(listener, [](connection& self) { return self.on_peers_reset(), 0; });
         });
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(
@@ -96,14 +96,14 @@ int connection::on_field(std::int32_t id, std::string_view name, std::string_vie
   if (!incoming_.is_far_too_large()) [[likely]] {
     return 0;
   }
-  is_amid_fields_ = false;
+  amid_fields_of_ = 0;
   check(nghttp2_submit_rst_stream(session(), NGHTTP2_FLAG_NONE, id, NGHTTP2_ENHANCE_YOUR_CALM));
   on_peers_reset();
   return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
 }
 
 void connection::on_frame(const nghttp2_frame& frame) {
-  is_amid_fields_ = false;
+  amid_fields_of_ = 0;
   if (has_ended()) return;
   const std::int32_t id = frame.hd.stream_id;
   const bool ends_stream = (frame.hd.flags & NGHTTP2_FLAG_END_STREAM) != 0;
@@ -153,6 +153,7 @@ void connection::on_data(std::int32_t id, std::string_view data) {
 
 /// A stream that either side has reset on purpose has let go already.
 void connection::on_stream_closed(std::int32_t id, std::uint32_t code) {
+  if (id == amid_fields_of_) amid_fields_of_ = 0;  // nghttp2 will not say when they end.
   stream* const target = has_ended() ? nullptr : find(id);
   if (target == nullptr) return;
   if (code == NGHTTP2_NO_ERROR) [[likely]] {

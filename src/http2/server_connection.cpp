@@ -80,12 +80,14 @@ void server_connection::end_input() {
   probe(std::chrono::milliseconds(100));
 }
 
-/// Only a write shows whether the client has just ended its output, or has gone.
+/// Only a write shows whether the client has just ended its output, or has gone. These writes must end, since
+/// the channel takes them for the progress of its work.
 void server_connection::probe(duration delay) {
+  if (delay > std::chrono::seconds(5)) return;
   ctx().schedule(delay, [this, delay] {
     if (!is_open()) return;
     if (ctx().is_writable()) queue_ping();
-    probe(std::min<duration>(2 * delay, std::chrono::seconds(5)));
+    probe(2 * delay);
   });
 }
 
@@ -97,7 +99,9 @@ void server_connection::check_time() {
   ctx().schedule(shortest / 4, [this] { check_time(); });
 
   const bool is_reading = ctx().may_deliver();
-  const bool awaits_window = unframed != 0 && nghttp2_session_get_remote_window_size(session()) <= 0;
+  bool has_frames = false;
+  for_each_stream([&](const stream& each) { has_frames |= each.has_frame(); });
+  const bool awaits_window = has_frames && nghttp2_session_get_remote_window_size(session()) <= 0;
   if (std::exchange(framed_at_last_look_, framed) != framed) window_clock_.note_progress();
   if (socket_watch_.stalled_for(ctx().channel(), now) >= timeouts_.stall_timeout ||
       window_clock_.has_run_out(is_reading && awaits_window, now, timeouts_.stall_timeout)) {

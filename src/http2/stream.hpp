@@ -35,6 +35,9 @@ class stream : public channel_driver, public pooled {
   void frame_body(chain& output, std::size_t size);
   void note_end_sent();
 
+  /// Whether a DATA frame waits, though maybe only one that ends the stream.
+  bool has_frame() const noexcept;
+
   // Its end (stream_life.cpp).
 
   /// Both messages are complete.

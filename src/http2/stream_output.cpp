@@ -144,9 +144,12 @@ void stream::frame_body(chain& output, std::size_t size) {
   }
 }
 
+bool stream::has_frame() const noexcept {
+  return !is_over_ && (!unframed_.empty() || (output_ == output::complete && !has_sent_end()));
+}
+
 bool stream::awaits_window() const noexcept {
-  const bool has_frame = !unframed_.empty() || (output_ == output::complete && !has_sent_end());
-  return has_frame && nghttp2_session_get_stream_remote_window_size(owner().session(), id_) <= 0;
+  return has_frame() && nghttp2_session_get_stream_remote_window_size(owner().session(), id_) <= 0;
 }
 
 bool stream::has_sent_end() const noexcept {
