@@ -120,9 +120,11 @@ void connection::on_frame(const nghttp2_frame& frame) {
 void connection::on_control_frame(const nghttp2_frame& frame) {
   const bool is_answer = (frame.hd.flags & NGHTTP2_FLAG_ACK) != 0;
   if (frame.hd.type == NGHTTP2_RST_STREAM) {
-    on_peers_reset();
-    if (stream* const target = find(frame.hd.stream_id))
+    // One that has crossed the stream's end on its way has cost nothing.
+    if (stream* const target = find(frame.hd.stream_id)) {
+      on_peers_reset();
       target->cut(reset_error(known_code(frame.rst_stream.error_code), "by the peer"));
+    }
   } else if (frame.hd.type == NGHTTP2_SETTINGS && !is_answer) {
     has_peers_settings_ = true;
     on_terms_changed();
