@@ -85,6 +85,9 @@ class connection {
   /// Those that have been.
   std::uint64_t framed = 0;
 
+  /// How often nghttp2's queue of heads and control frames has been emptied.
+  std::uint64_t rounds = 0;
+
   /// What is left of `options::window_reserve`.
   std::size_t window_reserve;
 

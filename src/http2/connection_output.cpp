@@ -52,6 +52,7 @@ void connection::frame_output(std::size_t most) {
   }
   is_in_library_ = false;
   is_send_due_ = has_ended();
+  if (nghttp2_session_get_outbound_queue_size(session()) == 0) ++rounds;
   chain framed = std::move(output_);
   if (has_ended()) return;
   if (size < 0) return abort(cause_.value_or(error(std::errc::not_enough_memory, "HTTP/2")));

@@ -103,6 +103,7 @@ void server_stream::submit(const http::response_head& head, std::optional<std::u
                                             fields.size(), nullptr)
                    : nghttp2_submit_response(session, id_, fields.data(), fields.size(),
                                              ends_stream ? nullptr : &body));
+  head_is_sent_by_ = owner().rounds + 1;
   owner().send_soon();
   is_last_ |= found.says_close && !is_interim;
 }

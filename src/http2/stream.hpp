@@ -106,6 +106,7 @@ class stream : public channel_driver, public pooled {
   driver_link link_;
   wait_clock input_clock_;
   wait_clock output_clock_;
+  std::uint64_t head_is_sent_by_ = 0;  ///< A round of the connection's, since a reset would overtake it.
   std::int32_t id_;
   input input_ = input::head;
   output output_ = output::head;

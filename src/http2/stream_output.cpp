@@ -158,7 +158,7 @@ bool stream::has_sent_end() const noexcept {
 
 std::size_t stream::unacknowledged() const noexcept {
   if (is_over_) return 0;
-  return unframed_.size() + (output_ == output::complete && !has_sent_end() ? 1 : 0);
+  return unframed_.size() + (has_frame() || owner().rounds < head_is_sent_by_ ? 1 : 0);
 }
 
 }  // namespace sluice::http2::detail
