@@ -128,6 +128,7 @@ void channel_core::end_turn() {
 
 void channel_core::drain() {
   draining_ = true;
+  if (is_busy()) extras().awaits_work = true;  // The driver may be idle by the time that some work ends.
   if (is_live()) call_all(hook::shutdown);
   close_if_idle();
 }
