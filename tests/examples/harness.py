@@ -8,6 +8,7 @@ import select
 import signal
 import socket
 import subprocess
+import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -36,6 +37,18 @@ def run(name, *flags, stdin=b""):
     """Runs an example to its end."""
     return subprocess.run([EXAMPLES / name, *map(str, flags)], input=stdin, capture_output=True,
                           timeout=PATIENCE)
+
+
+def make_certificate(test):
+    """Returns the paths of a self-signed certificate for 127.0.0.1 and of its key."""
+    folder = tempfile.TemporaryDirectory()
+    test.addCleanup(folder.cleanup)
+    certificate, key = Path(folder.name, "certificate.pem"), Path(folder.name, "key.pem")
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+                    "-noenc", "-keyout", key, "-out", certificate, "-subj", "/CN=test",
+                    "-addext", "subjectAltName=IP:127.0.0.1"],
+                   capture_output=True, check=True, timeout=PATIENCE)
+    return certificate, key
 
 
 class Peer:

@@ -5,12 +5,11 @@ import signal
 import ssl
 import subprocess
 import sys
-import tempfile
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import EXAMPLES, PATIENCE, ExampleTest, Peer, on_both_transports
+from harness import EXAMPLES, PATIENCE, ExampleTest, Peer, make_certificate, on_both_transports
 
 sys.path.append("/usr/lib/python3/dist-packages")  # Debian's h11 suits any Python.
 import h11  # noqa: E402
@@ -180,12 +179,7 @@ class PlainHttp(Http):
 
 class Https(Http, ExampleTest):
     def start(self, *flags):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.certificate, key = Path(folder.name, "certificate.pem"), Path(folder.name, "key.pem")
-        self.tool("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc",
-                  "-keyout", key, "-out", self.certificate, "-subj", "/CN=test",
-                  "-addext", "subjectAltName=IP:127.0.0.1")
+        self.certificate, key = make_certificate(self)
         super().start("--cert", self.certificate, "--key", key, *flags)
         self.url = self.url.replace("http", "https")
 
@@ -196,7 +190,7 @@ class Https(Http, ExampleTest):
                                         suppress_ragged_eofs=False))
 
     def curl(self, *arguments, **options):
-        return super().curl("--cacert", self.certificate, *arguments, **options)
+        return super().curl("--http1.1", "--cacert", self.certificate, *arguments, **options)
 
 
 load_tests = on_both_transports(PlainHttp)
