@@ -29,7 +29,8 @@ namespace detail {
 class connection;
 }
 
-/// A connection holds at most `max_streams * initial_window + window_reserve` bytes of unread bodies.
+/// A connection's open streams hold at most `max_streams * initial_window + window_reserve` bytes of unread
+/// bodies.
 struct options {
   /// How many may be open at once. A client keeps to the server's limit too.
   std::size_t max_streams = 128;
