@@ -200,7 +200,9 @@ void channel_core::fail(const error& cause) {
 void channel_core::end_output(ending how) {
   const auto is_needless = [&] { return !is_live() || how <= ending_.load(std::memory_order_relaxed); };
   if (is_needless()) return;
-  if (writing_) {
+  // An ending that is still on its way through the handlers must not be overtaken by a FIN.
+  const bool is_walking = handlers_finished_ && ending_.load(std::memory_order_relaxed) == ending::none;
+  if (writing_ || (is_walking && how != ending::failure)) {
     ending_after_write_ = std::max(ending{ending_after_write_}, how);
     output_is_impeded_ = true;
     return;
@@ -211,6 +213,8 @@ void channel_core::end_output(ending how) {
     walk_outbound(
         handlers_.last(),
         {.is_clean_end = how != ending::failure, .ends_output = true, .ends_input = how >= ending::close});
+    how = std::max(how, ending{ending_after_write_});
+    ending_after_write_ = ending::none;
     if (is_needless()) return;
   }
   set_ending(how);
