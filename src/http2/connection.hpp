@@ -110,8 +110,8 @@ class connection {
   /// `visit` may open streams, and end any.
   template <class Visit>
   void for_each_stream(Visit visit) {
-    for (std::size_t index = 0; index < streams_.size(); ++index)
-      visit(*streams_[index]);  // NOLINT(modernize-loop-convert)
+    // NOLINTNEXTLINE(modernize-loop-convert)
+    for (std::size_t index = 0; index < streams_.size(); ++index) visit(*streams_[index]);
   }
 
   /// Sends GOAWAY, cuts the streams and closes.

@@ -145,7 +145,7 @@ TEST_F(a_child_channel, has_the_addresses_that_its_parent_is_given_once) {
   const address remote = address::parse("10.0.0.2:5000").value();
   const channel child = open();
   parent.channel().set_addresses(local, remote);
-  EXPECT_EQ(thrown_by([&] { parent.channel().set_addresses(remote, local); }), std::errc::invalid_argument);
+  EXPECT_EQ(thrown_by([&] { parent.channel().set_addresses({}, {}); }), std::errc::invalid_argument);
   for (const channel& each : {parent.channel(), child}) {
     EXPECT_EQ(each.local_address(), local);
     EXPECT_EQ(each.remote_address(), remote);

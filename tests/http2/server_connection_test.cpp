@@ -70,18 +70,17 @@ TEST(http2_choice, goes_by_alpn_and_without_that_by_the_preface) {
 }
 
 TEST(http2_connection, answers_a_broken_rule_with_goaway_and_cuts_its_streams) {
-  const field_list cases{
-      {data(0, "a"), "PROTOCOL_ERROR"},
-      {data(9, "a"), "PROTOCOL_ERROR"},
-      {get(2), "PROTOCOL_ERROR"},
-      {last_data(1, "a"), "STREAM_CLOSED"},
-      {frame(kind::ping, 0, 0, "short"), "FRAME_SIZE_ERROR"},
-      {frame(kind::unknown, 0, 0, std::string(largest_frame + 1, 'x')), "FRAME_SIZE_ERROR"},
-      {frame(kind::continuation, end_headers, 1), "PROTOCOL_ERROR"},
-      {frame(kind::push_promise, end_headers, 1, big_endian(2)), "PROTOCOL_ERROR"},
-      {grant(0, largest_window), "FLOW_CONTROL_ERROR"},
-      {initial_window(largest_window + 1), "FLOW_CONTROL_ERROR"},
-      {header_frames(3, "\x80"), "COMPRESSION_ERROR"}};
+  const field_list cases{{data(0, "a"), "PROTOCOL_ERROR"},
+                         {data(9, "a"), "PROTOCOL_ERROR"},
+                         {get(2), "PROTOCOL_ERROR"},
+                         {last_data(1, "a"), "STREAM_CLOSED"},
+                         {frame(kind::ping, 0, 0, "short"), "FRAME_SIZE_ERROR"},
+                         {frame(unknown_kind, 0, 0, std::string(largest_frame + 1, 'x')), "FRAME_SIZE_ERROR"},
+                         {frame(kind::continuation, end_headers, 1), "PROTOCOL_ERROR"},
+                         {frame(kind::push_promise, end_headers, 1, big_endian(2)), "PROTOCOL_ERROR"},
+                         {grant(0, largest_window), "FLOW_CONTROL_ERROR"},
+                         {initial_window(largest_window + 1), "FLOW_CONTROL_ERROR"},
+                         {header_frames(3, "\x80"), "COMPRESSION_ERROR"}};
   for (const auto& [wire, code] : cases) {
     bare_codec server;
     const opened_stream& asked = server.open(get(1));

@@ -21,8 +21,9 @@ enum class kind : std::uint8_t {
   goaway,
   window_update,
   continuation,
-  unknown = 0x77,
 };
+
+inline constexpr kind unknown_kind{0x77};
 
 inline constexpr unsigned end_stream = 1;
 inline constexpr unsigned ack = 1;

@@ -53,8 +53,7 @@ TEST(http2_requests, do_not_depend_on_how_the_bytes_are_split) {
   const std::string block = request_block("PUT", "/p");
   const std::string wire = opening() + frame(kind::headers, padded, 1, "\2" + block.substr(0, 9) + "  ") +
                            frame(kind::continuation, end_headers, 1, block.substr(9)) + data(1, "ab") +
-                           frame(kind::unknown, 0xff, 1, "?") +
-                           frame(kind::priority, 0, 9, big_endian(0, 5)) +
+                           frame(unknown_kind, 0xff, 1, "?") + frame(kind::priority, 0, 9, big_endian(0, 5)) +
                            frame(kind::data, padded, 1, "\3cd   ") + trailers(1, {{"t", "v"}});
   for (std::size_t step = 1; step <= wire.size(); step += 1 + step / 8) {
     bare_codec server({.start = ""});

@@ -27,7 +27,7 @@ std::string agreed(const pipeline_builder& serving, const pipeline_builder& aski
   embedded_channel other(asking);
   for (std::string wire; !(wire = other.sent()).empty();) {
     one.receive(wire);
-    if (!(wire = one.sent()).empty()) other.receive(wire);
+    if (const std::string answer = one.sent(); !answer.empty()) other.receive(answer);
   }
   const std::optional<tls::session> ours = one.channel().get(tls::negotiated);
   const std::optional<tls::session> theirs = other.channel().get(tls::negotiated);
