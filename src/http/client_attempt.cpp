@@ -1,12 +1,15 @@
 #include "http/client_attempt.hpp"
 
+#include <algorithm>
+
 namespace sluice::http::detail {
 
 void client_attempt::start(std::shared_ptr<client_attempt> self) {
   const channel connection = self->loan_->begin();
   if (connection.is_open()) return (void)connection.pipeline().add(std::move(self));
-  self->end(std::unexpected(error(errc::closed, "send a request", "the server has closed the connection")),
-            request_fate::not_processed);
+  const error failure(errc::closed, "send a request", "the server has closed the connection");
+  self->end(std::unexpected(failure),
+            std::max(request_fate::not_processed, self->loan_->fate_after(failure)));
 }
 
 void client_attempt::on_active(context& ctx) {

@@ -155,10 +155,10 @@ void client_transfer::on_over(const result<void>& outcome, request_fate fate) {
     retries_ = 0;
     return acquire(channel_supplier::demand::any);
   }
-  const bool is_safe = fate == request_fate::not_processed ||
+  const bool is_safe = fate >= request_fate::not_processed ||
                        (fate == request_fate::stale_connection && course_.is_idempotent());
   if (!is_safe || !upload_.is_intact() || retries_ == options_->max_retries) return end(outcome);
-  ++retries_;
+  if (fate != request_fate::passed_over) ++retries_;
   acquire(channel_supplier::demand::fresh);
 }
 

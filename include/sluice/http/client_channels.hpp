@@ -17,7 +17,7 @@
 
 namespace sluice::http {
 
-/// What is known of a request whose channel has failed before the response.
+/// What is known of a request whose channel has failed before the response, from the least to the most.
 enum class request_fate : std::uint8_t {
   unknown,
 
@@ -27,6 +27,10 @@ enum class request_fate : std::uint8_t {
 
   /// The server has said so, as with a refused stream. Any request may be sent again.
   not_processed,
+
+  /// The same, from a connection that has ended after it took other requests. The server is doing its work,
+  /// so sending this one again does not count as a retry.
+  passed_over,
 };
 
 /// A channel for one exchange, for its loop's thread. Dropping it between `begin` and `give_back` ends the
@@ -55,7 +59,7 @@ class channel_loan {
 
 class channel_supplier {
  public:
-  /// A retry is not to meet another connection that has gone stale while it was idle.
+  /// A retry is not to meet another connection that has gone stale while it was idle, and has had its wait.
   enum class demand : std::uint8_t { any, fresh };
 
   channel_supplier(const channel_supplier&) = delete;
