@@ -131,7 +131,7 @@ class stream : public channel_driver, public pooled {
   void send_fin() noexcept final;
   std::size_t send(const chain& data) final;
   std::size_t unacknowledged() const noexcept final;
-  bool is_busy() const noexcept final { return !is_tunnel_; }
+  bool is_busy() const noexcept final { return !is_tunnel_ && id_ != 0; }
   void close(bool with_reset) noexcept final;
 
   void deliver(bytes piece);
