@@ -161,10 +161,12 @@ void connection::on_stream_closed(std::int32_t id, std::uint32_t code) {
   if (code == NGHTTP2_NO_ERROR) [[likely]] {
     return target->finish();
   }
-  if (code != NGHTTP2_REFUSED_STREAM) on_peers_reset();
-  target->cut(reset_error(known_code(code), code == NGHTTP2_REFUSED_STREAM
-                                                ? "the connection is going away"
-                                                : "the peer has broken its rules"));
+  if (code == NGHTTP2_REFUSED_STREAM) {
+    return target->cut(reset_error(reset_code::refused_stream, "the connection is going away" +
+                                                                   (cause_ ? ": " + cause_->message() : "")));
+  }
+  on_peers_reset();
+  target->cut(reset_error(known_code(code), "the peer has broken its rules"));
 }
 
 }  // namespace sluice::http2::detail
