@@ -50,11 +50,15 @@ std::uint64_t connection::queue_ping() {
   return last_ping_;
 }
 
-/// The answer may be behind much other input, so only a silence counts.
+/// The answer may be behind much other input, and the ping behind much output, so only a standstill counts.
 void connection::watch_pings() {
-  ping_alarm_ = ctx_->schedule(limits_.ping_timeout, [this, reads_before = reads_] {
+  const channel wire = ctx_->channel();
+  const std::uint64_t taken_before = wire.acknowledged_bytes();
+  const bool is_behind_output = wire.queued_bytes() != 0 || wire.sent_bytes() != taken_before;
+  ping_alarm_ = ctx_->schedule(limits_.ping_timeout, [=, this, reads_before = reads_] {
     if (!is_open()) return;
-    if (reads_ != reads_before || !ctx_->may_deliver()) return watch_pings();
+    const bool has_moved = is_behind_output && wire.acknowledged_bytes() != taken_before;
+    if (reads_ != reads_before || has_moved || !ctx_->may_deliver()) return watch_pings();
     abort(error(std::errc::timed_out, "ping", "the peer is silent"));
   });
 }
