@@ -1,5 +1,7 @@
 #include <sluice/http2/client.hpp>
 
+#include <algorithm>
+
 #include <sluice/tls/session.hpp>
 
 #include "http2/origin_streams.hpp"
@@ -17,19 +19,24 @@ http::other_version by_alpn_or_knowledge(const connection_options& options) {
   return {.protocols = {"h2"}, .claim = std::move(claim)};
 }
 
+detail::waiting_bounds bounds_of(const connection_options& options) {
+  const pool_options& pool = options.connections.pool;
+  const time_point deadline =
+      deadline_after(time_point(pool.acquire_timeout), options.connections.connect_timeout);
+  return {.max_waiters = pool.max_waiters,
+          .most_at_once = std::max(options.multiplexing.max_streams, pool.max_connections),
+          .longest_wait = deadline.time_since_epoch()};
+}
+
 class stream_supplier final : public http::channel_supplier {
  public:
   stream_supplier(const client_bootstrap& bootstrap, const connection_options& options)
       : pool_(http::pooled_connections(bootstrap, options.connections, by_alpn_or_knowledge(options))),
         has_prior_knowledge_(options.prior_knowledge) {
     detail::check(options.multiplexing, options.connections.codec.max_head);
-    const pool_options& bounds = options.connections.pool;
-    const duration longest_wait =
-        deadline_after(time_point(bounds.acquire_timeout), options.connections.connect_timeout)
-            .time_since_epoch();
+    const detail::waiting_bounds bounds = bounds_of(options);
     const auto add = [&](event_loop& loop) {
-      by_loop_[&loop] = std::make_shared<detail::loop_origins>(loop, pool_, gone_.get_future(),
-                                                               bounds.max_waiters, longest_wait);
+      by_loop_[&loop] = std::make_shared<detail::loop_origins>(loop, pool_, gone_.get_future(), bounds);
     };
     if (auto* const all = dynamic_cast<loop_group*>(&bootstrap.loops())) {
       for (event_loop& each : *all) add(each);
@@ -47,10 +54,9 @@ class stream_supplier final : public http::channel_supplier {
   future<detail::loan> acquire(const http::url& destination, event_loop& loop, demand wanted) override {
     if (!destination.is_secure() && !has_prior_knowledge_) return pool_->acquire(destination, loop, wanted);
     const std::shared_ptr<detail::loop_origins>& home = by_loop_.at(&loop);
-    std::string name = destination.origin();
-    std::weak_ptr<detail::origin_streams>& known = home->by_name[name];
+    std::weak_ptr<detail::origin_streams>& known = home->by_name[destination.origin()];
     std::shared_ptr<detail::origin_streams> origin = known.lock();
-    if (!origin) known = origin = std::make_shared<detail::origin_streams>(home, std::move(name));
+    if (!origin) known = origin = std::make_shared<detail::origin_streams>(home, destination);
     return origin->acquire(wanted);
   }
 

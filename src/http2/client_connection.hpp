@@ -16,35 +16,42 @@ class client_connection final : public connection {
     return static_cast<client_connection&>(connection::of(handler));
   }
 
-  void start() override;
-  void end_input() override;
+  void start() override {}
+  void end_input() override { detach(); }
+
+  /// The GOAWAY waits for the last stream's end, since it would overtake requests that are still to be sent.
+  void go_away() override;
 
   /// Throws if it takes no more.
   channel open_stream(const pipeline_builder& build);
-  bool takes_streams() const noexcept;
+  bool takes_streams() const noexcept { return !is_leaving_ && takes_requests(); }
 
-  /// Whether another would go at once. Only one does until the server has told its limit.
+  /// On the streams that it has opened.
+  bool takes_requests() const noexcept;
+
+  /// Whether another stream would go at once. Only one does until the server has told its limit.
   bool has_room() const noexcept;
-  std::string_view scheme() const noexcept { return is_secure_ ? "https" : "http"; }
+  std::string_view scheme();
 
-  void note_request();
+  void note_response() noexcept { has_had_response_ = true; }
 
-  /// A connection that has died in silence would else be given every further request, until TCP gives up.
-  void note_cancel();
+  /// Whether the server takes no more requests, but has taken some.
+  bool is_used_up() const noexcept { return !takes_requests() && (has_had_response_ || open_streams() != 0); }
 
+  using connection::has_peers_settings;
   using connection::open_streams;
-  using connection::reads;
 
   /// Called when `takes_streams`, `has_room` or `open_streams` may have changed.
   std::function<void()> on_change;
 
  private:
-  void on_stream_over() override { on_terms_changed(); }
+  void on_stream_over() override { note_change(); }
   void on_terms_changed() override;
+  void note_change();
 
-  std::optional<std::uint64_t> reads_at_request_;
-  time_point unanswered_since_;
-  bool is_secure_ = false;
+  std::string_view scheme_;
+  bool is_leaving_ = false;
+  bool has_had_response_ = false;
 };
 
 }  // namespace sluice::http2::detail

@@ -3,6 +3,20 @@
 #include <sluice/http/status.hpp>
 
 namespace sluice::http2::detail {
+namespace {
+
+/// A target that is a whole URL names its own server, whatever `Host` says (RFC 9112, section 3.2.2).
+std::string_view authority_of(std::string_view url) {
+  url.remove_prefix(url.find("://") + 3);
+  url = url.substr(0, url.find_first_of("/?"));
+  return url.substr(url.rfind('@') + 1);
+}
+
+}  // namespace
+
+void client_stream::refuse_if_unsent() {
+  if (id_ == 0 || nghttp2_session_find_stream(owner().session(), id_) == nullptr) abandon(refusal());
+}
 
 bool client_stream::intercept(const any_message& message) {
   if (auto* const whole = message.get_if<http::request>()) {
@@ -25,8 +39,7 @@ void client_stream::write_head(http::request_head& head, std::optional<std::uint
   is_head_ = head.method() == "HEAD";
   is_connect_ = head.method() == "CONNECT";
   const bool ends_stream = known == 0U && !is_connect_;
-  if (!is_over() && !client().takes_streams())
-    abandon(reset_error(reset_code::refused_stream, "the connection takes no more streams"));
+  if (!is_over() && !client().takes_requests()) abandon(refusal());
   if (!is_over()) submit(head, length, ends_stream);
   ends_stream ? (void)(output_ = output::complete) : begin_body({.length = length});
 }
@@ -36,17 +49,20 @@ void client_stream::submit(const http::request_head& head, std::optional<std::ui
                            bool ends_stream) {
   outgoing_fields& fields = owner().fields().clear();
   fields.add(":method", head.method());
-  fields.add(":authority", is_connect_ ? head.target() : *head.headers.find("Host"));
-  std::string_view scheme = client().scheme();
-  std::string_view path = head.target();
+  const std::string_view target = head.target();
+  const bool is_url = !target.starts_with('/') && !head.path().empty();
   std::string path_of_url;
-  if (!path.starts_with('/') && !head.path().empty()) {
-    scheme = path.substr(0, path.find(':'));
-    path = path_of_url.append(head.path()).append(path.contains('?') ? "?" : "").append(head.query());
-  }
-  if (!is_connect_) {
-    fields.add(":scheme", scheme);
-    fields.add(":path", path);
+  if (is_connect_) {
+    fields.add(":authority", target);
+  } else if (is_url) {
+    path_of_url.append(head.path()).append(target.contains('?') ? "?" : "").append(head.query());
+    fields.add(":scheme", target.substr(0, target.find(':')));
+    fields.add(":authority", authority_of(target));
+    fields.add(":path", path_of_url);
+  } else {
+    fields.add(":scheme", client().scheme());
+    fields.add(":authority", *head.headers.find("Host"));
+    fields.add(":path", target);
   }
   fields.add_all(head.headers);
   if (length) fields.add_length(*length);
@@ -56,7 +72,6 @@ void client_stream::submit(const http::request_head& head, std::optional<std::ui
                                                  ends_stream ? nullptr : &body, static_cast<stream*>(this));
   check(id);
   id_ = id;
-  client().note_request();
   owner().send_soon();
 }
 
@@ -79,15 +94,13 @@ void client_stream::receive_head(http::response_head head, bool ends_stream) {
     return pass(std::move(head));
   }
   input_ = input::body;
+  client().note_response();
   if (is_connect_ && head.status < 300) begin_tunnel();
+  if (is_connect_ && !is_tunnel_ && output_ == output::body) end_body({});  // Nothing else would end it.
   head.has_body = has_body_end_ =
       !ends_stream && !is_tunnel_ && !is_head_ && head.status != 204 && head.status != 304;
   pass(std::move(head));
   if (ends_stream) receive_end({});
-}
-
-void client_stream::on_closed() noexcept {
-  if (!is_over() && id_ != 0) client().note_cancel();
 }
 
 }  // namespace sluice::http2::detail

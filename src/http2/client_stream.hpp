@@ -10,13 +10,18 @@ class client_stream final : public stream {
  public:
   explicit client_stream(client_connection& owner) : stream(owner, side::client, 0) {}
 
+  static error refusal() {
+    return reset_error(reset_code::refused_stream, "the connection takes no more streams");
+  }
+
+  void refuse_if_unsent();
   void receive_fields(incoming_fields& block, bool ends_stream) override;
 
  private:
   client_connection& client() const noexcept { return static_cast<client_connection&>(owner()); }
 
   bool intercept(const any_message& message) override;
-  void on_closed() noexcept override;
+  void on_closed() noexcept override {}
 
   void write_head(http::request_head& head, std::optional<std::uint64_t> known);
   void submit(const http::request_head& head, std::optional<std::uint64_t> length, bool ends_stream);

@@ -1,36 +1,43 @@
 #include "http2/shared_connection.hpp"
 
 namespace sluice::http2::detail {
-namespace {
 
-class stream_loan final : public http::channel_loan {
+class shared_connection::stream_loan final : public http::channel_loan {
  public:
-  stream_loan(channel lent, std::shared_ptr<const shared_connection> from)
-      : stream_(std::move(lent)), from_(std::move(from)), reads_before_(from_->reads()) {}
+  explicit stream_loan(std::shared_ptr<shared_connection> from)
+      : from_(std::move(from)),
+        stream_(from_->protocol_.open_stream({})),
+        may_be_stale_(from_->last_read_.has_value()) {}
 
   ~stream_loan() override {
-    if (stream_) stream_.abort();
+    if (!stream_ || !stream_.is_open()) return;
+    if (is_used_) from_->note_cancel();
+    stream_.abort();
   }
 
-  channel begin() override { return stream_; }
+  channel begin() override {
+    from_->opening_pause_.release();
+    is_used_ = from_->protocol_.takes_requests();
+    if (!is_used_) stream_.abort();  // Before it takes any of a body that cannot be sent again.
+    return stream_;
+  }
+
   void give_back() override { std::exchange(stream_, {}).close(); }
 
   http::request_fate fate_after(const error& failure) const override {
-    if (const std::optional<reset_code> code = reset_code_of(failure))
-      return code == reset_code::refused_stream ? http::request_fate::not_processed
-                                                : http::request_fate::unknown;
-    const bool is_stale =
-        failure == std::errc::connection_reset && reads_before_ != 0 && from_->reads() == reads_before_;
-    return is_stale ? http::request_fate::stale_connection : http::request_fate::unknown;
+    using enum http::request_fate;
+    const std::optional<reset_code> code = reset_code_of(failure);
+    if (!is_used_ || code == reset_code::refused_stream)
+      return from_->protocol_.is_used_up() ? passed_over : not_processed;
+    return may_be_stale_ && !code && failure == std::errc::connection_reset ? stale_connection : unknown;
   }
 
  private:
+  const std::shared_ptr<shared_connection> from_;
   channel stream_;
-  const std::shared_ptr<const shared_connection> from_;
-  const std::uint64_t reads_before_;
+  const bool may_be_stale_;
+  bool is_used_ = false;
 };
-
-}  // namespace
 
 shared_connection::shared_connection(const connection_options& options)
     : codec_(std::make_shared<client_codec>(options.connections.codec, options.multiplexing)),
@@ -38,45 +45,73 @@ shared_connection::shared_connection(const connection_options& options)
       idle_timeout_(options.connections.pool.idle_timeout),
       max_age_(options.connections.pool.max_age) {}
 
+void shared_connection::join(pipeline& handlers) {
+  handlers.add([this](context& ctx, bytes input) { watch_input(ctx, std::move(input)); });
+  handlers.add(codec_).add(shared_from_this());
+}
+
 void shared_connection::on_added(context& ctx) {
   ctx_ = &ctx;
-  protocol_.on_change = [this] { note_change(); };
-  last_used_ = ctx.loop().now();
-  check_idleness();
-  if (max_age_ != duration()) ctx.schedule(max_age_, [this] { go_away(); });
+  opening_pause_ = ctx.pause_reading();
 }
 
 void shared_connection::adopt(loan place, const future<void>& supplier_gone,
                               std::function<void()> on_change) {
   place_ = std::move(place);
   on_change_ = std::move(on_change);
-  supplier_gone_ = supplier_gone.subscribe([this](const result<void>& /*broken*/) { go_away(); });
+  protocol_.on_change = [this] { note_change(); };
+  supplier_gone_ = supplier_gone.subscribe([this](const result<void>& /*outcome*/) { go_away(); });
+  if (max_age_ != duration()) ctx_->schedule(max_age_, [this] { go_away(); });
+  note_change();
 }
 
-loan shared_connection::lend() {
-  return std::make_unique<stream_loan>(protocol_.open_stream({}), shared_from_this());
+loan shared_connection::lend() { return std::make_unique<stream_loan>(shared_from_this()); }
+
+void shared_connection::watch_input(context& ctx, bytes input) {
+  // The first byte is the highest of a frame's length.
+  if (!last_read_ && !input.view().starts_with('\0'))
+    protocol_.note_error(reset_error(reset_code::protocol_error, "the server does not speak HTTP/2"));
+  last_read_ = ctx.loop().now();
+  const bool was_doubted = std::exchange(is_doubted_, false);
+  ctx.pass(std::move(input));
+  if (was_doubted) note_change();
+}
+
+/// A connection that has died in silence would else be given every further request, until TCP gives up.
+void shared_connection::note_cancel() {
+  constexpr duration suspect_silence = std::chrono::seconds(1);
+  if (is_doubted_ || !takes_streams()) return;
+  if (last_read_ && ctx_->loop().now() - *last_read_ < suspect_silence) return;
+  is_doubted_ = true;
+  protocol_.ping(promise<duration>());  // It aborts the connection if the silence goes on.
 }
 
 void shared_connection::note_change() {
-  if (protocol_.open_streams() == 0) last_used_ = ctx_->loop().now();
-  if (on_change_) on_change_();
+  on_change_();
+  if (protocol_.open_streams() != 0) return;
+  opening_pause_.release();
+  last_used_ = ctx_->loop().now();
+  if (takes_streams() && !idle_alarm_.is_pending())
+    idle_alarm_ = ctx_->schedule(idle_timeout_, [this] { check_idleness(); });
 }
 
 void shared_connection::check_idleness() {
-  const duration idle = protocol_.open_streams() == 0 ? ctx_->loop().now() - last_used_ : duration();
+  if (protocol_.open_streams() != 0) return;
+  const duration idle = ctx_->loop().now() - last_used_;
   if (idle >= idle_timeout_) return go_away();
-  ctx_->schedule(idle_timeout_ - idle, [this] { check_idleness(); });
+  idle_alarm_ = ctx_->schedule(idle_timeout_ - idle, [this] { check_idleness(); });
 }
 
 /// The requests that it cuts are told, and an idle connection's end is no news.
 void shared_connection::on_error(context& ctx, const error& failure) { ctx.fail(failure); }
 
+/// The codec has left before it, and has told of that.
 void shared_connection::on_removed(context& /*ctx*/) {
-  ctx_ = nullptr;
   protocol_.on_change = nullptr;
+  on_change_ = nullptr;
   supplier_gone_ = {};
+  opening_pause_.release();
   place_.reset();
-  if (const std::function<void()> tell = std::exchange(on_change_, nullptr)) tell();
 }
 
 }  // namespace sluice::http2::detail
