@@ -1,8 +1,6 @@
 // The client against a real server, on real threads.
 
 #include <gmock/gmock.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 
 #include <filesystem>
 #include <fstream>
@@ -11,6 +9,7 @@
 #include <sluice/http/client.hpp>
 
 #include "faults/child_process.hpp"
+#include "support/reserved_port.hpp"
 #include "support/temporary_file.hpp"
 #include "support/test_pki.hpp"
 #include "support/test_server.hpp"
@@ -19,25 +18,6 @@ namespace sluice::test::client_nginx_test {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// A port on loopback that nobody else is given, and on which nginx can still listen.
-struct reserved_port {
-  reserved_port() {
-    const int on = 1;
-    sockaddr_in bound{
-        .sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
-    auto* const any = reinterpret_cast<sockaddr*>(&bound);
-    if (socklen_t size = sizeof bound;
-        setsockopt(holder.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        bind(holder.get(), any, size) != 0 || getsockname(holder.get(), any, &size) != 0) {
-      throw std::runtime_error("no port could be reserved");
-    }
-    where = address::parse("127.0.0.1", ntohs(bound.sin_port)).value();
-  }
-
-  descriptor holder{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  address where;
-};
 
 constexpr std::string_view nginx_settings = R"(
 daemon off; master_process off; pid pid; error_log log;
