@@ -17,6 +17,8 @@
 namespace http = sluice::http;
 using sluice::context;
 
+namespace {
+
 struct hello_request {
   std::string name;
 };
@@ -164,6 +166,8 @@ struct dispatcher : sluice::reader<http::request_head, http::body_end> {
   /// The framer knows nothing of HTTP. Told that its input has ended, it reports a message that is cut short.
   void on_read(context& ctx, http::body_end /*end*/) override { ctx.end_input(); }
 };
+
+}  // namespace
 
 int main(int argc, char** argv) {
   return example::serve(argc, argv, "Serves gRPC's helloworld.Greeter.",

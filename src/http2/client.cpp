@@ -10,7 +10,8 @@ namespace sluice::http2 {
 namespace {
 
 http::other_version by_alpn_or_knowledge(const connection_options& options) {
-  auto claim = [kept = std::make_shared<const connection_options>(options)](pipeline& handlers, const http::url& origin) {
+  auto claim = [kept = std::make_shared<const connection_options>(options)](pipeline& handlers,
+                                                                            const http::url& origin) {
     const bool speaks_it = origin.is_secure() ? handlers.channel().get(tls::negotiated)->protocol == "h2"
                                               : kept->prior_knowledge;
     if (speaks_it) std::make_shared<detail::shared_connection>(*kept)->join(handlers);

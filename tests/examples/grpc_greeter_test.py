@@ -28,9 +28,10 @@ CERTIFICATE, KEY = Path(_folder.name, "certificate.pem"), Path(_folder.name, "ke
 
 
 def setUpModule():
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc",
-                    "-keyout", KEY, "-out", CERTIFICATE, "-subj", "/CN=greeter",
-                    "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True, timeout=PATIENCE)
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+                    "-noenc", "-keyout", KEY, "-out", CERTIFICATE, "-subj", "/CN=greeter",
+                    "-addext", "subjectAltName=IP:127.0.0.1"],
+                   check=True, capture_output=True, timeout=PATIENCE)
 
 
 def message(text):
@@ -115,12 +116,13 @@ class SecureCalls(Calls):
     flags = ("--cert", CERTIFICATE, "--key", KEY)
 
     def open(self, where):
-        return grpc.secure_channel(where, grpc.ssl_channel_credentials(CERTIFICATE.read_bytes()), self.options)
+        trust = grpc.ssl_channel_credentials(CERTIFICATE.read_bytes())
+        return grpc.secure_channel(where, trust, self.options)
 
 
 class PlainCalls(Calls):
     def test_other_methods_are_unimplemented_also_while_the_client_sends(self):
-        self.assert_ends_with("UNIMPLEMENTED", self.channel.unary_unary(SERVICE + "SayGoodbye"), b"", PATIENCE)
+        self.assert_ends_with("UNIMPLEMENTED", self.channel.unary_unary(SERVICE + "SayBye"), b"", PATIENCE)
         self.assert_ends_with("UNIMPLEMENTED", self.channel.stream_unary("/other.Service/SayHello"),
                               itertools.repeat(message(b"Ada")), PATIENCE)
 
@@ -148,7 +150,8 @@ class PlainCalls(Calls):
             self.assertIn(b" grpc-status: " + status + b"\n", shown)
 
     def test_tells_other_clients_what_it_speaks(self):
-        self.assertRegex(self.server.exchange(b"GET / HTTP/1.1\r\nHost: a\r\n\r\n"), rb"(?s)\AHTTP/1.1 415 .*gRPC")
+        answer = self.server.exchange(b"GET / HTTP/1.1\r\nHost: a\r\n\r\n")
+        self.assertRegex(answer, rb"(?s)\AHTTP/1.1 415 .*gRPC")
 
     def test_a_signal_lets_a_call_finish(self):
         requests, call = self.converse()

@@ -52,7 +52,7 @@ class framed_end {
       if (wire.has_ended && !has(wanted)) throw std::runtime_error("the client has ended the connection");
     }
     const auto found = std::ranges::find(frames_, wanted, &frame::type);
-    const frame taken = *found;
+    frame taken = std::move(*found);
     frames_.erase(found);
     return taken;
   }
@@ -137,9 +137,7 @@ struct identities {
   tls::client_context client(std::vector<std::string> protocols = {}) const {
     return tls::client_context({.trust = authority.certificate, .protocols = std::move(protocols)});
   }
-  tls::server_context server() const {
-    return tls::server_context(leaf.certificate, leaf.key);
-  }
+  tls::server_context server() const { return tls::server_context(leaf.certificate, leaf.key); }
 
   issued authority = make_authority();
   issued leaf = make_leaf(authority, {.names = {"10.0.0.2"}});
