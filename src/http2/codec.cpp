@@ -36,7 +36,9 @@ codec::~codec() = default;
 void codec::on_added(context& ctx) { connection_->attach(ctx); }
 void codec::on_active(context& /*ctx*/) { connection_->start(); }
 void codec::on_read(context& /*ctx*/, bytes input) { connection_->read(std::move(input)); }
-void codec::on_input_closed(context& /*ctx*/) { connection_->end_input(); }
+void codec::on_input_closed(context& ctx) {
+  connection_->has_ended() ? ctx.close() : connection_->end_input();
+}
 void codec::on_shutdown(context& /*ctx*/) { connection_->drain(); }
 void codec::on_flush(context& /*ctx*/) { connection_->send(); }
 void codec::on_close(context& /*ctx*/) { connection_->stop_taking_streams(NGHTTP2_NO_ERROR); }

@@ -171,6 +171,7 @@ class connection {
   void on_frame_sent(const nghttp2_frame& frame);
   bool is_finished() const noexcept;
 
+  void linger();
   void finish_close();
   void answer_ping(std::uint64_t number);
   void watch_pings();
@@ -207,6 +208,7 @@ class connection {
   bool is_send_due_ = false;
   bool has_peers_settings_ = false;
   bool has_input_ended_ = false;
+  bool has_drained_streams_ = false;
 };
 
 }  // namespace sluice::http2::detail

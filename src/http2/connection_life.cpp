@@ -75,7 +75,15 @@ void connection::answer_ping(std::uint64_t number) {
 void connection::drain() {
   if (has_ended()) return;
   work_ = ctx_->begin_work();
+  has_drained_streams_ = side_ == side::server && open_streams_ != 0;
   go_away();
+}
+
+/// A shutdown waits only briefly for a quiet peer's FIN. A client that still has its last response to read
+/// would then get a reset for its next WINDOW_UPDATE, and might give up on the rest.
+void connection::linger() {
+  ctx_->schedule(std::chrono::seconds(2), [this, work = std::move(work_)] { ctx_->close(); });
+  ctx_->shutdown_output();
 }
 
 void connection::outlast_input() {

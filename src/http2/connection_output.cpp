@@ -29,7 +29,7 @@ void connection::send() {
   if (has_ended()) return;
   if (is_finished()) {
     cut_streams();
-    ctx_->close();
+    has_drained_streams_ && !has_input_ended_ ? linger() : ctx_->close();
   } else if (nghttp2_session_want_write(session()) != 0 && (ctx_->is_writable() || !is_open())) {
     send_soon();
   }

@@ -21,7 +21,10 @@ void incoming_fields::clear() noexcept {
 void incoming_fields::add(std::string_view name, std::string_view value) {
   size_ += name.size() + value.size() + field_overhead;
   if (name.front() == ':') return add_pseudo_field(name, value);  // The refusal of a large head needs them.
-  if (size_ > limit_) return;
+  if (size_ <= limit_) add_field(name, value);
+}
+
+[[gnu::noinline]] void incoming_fields::add_field(std::string_view name, std::string_view value) {
   if (name == "cookie") {
     // It comes in crumbs, which compress better (RFC 9113, section 8.2.3).
     return (void)cookies_.append(cookies_.empty() ? "" : "; ").append(value);
@@ -35,18 +38,28 @@ void incoming_fields::add(std::string_view name, std::string_view value) {
   fields_.add(name, value);
 }
 
-void incoming_fields::add_pseudo_field(std::string_view name, std::string_view value) {
-  if (name == ":method") {
-    if (method_ != value) method_ = value;
-  } else if (name == ":path") {
-    target_ = value;
-  } else if (name == ":authority") {
-    has_authority_ = true;
-    has_bad_host_ = !http::is_authority(value);
-    fields_.add("host", value);
-  } else if (name == ":status") {
-    std::from_chars(value.begin(), value.end(), status_);
+/// Only :method, :scheme, :authority, :path and :status come here, and their second letters differ.
+[[gnu::always_inline]] inline void incoming_fields::add_pseudo_field(std::string_view name,
+                                                                     std::string_view value) {
+  switch (name[2]) {
+    case 'e': return method_ == value ? void() : (void)method_.assign(value);
+    case 'a': return (void)target_.append(value);
+    case 'u': return set_authority(value);
+    case 't': return (void)std::from_chars(value.begin(), value.end(), status_);
+    default: return;
   }
+}
+
+/// Nearly every request names the host that the last one did.
+void incoming_fields::set_authority(std::string_view value) {
+  if (authority_ != value) [[unlikely]] {
+    host_field_ = {{"host", value}};
+    authority_ = value;
+    is_valid_authority_ = http::is_authority(value);
+  }
+  has_authority_ = true;
+  has_bad_host_ = !is_valid_authority_;
+  fields_ = host_field_;
 }
 
 http::headers incoming_fields::take_fields() {

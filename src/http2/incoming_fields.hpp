@@ -32,6 +32,8 @@ class incoming_fields {
 
  private:
   void add_pseudo_field(std::string_view name, std::string_view value);
+  void set_authority(std::string_view value);
+  void add_field(std::string_view name, std::string_view value);
 
   std::size_t limit_;
   std::size_t size_ = 0;
@@ -39,7 +41,10 @@ class incoming_fields {
   std::string method_;
   std::string target_;
   std::string cookies_;
+  std::string authority_;
+  http::headers host_field_;
   int status_ = 0;
+  bool is_valid_authority_ = false;
   bool has_authority_ = false;
   bool has_bad_host_ = false;
   bool has_priority_ = false;

@@ -71,6 +71,9 @@ CONSTANTS = {
     "Topic filters in one": ("src/mqtt/rules.hpp", r"most_filters = (.*);"),
     "Levels of a filter": ("include/sluice/mqtt/subscription_tree.hpp", r"max_filter_levels = (.*);"),
     "PUBLISH that is put": ("src/mqtt/publish_writer.cpp", r"largest_small_packet = (.*);"),
+    "Silence after which a cancel": ("src/http2/shared_connection.cpp", r"suspect_silence = (.*);"),
+    "Origins that a loop knows": ("src/http2/origin_streams.cpp", r"most_remembered = (.*);"),
+    "Interim responses on a paused": ("src/http2/client_stream.cpp", r"most_unread = (.*);"),
 }
 
 NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "simulation_options::time_limit",
