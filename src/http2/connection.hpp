@@ -16,7 +16,7 @@ class stream;
 /// What a `codec` is and does on either side.
 ///
 /// The streams' handlers run inside nghttp2's callbacks. What they write is only queued there, and is framed
-/// once for each turn. No stream is destroyed before the end of the turn.
+/// after the read or at the end of the turn. No stream is destroyed while a handler runs.
 class connection {
  public:
   connection(const connection&) = delete;

@@ -71,17 +71,19 @@ void connection::read(bytes input) {
   if (!is_open()) return;
   ++reads_;
   input_ = std::move(input);
-  is_in_library_ = true;
+  is_in_library_ = is_send_due_ = true;
   const ssize_t used = nghttp2_session_mem_recv(session(), bytes_of(input_.view()), input_.size());
   is_in_library_ = false;
+  is_send_due_ = has_ended();
   input_ = {};
   if (end_of_output_) return finish_close();
-  if (!is_open()) return;
+  if (!is_open()) return send();
   if (used < 0) return refuse_input(static_cast<int>(used));
   // Heads wait in the same queue.
   if (nghttp2_session_get_outbound_queue_size(session()) > limits_.max_queued_frames + (2 * streams_.size()))
     return refuse_input(NGHTTP2_ERR_FLOODED);
-  send_soon();
+  send();  // Now, so that the next connection of this turn gets these streams' memory while it is in the
+           // cache.
 }
 
 void connection::refuse_input(int problem) {

@@ -21,7 +21,7 @@ void connection::add_output_callbacks(nghttp2_session_callbacks* all) {
 
 /// Frames stay with nghttp2 while the socket is full, so that resets and small answers can go ahead of bulk.
 void connection::send() {
-  is_send_due_ = false;
+  is_send_due_ = has_ended();
   if (state_ >= state::closing || (is_open() && !ctx_->is_writable())) return;
   if (is_in_library_) return send_soon();
   constexpr std::size_t most_in_a_turn = std::size_t{256} << 10;

@@ -119,6 +119,14 @@ class loop_core final : public event_loop {
   /// this turn's output, and after, for those that the sending has finished or given room.
   void defer_child(resident& target) { deferred_children_.push_back(&target); }
 
+  /// Makes those calls now, so that finished streams free their memory before the next read needs it. No
+  /// handler may be running.
+  void run_deferred_children() {
+    if (!deferred_children_.empty()) [[unlikely]] {
+      end_turns(deferred_children_);
+    }
+  }
+
  private:
   friend void retain(loop_core& loop) noexcept;
   friend void release(loop_core& loop) noexcept;
@@ -135,6 +143,7 @@ class loop_core final : public event_loop {
   std::size_t run_share_of_tasks(std::size_t queued, std::chrono::nanoseconds io_time);
   bool has_deferred() const noexcept { return !deferred_.empty() || !deferred_children_.empty(); }
   bool run_deferred();
+  void end_turns(std::vector<resident*>& due);
   void guard_against_spinning(bool woke_early);
   void keep_pool_trimmed();
   void schedule_trim();

@@ -116,13 +116,16 @@ std::size_t loop_core::run_share_of_tasks(std::size_t queued, std::chrono::nanos
 
 bool loop_core::run_deferred() {
   if (!has_deferred()) return false;
-  for (std::vector<resident*>* due : {&deferred_children_, &deferred_, &deferred_children_}) {
-    if (due->empty()) continue;
-    deferred_now_.swap(*due);
-    for (resident* target : deferred_now_) target->end_turn();
-    deferred_now_.clear();
-  }
+  run_deferred_children();
+  end_turns(deferred_);
+  run_deferred_children();
   return true;
+}
+
+void loop_core::end_turns(std::vector<resident*>& due) {
+  deferred_now_.swap(due);
+  for (resident* target : deferred_now_) target->end_turn();
+  deferred_now_.clear();
 }
 
 void loop_core::guard_against_spinning(bool woke_early) {
