@@ -120,6 +120,13 @@ int run(int argc, char** argv, const std::string& description,
   }
 }
 
+sluice::endpoint flags::server() const {
+  const auto parsed =
+      host.starts_with("unix:") ? sluice::endpoint::parse(host) : sluice::endpoint::parse(host, port);
+  if (!parsed) throw parsed.error();
+  return *parsed;
+}
+
 sluice::pipeline_builder flags::secured(sluice::pipeline_builder build) const {
   return [this, build = std::move(build)](sluice::pipeline& p) {
     if (server_tls) p.add(sluice::tls::codec(*server_tls));

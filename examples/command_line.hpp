@@ -26,6 +26,9 @@ struct flags {
   /// The socket that systemd has passed, if it has. The server that takes it ignores `host` and `port`.
   mutable sluice::descriptor activated = {};
 
+  /// Where a client connects to. As for a server, `--host unix:PATH` needs no port.
+  sluice::endpoint server() const;
+
   /// The same pipeline, behind TLS if the flags ask for that.
   sluice::pipeline_builder secured(sluice::pipeline_builder build) const;
 };

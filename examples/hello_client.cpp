@@ -20,7 +20,7 @@ void talk(const example::flags& given) {
                             p.add(sluice::line_codec({.max_length = 64 * 1024}));
                             p.add(sluice::string_decoder()).add(printer());
                           }))
-                          .connect(given.host, given.port)
+                          .connect(given.server())
                           .get();
   for (std::string line; std::getline(std::cin, line);) {
     server.writable().get();

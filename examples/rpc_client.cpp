@@ -14,7 +14,7 @@ void call(const example::flags& given) {
                           .pipeline(given.secured([&](sluice::pipeline& p) {
                             p.add(sluice::length_field_codec()).add(user_codec()).add(birthdays.handler());
                           }))
-                          .connect(given.host, given.port)
+                          .connect(given.server())
                           .get();
 
   std::vector<sluice::future<user>> replies;

@@ -12,7 +12,9 @@ const target endpoint_target([](input& in) {
   const std::string text = in.ConsumeRemainingBytesAsString();
   if (text.contains('%')) return;  // A zone would ask the kernel for an interface.
 
-  for (const result<endpoint>& parsed : {endpoint::parse(text), endpoint::parse(text, port)}) {
+  const result<endpoint> with_port = endpoint::parse(text, port);
+  check(!with_port || with_port->has_name() || with_port->literal().is_ip());
+  for (const result<endpoint>& parsed : {endpoint::parse(text), with_port}) {
     if (!parsed) {
       check(parsed.error() == std::errc::invalid_argument);
       continue;

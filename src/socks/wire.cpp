@@ -69,14 +69,13 @@ endpoint take_ip(bytes& input) {
   return endpoint(address(ip, input.read<std::uint16_t>()));
 }
 
-/// `endpoint::parse` reads what the program's own user types. A peer must not get to name a unix socket, a
-/// channel within the process or an interface, or have blanks dropped.
+/// `endpoint::parse` is lenient with what people type. A peer must not get to name an interface, or have
+/// blanks dropped.
 std::optional<endpoint> host_named(std::string_view name, std::uint16_t port) {
   const bool is_plain = std::ranges::all_of(name, [](char each) { return each > ' ' && each != '%'; });
   if (name.empty() || !is_plain) return std::nullopt;
   result<endpoint> parsed = endpoint::parse(name, port);
-  if (!parsed || !(parsed->has_name() || parsed->literal().is_ip())) return std::nullopt;
-  return std::move(*parsed);
+  return parsed ? std::optional(std::move(*parsed)) : std::nullopt;
 }
 
 /// For one that is whole. It gives nothing for a name that is not valid.

@@ -51,8 +51,6 @@ class client_core::client_engine final : public engine {
     } else {
       // RFC 6066 allows no address in SNI.
       const address ip = server->literal();
-      if (!ip.is_ip())
-        throw error(std::errc::invalid_argument, starting, ip.to_string() + " is no name of a server");
       name_ = ip.host();
       check(X509_VERIFY_PARAM_set1_ip(checks, ip.ip().data(), ip.ip().size()), starting);
     }

@@ -13,6 +13,10 @@ constexpr std::string_view digits = "0123456789";
 /// Host names have no underscores by the book, but those of services and containers do.
 constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyz0123456789-_.";
 
+std::unexpected<error> bad_host(std::string_view host, std::string_view why) {
+  return std::unexpected(error(std::errc::invalid_argument, "host '" + std::string(host) + "'", why));
+}
+
 std::string objection_to_character(char bad) {
   if (static_cast<unsigned char>(bad) > 127) return "write an international name in its xn-- form";
   if (bad == ' ') return "a name cannot hold a space";
@@ -50,6 +54,9 @@ result<endpoint> endpoint::parse(std::string_view text) {
   const result<address> literal = address::parse(text);
   const auto colon = text.find(':');
   const std::string_view host = text.substr(0, colon);
+  // As the target of an HTTP CONNECT, "unix:80" is a valid host and port.
+  if (literal && !literal->is_ip() && literal->name().find_first_not_of(digits) == std::string_view::npos)
+    return bad_host(host, "a number behind it could be a port or a name");
   if (literal && !hides_a_name(*literal, host)) return endpoint(*literal);
 
   const auto port = colon != std::string_view::npos
@@ -60,6 +67,8 @@ result<endpoint> endpoint::parse(std::string_view text) {
 
 result<endpoint> endpoint::parse(std::string_view host, int port) {
   const result<address> literal = address::parse(host, port);
+  // The host may be a peer's text, which must not lead to a unix socket or into this process.
+  if (literal && !literal->is_ip()) return bad_host(host, "it must be a name or an IP address");
   if (literal && !hides_a_name(*literal, host)) return endpoint(*literal);
   const bool has_zone = host.contains(':') && host.contains('%');
   if (!std::in_range<std::uint16_t>(port) || has_zone || host.contains('\0')) {
@@ -67,16 +76,11 @@ result<endpoint> endpoint::parse(std::string_view host, int port) {
   }
 
   host = detail::trimmed(host);
-  if (const auto objection = objection_to(detail::table_key(host))) {
-    return std::unexpected(
-        error(std::errc::invalid_argument, "host '" + std::string(host) + "'", *objection));
-  }
+  if (const auto objection = objection_to(detail::table_key(host))) return bad_host(host, *objection);
   endpoint named(to_lower(host), static_cast<std::uint16_t>(port));
   // Its text, such as "unix:80", would lead somewhere else.
   if (const result<address> other = address::parse(named.to_string()); other && !other->is_ip()) {
-    return std::unexpected(
-        error(std::errc::invalid_argument, "host '" + std::string(host) + "'",
-              "that starts another kind of address; add the host's domain or a final dot"));
+    return bad_host(host, "that starts another kind of address; add the host's domain or a final dot");
   }
   return named;
 }

@@ -55,6 +55,15 @@ TEST(endpoints, no_name_reads_back_as_another_kind_of_address) {
   }
 }
 
+TEST(endpoints, a_host_with_a_port_never_leads_to_a_unix_socket_or_into_the_process) {
+  for (const char* const host : {"unix:/none", " UNIX:@none", "in-process:none", "[unix:none]", "unix:"}) {
+    EXPECT_EQ(endpoint::parse(host, 80).error(), std::errc::invalid_argument) << host;
+  }
+  EXPECT_THAT(read_back("unix:80"), HasSubstr("a port or a name"));
+  EXPECT_THAT(read_back("In-Process:080"), HasSubstr("a port or a name"));
+  EXPECT_EQ(read_back("unix:./80"), "address unix:./80");
+}
+
 TEST(endpoints, a_name_may_be_as_long_as_the_dns_allows) {
   const std::string label(63, 'a');
   const std::string longest = label + "." + label + "." + label + "." + label.substr(2);
