@@ -67,19 +67,11 @@ void tunnel_client::on_input_closed(context& ctx) {
 }
 
 void tunnel_client::on_write(context& ctx, chain&& data) {
-  if (state_ == state::standing) return ctx.write(std::move(data));
-  if (state_ == state::given_up) return;
-  if (held_.empty() || !std::holds_alternative<chain>(held_.back())) held_.emplace_back(chain());
-  held_size_ += data.size();
-  std::get<chain>(held_.back()).append_compactly(std::move(data));
-  ctx.set_held_bytes(held_size_);
+  if (state_ != state::given_up) held_.hold(ctx, std::move(data));
 }
 
 void tunnel_client::on_write(context& ctx, output_mark mark) {
-  // A half-close waits even if nothing was written, because the destination may still have something to say.
-  const bool is_half_close = mark.ends_output() && !mark.ends_input();
-  const bool must_wait = state_ == state::releasing || (state_ == state::asking && is_half_close);
-  if (must_wait || !held_.empty()) return (void)held_.emplace_back(std::move(mark));
+  if (held_.must_wait(mark)) return held_.hold(ctx, std::move(mark));
   if (state_ == state::asking && mark.ends_input()) state_ = state::given_up;
   ctx.pass_mark(std::move(mark));
 }
@@ -90,15 +82,8 @@ void tunnel_client::on_removed(context& ctx) {
 
 void tunnel_client::open(context& ctx) {
   ctx.channel().set(remote_name, detail::proxied_name(destination_));
-  // A write or a mark can call back into this handler, and what that adds waits its turn.
-  state_ = state::releasing;
-  while (!held_.empty()) {
-    std::variant<chain, output_mark> oldest = std::move(held_.front());
-    held_.pop_front();
-    auto* const data = std::get_if<chain>(&oldest);
-    data != nullptr ? ctx.write(std::move(*data)) : ctx.pass_mark(std::move(std::get<output_mark>(oldest)));
-  }
   state_ = state::standing;
+  held_.release(ctx);
   ctx.pipeline().remove(ctx);
   if (!input_.empty()) ctx.pass(std::move(input_));
 }

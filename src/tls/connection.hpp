@@ -1,12 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <list>
 #include <memory>
 #include <optional>
-#include <variant>
 
 #include <sluice/channel/context.hpp>
+#include <sluice/handler/held_output.hpp>
 
 #include "tls/record_filler.hpp"
 
@@ -33,7 +32,7 @@ class connection {
   void leave(context& ctx);
 
   void write(context& ctx, chain&& data) {
-    if (held_) return hold(ctx, std::move(data));
+    if (held_) return held_->hold(ctx, std::move(data));
     if (!filler_.add_if_it_fits(data)) send(ctx, std::move(data));
   }
   void write(context& ctx, output_mark mark) {
@@ -64,13 +63,6 @@ class connection {
     bool tells_session = true;
   };
 
-  /// Exists only while OpenSSL cannot encrypt.
-  struct held_output {
-    std::list<std::variant<chain, output_mark>> entries;
-    std::size_t size = 0;
-    bool is_releasing = false;
-  };
-
   // connection_opening.cpp
   void begin_handshake(context& ctx, bytes input);
   void shake_hands(context& ctx, bytes input);
@@ -78,7 +70,6 @@ class connection {
   void go_plain(context& ctx);
 
   // connection_holding.cpp
-  void hold(context& ctx, chain data);
   void hold(context& ctx, output_mark mark);
   void release_held(context& ctx, state next);
 
@@ -92,6 +83,7 @@ class connection {
   record_filler filler_;
   std::unique_ptr<engine> engine_;
   std::unique_ptr<opening> opening_;
+  /// Exists only while OpenSSL cannot encrypt.
   std::unique_ptr<held_output> held_ = std::make_unique<held_output>();
   state state_ = state::waiting;
   bool ends_cleanly_ = false;

@@ -2,12 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <list>
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include <sluice/channel/handler.hpp>
+#include <sluice/handler/held_output.hpp>
 #include <sluice/transport/endpoint.hpp>
 
 namespace sluice {
@@ -40,7 +39,7 @@ class tunnel_client : public reader<bytes>, public writer<chain&&, output_mark> 
   tunnel_client(tunnel_client&&) noexcept = default;
 
  private:
-  enum class state : std::uint8_t { asking, releasing, standing, given_up };
+  enum class state : std::uint8_t { asking, standing, given_up };
 
   // What these two throw ends the attempt, and becomes the cause in an error that names the destination.
 
@@ -60,8 +59,7 @@ class tunnel_client : public reader<bytes>, public writer<chain&&, output_mark> 
   duration timeout_;
   std::size_t max_answer_;
   bytes input_;
-  std::list<std::variant<chain, output_mark>> held_;
-  std::size_t held_size_ = 0;
+  held_output held_;
   state state_ = state::asking;
 };
 
