@@ -26,8 +26,9 @@ void check_round_trip(const header& first) {
 
 const target proxy_protocol_target([](input& in) {
   const std::size_t limit = in.ConsumeBool() ? 1024 : draw_limit(in);
-  const auto whole = decode_stream(
-      in, [&](pipeline& p) { p.add(proxy_protocol::receiver({.max_length = limit})).add(witness()); });
+  const auto whole = decode_stream(in, [&](pipeline& p) {
+    p.add(proxy_protocol::receiver({.trusts_anybody = true, .max_length = limit})).add(witness());
+  });
   bytes rest = bytes::copy_of(whole.stream);
   const decoded<header> step = proxy_protocol::parse(rest, limit);
   if (step.message) {

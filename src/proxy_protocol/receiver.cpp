@@ -21,6 +21,15 @@ error distrust_of(const address& peer) {
 
 }  // namespace
 
+receiver::receiver(receiver_options options) : options_(std::move(options)) {
+  if (options_.trusted.has_value() == options_.trusts_anybody)
+    throw error(std::errc::invalid_argument, detail::reading, "set either trusted or trusts_anybody");
+  if (options_.timeout <= duration()) {
+    throw error(std::errc::invalid_argument, detail::reading,
+                "timeout must be above 0; duration::max() turns it off");
+  }
+}
+
 void receiver::on_active(context& ctx) {
   const address peer = ctx.channel().remote_address();
   if (options_.trusted && !options_.trusted->admits(peer)) return refuse(ctx, distrust_of(peer));
@@ -42,7 +51,7 @@ void receiver::admit(context& ctx, header whole) {
     return refuse(ctx, failure);
   }
   connection.set(received, std::move(whole));
-  release_output(ctx);
+  output_.release(ctx);
   ctx.pipeline().remove(ctx);
 }
 
@@ -53,31 +62,16 @@ void receiver::on_input_closed(context& ctx) {
          error(errc::truncated, detail::reading, "the input ended inside it").with_leftover(input_.view()));
 }
 
-void receiver::on_write(context& ctx, chain&& data) {
-  if (output_.empty() || !std::holds_alternative<chain>(output_.back())) output_.emplace_back(chain());
-  output_size_ += data.size();
-  std::get<chain>(output_.back()).append_compactly(std::move(data));
-  ctx.set_held_bytes(output_size_);
-}
+void receiver::on_write(context& ctx, chain&& data) { output_.hold(ctx, std::move(data)); }
 
 void receiver::on_write(context& ctx, output_mark mark) {
-  output_.empty() ? ctx.pass_mark(std::move(mark)) : (void)output_.emplace_back(std::move(mark));
-}
-
-/// A write can call back into this handler. What that adds waits its turn.
-void receiver::release_output(context& ctx) {
-  while (!output_.empty()) {
-    std::variant<chain, output_mark> oldest = std::move(output_.front());
-    output_.pop_front();
-    auto* const mark = std::get_if<output_mark>(&oldest);
-    mark != nullptr ? ctx.pass_mark(std::move(*mark)) : ctx.write(std::move(std::get<chain>(oldest)));
-  }
+  output_.must_wait(mark) ? output_.hold(ctx, std::move(mark)) : ctx.pass_mark(std::move(mark));
 }
 
 void receiver::on_removed(context& ctx) {
   if (ctx.channel().state() == channel_state::closed) return;
   ctx.unread(std::move(input_));
-  release_output(ctx);
+  output_.release(ctx);
 }
 
 }  // namespace sluice::proxy_protocol

@@ -23,13 +23,15 @@ const std::string line = "PROXY TCP4 192.0.2.1 192.0.2.2 1000 80\r\n";
 const header of_line{.source = address::parse("192.0.2.1:1000").value(),
                      .destination = address::parse("192.0.2.2:80").value()};
 
+receiver credulous() { return receiver({.trusts_anybody = true}); }
+
 struct address_teller final : handler {
   void on_active(context& ctx) override { ctx.pass(ctx.channel().remote_address().to_string()); }
 };
 
 journal results_of(std::string_view input) {
   return testing::check_splits(
-      [](pipeline& p) { p.add(receiver()).add(line_decoder()).add(address_teller()); }, input);
+      [](pipeline& p) { p.add(credulous()).add(line_decoder()).add(address_teller()); }, input);
 }
 
 /// A connection from 10.0.0.1, which stands for a socket's address.
@@ -58,14 +60,14 @@ TEST(proxy_receiver, never_guesses_that_there_is_no_header) {
 TEST(proxy_receiver, reports_a_header_that_is_cut_short_but_not_a_look_at_the_port) {
   EXPECT_EQ(results_of("PROXY T"),
             journal{"error: read a PROXY header: the input ended inside it [PROXY T]"});
-  embedded_channel peer([](pipeline& p) { p.add(receiver()); });
+  embedded_channel peer([](pipeline& p) { p.add(credulous()); });
   peer.receive_fin();
   EXPECT_EQ(code_of(peer.channel().closed()), std::errc::connection_reset);
 }
 
 TEST(proxy_receiver, activates_the_later_handlers_after_the_header_and_leaves) {
   journal calls;
-  embedded_channel peer([&](pipeline& p) { p.add(receiver()).add("app", probe(calls)); });
+  embedded_channel peer([&](pipeline& p) { p.add(credulous()).add("app", probe(calls)); });
   peer.receive(line.substr(0, line.size() - 1));
   EXPECT_EQ(only(calls, "active"), journal{});
   peer.receive("\n");
@@ -80,7 +82,7 @@ TEST(proxy_receiver, activates_the_later_handlers_after_the_header_and_leaves) {
 TEST(proxy_receiver, keeps_the_sockets_addresses_for_a_header_that_has_none) {
   for (const std::string& start :
        {std::string("PROXY UNKNOWN\r\n"), serialize(header{.is_local = true}).to_string()}) {
-    embedded_channel peer([](pipeline& p) { add_from_proxy(p, receiver()); });
+    embedded_channel peer([](pipeline& p) { add_from_proxy(p, credulous()); });
     peer.receive(start + "hi");
     EXPECT_EQ(peer.next_read<bytes>().value(), "hi");
     EXPECT_EQ(peer.channel().remote_address().host(), "10.0.0.1");
@@ -88,7 +90,7 @@ TEST(proxy_receiver, keeps_the_sockets_addresses_for_a_header_that_has_none) {
 }
 
 TEST(proxy_receiver, fails_a_channel_whose_addresses_were_given_before) {
-  embedded_channel peer([](pipeline& p) { p.add(receiver()).add(receiver()); });
+  embedded_channel peer([](pipeline& p) { p.add(credulous()).add(credulous()); });
   peer.receive(line + line + "hi");
   EXPECT_EQ(code_of(peer.channel().closed()), std::errc::invalid_argument);
   EXPECT_FALSE(peer.next_read<bytes>());
@@ -96,7 +98,7 @@ TEST(proxy_receiver, fails_a_channel_whose_addresses_were_given_before) {
 
 TEST(proxy_receiver, gives_the_whole_header_10_seconds_however_it_trickles) {
   journal seen;
-  embedded_channel peer([&](pipeline& p) { p.add(receiver()).add(collector(seen)); });
+  embedded_channel peer([&](pipeline& p) { p.add(credulous()).add(collector(seen)); });
   peer.advance(9s);
   peer.receive("PRO");
   peer.advance(999ms);
@@ -125,13 +127,22 @@ TEST(proxy_receiver, resets_a_peer_that_is_not_trusted_before_it_has_said_anythi
   EXPECT_FALSE(is_served("10.1.0.0/16"));
 }
 
+TEST(proxy_receiver, must_be_told_whom_to_trust_and_have_a_timeout) {
+  for (const proxy_protocol::receiver_options& wrong : std::vector<proxy_protocol::receiver_options>{
+           {},
+           {.trusted = subnet_filter::only({"10.0.0.1"}), .trusts_anybody = true},
+           {.trusts_anybody = true, .timeout = 0s}}) {
+    EXPECT_EQ(code_thrown_by([&] { (void)receiver(wrong); }), std::errc::invalid_argument);
+  }
+}
+
 TEST(proxy_receiver, takes_a_peer_with_no_address_for_one_that_has_gone_and_not_for_a_trusted_one) {
   const embedded_channel peer([](pipeline& p) { p.add(receiver({.trusted = subnet_filter::all_but({})})); });
   EXPECT_EQ(code_of(peer.channel().closed()), std::errc::connection_reset);
 }
 
 TEST(proxy_receiver, holds_earlier_writes_and_a_close_until_the_header_has_come) {
-  embedded_channel peer([](pipeline& p) { p.add(receiver()); });
+  embedded_channel peer([](pipeline& p) { p.add(credulous()); });
   peer.channel().write("one ");
   const tracked_write second = peer.channel().write_tracked("two");
   peer.channel().close();
@@ -145,13 +156,13 @@ TEST(proxy_receiver, holds_earlier_writes_and_a_close_until_the_header_has_come)
 }
 
 TEST(proxy_receiver, does_not_hold_up_a_close_with_nothing_to_send) {
-  embedded_channel peer([](pipeline& p) { p.add(receiver()); });
+  embedded_channel peer([](pipeline& p) { p.add(credulous()); });
   peer.channel().close();
   EXPECT_EQ(peer.sent_end(), output_end::fin);
 }
 
 TEST(proxy_receiver, reads_the_header_through_a_pause_but_nothing_behind_it) {
-  embedded_channel peer([](pipeline& p) { p.add(receiver()); });
+  embedded_channel peer([](pipeline& p) { p.add(credulous()); });
   read_pause pause = peer.channel().pause_reading();
   peer.receive(line + "hi");
   EXPECT_EQ(peer.channel().remote_address(), of_line.source);
@@ -161,7 +172,7 @@ TEST(proxy_receiver, reads_the_header_through_a_pause_but_nothing_behind_it) {
 }
 
 TEST(proxy_receiver, that_is_removed_early_loses_no_input_and_no_output) {
-  embedded_channel peer([](pipeline& p) { p.add("proxy", receiver()).channel().write("out"); });
+  embedded_channel peer([](pipeline& p) { p.add("proxy", credulous()).channel().write("out"); });
   peer.receive("PRO");
   peer.pipeline().remove("proxy");
   EXPECT_EQ(peer.sent(), "out");
@@ -172,7 +183,7 @@ TEST(proxy_receiver, lets_a_subnet_filter_judge_the_real_client) {
   const auto calls_with = [](const char* denied) {
     journal calls;
     embedded_channel peer([&](pipeline& p) {
-      p.add(receiver()).add(subnet_filter::all_but({denied})).add("app", probe(calls));
+      p.add(credulous()).add(subnet_filter::all_but({denied})).add("app", probe(calls));
       p.channel().write("secret");
     });
     peer.receive(line + "hi");
@@ -186,7 +197,7 @@ TEST(proxy_receiver, lets_a_subnet_filter_judge_the_real_client) {
 
 TEST(proxy_receiver, makes_the_log_name_the_real_client) {
   const log_capture log;
-  embedded_channel peer([](pipeline& p) { p.add(receiver()).add(line_decoder()).add(event_logger()); });
+  embedded_channel peer([](pipeline& p) { p.add(credulous()).add(line_decoder()).add(event_logger()); });
   peer.receive(line + "cut");
   peer.receive_fin();
   EXPECT_THAT(log.lines(), Contains(HasSubstr("(192.0.2.2:80 - 192.0.2.1:1000): active")));
@@ -212,7 +223,7 @@ TEST(proxy_sender, in_a_relay_behind_a_receiver_passes_the_real_client_on) {
   };
   testing::simulate({.seeds = 20, .faults = testing::faults::harmless()}, [](testing::simulation& sim) {
     journal seen;
-    const receiver patient({.timeout = 1min});
+    const receiver patient({.trusts_anybody = true, .timeout = 1min});
     loop_group loops;
     const auto serve = [&](pipeline& p) {
       p.add(patient).add(line_decoder()).add(address_teller()).add(collector(seen));

@@ -2,20 +2,22 @@
 
 #include <chrono>
 #include <cstddef>
-#include <list>
 #include <optional>
-#include <variant>
 
 #include <sluice/channel/handler.hpp>
+#include <sluice/handler/held_output.hpp>
 #include <sluice/handler/subnet_filter.hpp>
 #include <sluice/proxy_protocol/header.hpp>
 
 namespace sluice::proxy_protocol {
 
 struct receiver_options {
-  /// The proxies that may connect, such as `subnet_filter::only({"10.0.0.0/8"})`. Unset, whoever can connect
-  /// can claim any address.
+  /// The proxies that may connect, such as `subnet_filter::only({"10.0.0.0/8"})`.
   std::optional<subnet_filter> trusted = {};
+
+  /// In place of that, for a listener that only the proxy can reach. Whoever can connect can then claim any
+  /// address and any certificate.
+  bool trusts_anybody = false;
 
   /// For the whole header.
   duration timeout = std::chrono::seconds(10);
@@ -34,7 +36,8 @@ inline const attribute<header> received;
 /// leaves the socket's own. A peer that is not trusted, or whose header is wrong, missing or late, is reset.
 class receiver final : public reader<bytes>, public writer<chain&&, output_mark> {
  public:
-  explicit receiver(receiver_options options = {}) noexcept : options_(std::move(options)) {}
+  /// Throws unless the options say whom to trust, in one way, and the timeout is above 0.
+  explicit receiver(receiver_options options);
 
   /// A copy has the same options, and nothing of the connection.
   receiver(const receiver& other) : receiver(other.options_) {}
@@ -51,12 +54,10 @@ class receiver final : public reader<bytes>, public writer<chain&&, output_mark>
 
  private:
   void admit(context& ctx, header whole);
-  void release_output(context& ctx);
 
   receiver_options options_;
   bytes input_;
-  std::list<std::variant<chain, output_mark>> output_;
-  std::size_t output_size_ = 0;
+  held_output output_;
 };
 
 }  // namespace sluice::proxy_protocol
