@@ -9,8 +9,8 @@ namespace {
 
 struct ends_joined {};
 
-/// Keeps one end of a tunnel waiting until the two are joined. A pause alone is not enough, since the end of
-/// input that TLS finds waits only in front of a handler.
+/// Keeps one end of a tunnel waiting until the two are joined. A pause alone is not enough: an end of
+/// input that has reached the last handler goes on, even if what that then passes on has to wait.
 class waiting_end final : public observer<ends_joined> {
  public:
   explicit waiting_end(const channel& end) : pause_(end.pause_reading()), work_(end.begin_work()) {}

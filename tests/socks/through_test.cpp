@@ -256,5 +256,28 @@ TEST(a_slow_tunnel, keeps_the_end_of_a_secure_clients_input_behind_its_data) {
   });
 }
 
+TEST(a_tunnel, that_begins_at_the_fin_keeps_that_behind_what_is_passed_on_then) {
+  struct late_relay final : handler {
+    explicit late_relay(client_bootstrap far) : onwards(std::move(far)) {}
+
+    void on_input_closed(context& ctx) override {
+      tunnel(ctx.channel(), onwards, "10.0.0.1:80");
+      ctx.pass(bytes::copy_of("last\n"));
+    }
+
+    client_bootstrap onwards;
+  };
+  with_network([](simulation& /*sim*/, network& net) {
+    net.serve("10.0.0.1:80", repeat_lines);
+    net.serve("10.0.2.1:80", [&](pipeline& p) { p.add(late_relay(net.client({}))); });
+    journal heard;
+    const auto listen = [&](pipeline& p) { p.add(line_codec()).add(collector(heard)); };
+    const channel client = net.client({}).pipeline(listen).connect("10.0.2.1:80").get();
+    client.shutdown_output();
+    EXPECT_TRUE(client.closed().wait());
+    EXPECT_THAT(heard, ElementsAre("last", "FIN"));
+  });
+}
+
 }  // namespace
 }  // namespace sluice::test::through_test
