@@ -1,30 +1,14 @@
 // Against the gzip, zstd and brotli programs, and Python's zlib.
 
-#include <array>
-#include <cstdio>
-
 #include "compression/samples.hpp"
+#include "support/command.hpp"
 #include "support/probes.hpp"
-#include "support/temporary_file.hpp"
 
 namespace sluice::compression::programs_test {
 namespace {
 
 using namespace test;
 using testing::embedded_channel;
-
-std::string filtered(const std::string& command, std::string_view input) {
-  const file source = file_holding(input);
-  const std::string path =
-      "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(source.descriptor_number());
-  FILE* const output = popen((command + " < " + path).c_str(), "r");
-  std::string all;
-  std::array<char, 4096> piece{};
-  while (const std::size_t got = std::fread(piece.data(), 1, piece.size(), output))
-    all.append(piece.data(), got);
-  EXPECT_EQ(pclose(output), 0) << command;
-  return all;
-}
 
 std::string command_for(format kind, bool decompresses) {
   if (kind != format::zlib && kind != format::deflate) {
@@ -63,33 +47,33 @@ INSTANTIATE_TEST_SUITE_P(each, the_program, ::testing::ValuesIn(all_formats), fo
 
 TEST_P(the_program, reads_what_the_encoder_writes) {
   for (const std::string& text : texts) {
-    EXPECT_TRUE(gives(filtered(command_for(kind, true), encoded(kind, text)), text));
+    EXPECT_TRUE(gives(output_of(command_for(kind, true), encoded(kind, text)), text));
   }
 }
 
 TEST_P(the_program, writes_what_the_decoder_reads) {
   for (const std::string& text : texts) {
-    EXPECT_TRUE(gives(decoded(kind, filtered(command_for(kind, false), text)), text));
+    EXPECT_TRUE(gives(decoded(kind, output_of(command_for(kind, false), text)), text));
   }
 }
 
 TEST(the_programs, agree_on_concatenation) {
   for (const format kind : {format::gzip, format::zstd}) {
     const std::string pack = command_for(kind, false);
-    EXPECT_TRUE(gives(decoded(kind, filtered(pack, "one ") + filtered(pack, "two")), "one two"));
-    EXPECT_EQ(filtered(command_for(kind, true), encoded(kind, "one ") + encoded(kind, "two")), "one two");
+    EXPECT_TRUE(gives(decoded(kind, output_of(pack, "one ") + output_of(pack, "two")), "one two"));
+    EXPECT_EQ(output_of(command_for(kind, true), encoded(kind, "one ") + encoded(kind, "two")), "one two");
   }
 }
 
 TEST(the_programs, pass_the_window_limit_only_with_their_special_flags) {
   const std::string text = prose(1000);
-  EXPECT_TRUE(gives(unpacked(format::zstd, filtered("zstd -c -19", text)), text));
-  EXPECT_TRUE(gives(unpacked(format::brotli, filtered("brotli -c -w 24", text)), text));
+  EXPECT_TRUE(gives(unpacked(format::zstd, output_of("zstd -c -19", text)), text));
+  EXPECT_TRUE(gives(unpacked(format::brotli, output_of("brotli -c -w 24", text)), text));
 
-  const std::string long_window = filtered("zstd -c --long=25", text);
+  const std::string long_window = output_of("zstd -c --long=25", text);
   EXPECT_EQ(code_of(unpacked(format::zstd, long_window)), errc::too_long);
   EXPECT_TRUE(gives(unpacked(format::zstd, long_window, {.max_window_bits = 25}), text));
-  const std::string large_window = filtered("brotli -c -q 5 --large_window=25", text);
+  const std::string large_window = output_of("brotli -c -q 5 --large_window=25", text);
   EXPECT_EQ(code_of(unpacked(format::brotli, large_window, {.max_window_bits = 30})), errc::malformed);
 }
 

@@ -2,14 +2,12 @@
 
 #include <gmock/gmock.h>
 
-#include <array>
-#include <cstdio>
 #include <sstream>
 
 #include <sluice/json.hpp>
 
+#include "support/command.hpp"
 #include "support/probes.hpp"
-#include "support/temporary_file.hpp"
 
 namespace sluice::test::jq_test {
 namespace {
@@ -21,16 +19,7 @@ const std::string samples = R"('[{}, [], "", 0, -1.5e-9, 1e100, true, false, nul
   (range(40) as $n | {("k" * ($n + 1)): [range($n) | {"\\\"{": [., "]\\"]}]}), 7]')";
 
 std::string jq(const std::string& arguments, std::string_view input = {}) {
-  const file source = file_holding(input);
-  const std::string path =
-      "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(source.descriptor_number());
-  FILE* const output = popen(("jq " + arguments + " < " + path).c_str(), "r");
-  std::string all;
-  std::array<char, 4096> piece{};
-  while (const std::size_t got = std::fread(piece.data(), 1, piece.size(), output))
-    all.append(piece.data(), got);
-  EXPECT_EQ(pclose(output), 0) << arguments;
-  return all;
+  return output_of("jq " + arguments, input);
 }
 
 const std::string& whole_array() {

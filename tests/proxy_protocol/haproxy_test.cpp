@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 
 #include <filesystem>
 #include <fstream>
@@ -13,6 +11,7 @@
 #include <sluice/tls.hpp>
 
 #include "faults/child_process.hpp"
+#include "support/reserved_port.hpp"
 #include "support/test_pki.hpp"
 #include "support/test_server.hpp"
 
@@ -24,24 +23,6 @@ using proxy_protocol::version;
 using ::testing::EndsWith;
 
 address at(std::string_view text) { return address::parse(text).value(); }
-
-/// A socket that listens from the start, so that nobody has to wait for the program that gets it.
-struct open_port {
-  open_port() {
-    sockaddr_in bound{
-        .sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
-    auto* const any = reinterpret_cast<sockaddr*>(&bound);
-    if (socklen_t size = sizeof bound; bind(listener.get(), any, size) != 0 ||
-                                       listen(listener.get(), 16) != 0 ||
-                                       getsockname(listener.get(), any, &size) != 0) {
-      throw std::runtime_error("no port could be opened");
-    }
-    where = address::parse("127.0.0.1", ntohs(bound.sin_port)).value();
-  }
-
-  descriptor listener{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  address where;
-};
 
 /// What a server knows when its last handler becomes active.
 struct arrival {
@@ -79,28 +60,30 @@ class proxy_protocol_with_haproxy : public ::testing::Test {
 
   /// `binding` ends HAProxy's line for `front`, and `rest` follows that.
   void start_haproxy(const std::string& binding, const std::string& rest) {
+    // Ours closes on return, so connections are refused if HAProxy has not started.
+    const descriptor listener = front.take_listener();
     std::ofstream(folder_ / "settings")
         << "global\n nbthread 1\n maxconn 16\n"
         << "defaults\n timeout connect 30s\n timeout client 30s\n timeout server 30s\n"
-        << "listen test\n bind fd@" << front.listener.get() << ' ' << binding << "\n " << rest << '\n';
+        << "listen test\n bind fd@" << listener.get() << ' ' << binding << "\n " << rest << '\n';
     haproxy_.emplace([&] {
-      if (chdir(folder_.c_str()) != 0 || fcntl(front.listener.get(), F_SETFD, 0) != 0) return;
+      if (chdir(folder_.c_str()) != 0 || fcntl(listener.get(), F_SETFD, 0) != 0) return;
       execl("/usr/sbin/haproxy", "haproxy", "-db", "-f", "settings", nullptr);
     });
-    front.listener = {};  // If HAProxy has not started, connections are now refused.
     loops_.emplace(1);
   }
 
   /// Our server echoes behind a receiver and what `middle` adds. `sending` ends HAProxy's line for it.
   void serve_behind_haproxy(const std::string& binding, const std::string& sending,
                             const pipeline_builder& middle = {}) {
+    descriptor listener = back_.take_listener();
     start_haproxy(binding, "server ours " + back_.where.to_string() + ' ' + sending);
     const auto build = [this, middle](pipeline& p) {
       p.add(proxy_protocol::receiver({.trusted = subnet_filter::only({"127.0.0.1"})}));
       if (middle) middle(p);
       echo_bytes(p.add(doorman(arrivals)));
     };
-    value_of(server_bootstrap(*loops_).pipeline(build).adopt(std::move(back_.listener)));
+    value_of(server_bootstrap(*loops_).pipeline(build).adopt(std::move(listener)));
   }
 
   /// Writes to HAProxy through the handlers of `build`. What comes back goes to `replies`.
@@ -141,12 +124,12 @@ class proxy_protocol_with_haproxy : public ::testing::Test {
 
   const issued authority = make_authority({.common_name = "test authority", .key = key_kind::ec});
   const issued site = make_leaf(authority, {.names = {"localhost"}, .key = key_kind::ec});
-  open_port front;
+  reserved_port front;
   mailbox<arrival> arrivals;
   mailbox<std::string> replies;
 
  private:
-  open_port back_;
+  reserved_port back_;
   std::filesystem::path folder_;
   std::optional<child_process> haproxy_;
   std::optional<loop_group> loops_;

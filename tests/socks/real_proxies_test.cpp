@@ -1,8 +1,6 @@
 // The clients through microsocks and tinyproxy, on loopback.
 
 #include <fcntl.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 
 #include <filesystem>
 
@@ -11,6 +9,7 @@
 
 #include "faults/child_process.hpp"
 #include "socks/samples.hpp"
+#include "support/reserved_port.hpp"
 #include "support/temporary_file.hpp"
 #include "support/test_server.hpp"
 #include "support/tls_peer.hpp"
@@ -21,18 +20,11 @@ namespace {
 constexpr const char* microsocks = "/usr/bin/microsocks";
 constexpr const char* tinyproxy = "/usr/bin/tinyproxy";
 
-/// One of those two, on a port that is kept from others until it listens there.
+/// One of those two.
 class real_proxy {
  public:
   real_proxy(const char* program, bool wants_login) : is_socks_(program == microsocks) {
-    const int on = 1;
-    const sockaddr_in any_port{
-        .sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
-    if (setsockopt(holder_.number(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        bind(holder_.number(), reinterpret_cast<const sockaddr*>(&any_port), sizeof any_port) != 0) {
-      throw std::runtime_error("no port could be reserved");
-    }
-    const std::string port = std::to_string(holder_.local_address().port());
+    const std::string port = std::to_string(port_.where.port());
     const file settings = file_holding("Listen 127.0.0.1\nPort " + port + "\nLogLevel Critical\n" +
                                        (wants_login ? "BasicAuth ada secret\n" : ""));
     process_.emplace([&] {
@@ -44,24 +36,19 @@ class real_proxy {
       execl(program, program, "-i", "127.0.0.1", "-p", port.c_str(), wants_login ? "-u" : nullptr, "ada",
             "-P", "secret", nullptr);
     });
-    if (!eventually([&] { return accepts(); })) throw std::runtime_error("the proxy did not start");
+    if (!eventually([&] { return has_listener(port_.where); }))
+      throw std::runtime_error("the proxy did not start");
   }
 
   proxy_hop hop(const std::string& user = {}, const std::string& password = {}) const {
-    const std::string where = holder_.local_address().to_string();
+    const std::string where = port_.where.to_string();
     return is_socks_ ? socks::proxy(where, {.user = user, .password = password})
                      : http::proxy("http://" + where, {.user = user, .password = password});
   }
 
  private:
-  bool accepts() const try {
-    return peer(holder_.local_address()).number() >= 0;
-  } catch (const std::exception&) {
-    return false;
-  }
-
   bool is_socks_;
-  peer holder_{address::family::ipv4};
+  reserved_port port_;
   std::optional<child_process> process_;
 };
 

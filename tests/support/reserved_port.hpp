@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <stdexcept>
+#include <utility>
 
 #include <sluice/base/address.hpp>
 #include <sluice/base/descriptor.hpp>
@@ -23,6 +24,13 @@ struct reserved_port {
       throw std::runtime_error("no port could be reserved");
     }
     where = address::parse("127.0.0.1", ntohs(bound.sin_port)).value();
+  }
+
+  /// For a program that takes a socket which listens already, so that nobody has to wait for it to start. The
+  /// reservation goes with the socket.
+  descriptor take_listener() {
+    if (listen(holder.get(), SOMAXCONN) != 0) throw std::runtime_error("the port could not be opened");
+    return std::move(holder);
   }
 
   descriptor holder{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
