@@ -24,6 +24,7 @@
 #include <sluice/handler/channel_group.hpp>
 #include <sluice/handler/connection_limit.hpp>
 #include <sluice/handler/event_logger.hpp>
+#include <sluice/handler/held_output.hpp>
 #include <sluice/handler/output_watch.hpp>
 #include <sluice/handler/packet_capture.hpp>
 #include <sluice/handler/rate_limit.hpp>

@@ -210,6 +210,8 @@ void channel_core::pass_input_end(context* from) {
     if (next->is_bridge_) return watch_work();  // It goes on when it comes back.
     from = next;
   }
+  // The last handler may have passed something on that now waits for such a one.
+  if (input_is_impeded_ && holds_earlier_than(from) && hold_or_drop(from, refer_to(mark))) return;
   input_closed_.store(true);
   if (channel_extras* more = extras_.load()) complete(more->input_closed, {});
   close_if_idle();
