@@ -55,7 +55,8 @@ bool server_stream::intercept(const any_message& message) {
   return true;
 }
 
-void server_stream::write(http::response& whole) {
+/// Every answer takes this way, so its steps are inlined.
+[[gnu::flatten]] void server_stream::write(http::response& whole) {
   write_head(whole, http::known_length(whole), true);
   if (is_tunnel_ && whole.next_protocol) [[unlikely]] {
     http::start_next_protocol(channel(), std::move(*whole.next_protocol));
