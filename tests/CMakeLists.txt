@@ -3,6 +3,9 @@ include(GoogleTest)
 include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
 include(support/test_pki.cmake)
 
+# GCC takes the files that are compiled together for headers, in which local types would be a mistake.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+
 add_subdirectory(scenarios)
 
 # Optimising the other tests would take far longer than running them.
