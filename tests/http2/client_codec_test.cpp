@@ -53,6 +53,7 @@ TEST(http2_client_codec, a_stream_past_the_limit_waits_and_each_closes_with_its_
     EXPECT_EQ(end.request(), 1);
     EXPECT_FALSE(end.gets(kind::headers));
     aborted.link.abort();
+    EXPECT_FALSE(aborted.link.closed().wait());
     end.reply(1, "one");
     end.reply(end.request(), "two");
     EXPECT_EQ(first.story() + last.story(), "200 one end.200 two end.");

@@ -48,4 +48,4 @@ class Includes(unittest.TestCase):
             self.assert_refused("include/sluice/loop/a.hpp", header, "a public header may include only")
 
     def test_a_new_module_must_be_given_a_place(self):
-        self.assert_refused("src/unheard_of/a.cpp", "<string>", "give the module unheard_of its place")
+        self.assert_refused("src/unheard_of/a.cpp", "<string>", "give the module unheard_of a CMakeLists.txt")
