@@ -1,7 +1,6 @@
 #include <sluice/handler/sharded.hpp>
 
 #include <mutex>
-#include <optional>
 #include <vector>
 
 #include <sluice/base/log.hpp>
@@ -61,7 +60,7 @@ void shard_queues::send(const order& given) {
   if (given.first >= size())
     throw error(std::errc::invalid_argument, "tell a shard", "there is no such index");
   shard_queue* own = nullptr;
-  std::optional<std::size_t> behind;
+  std::vector<std::size_t> behind;
   std::vector<std::size_t> asleep;
   {
     const std::scoped_lock lock(state_->mutex);
@@ -74,11 +73,11 @@ void shard_queues::send(const order& given) {
       }
       queue.waiting.add(given.copy(), given.sender, given.size);
       if (was_empty) asleep.push_back(index);
-      if (queue.waiting.charge > state_->high_water_mark) behind = index;
+      if (given.sender && queue.waiting.charge > state_->high_water_mark) behind.push_back(index);
     }
   }
   for (const std::size_t index : asleep) wake(index);
-  if (behind && given.sender) pause_until_served(*behind, given.sender);
+  for (const std::size_t index : behind) pause_until_served(index, given.sender);
   if (own != nullptr) own->run(given.run_here);
 }
 

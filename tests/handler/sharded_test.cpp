@@ -129,5 +129,31 @@ TEST(sharded, pauses_a_sender_while_a_shard_is_behind_and_its_fin_waits_for_the_
   EXPECT_EQ(ends.far.read_to_end(), "a\nb\nc\nd\ne\n");
 }
 
+TEST(sharded, keeps_a_sender_paused_until_every_shard_that_is_behind_has_caught_up) {
+  std::atomic<int> told = 0;
+  std::atomic<int> served = 0;
+  loop_group others(3);
+  const sharded<numbers> shards(others, {.high_water_mark = 500});
+  test_server server({.threads = 1}, [&](pipeline& p) {
+    p.add(line_codec()).add([&](context& ctx, bytes /*line*/) {
+      shards.tell_all(ctx.channel(), 1000, [&served](numbers& /*seen*/) { ++served; });
+      ++told;
+    });
+  });
+  connected_pair ends = server.connect();
+  {
+    const loop_stall stall(others[1]);
+    {
+      const loop_stall first(others[0]);
+      const loop_stall last(others[2]);
+      ends.far.send("a\nb\nc\n");
+      ASSERT_TRUE(eventually([&] { return told >= 1; }));
+    }
+    for (event_loop* each : {&others[0], &others[2], &server.loops()[0]}) run_some_turns(*each);
+    EXPECT_EQ(told, 1);
+  }
+  EXPECT_TRUE(eventually([&] { return served == 9; }));
+}
+
 }  // namespace
 }  // namespace sluice::test::sharded_test
