@@ -5,6 +5,7 @@
 
 #include <sluice/testing/embedded_channel.hpp>
 
+#include "channel/channel_core.hpp"
 #include "testing/embedded_loop.hpp"
 
 namespace sluice::testing {
@@ -50,14 +51,24 @@ class recording {
   std::size_t pause_at_ = 0;
 };
 
-class recorder final : public reader<bytes, std::string> {
+/// Takes what passes the last handler. So it moves behind any handler that is added later.
+class recorder final : public reader<any_message> {
  public:
   explicit recorder(recording& notes) : notes_(&notes) {}
 
-  void on_read(context& ctx, bytes frame) override { notes_->note(ctx, frame.to_string()); }
-  void on_read(context& ctx, std::string text) override { notes_->note(ctx, std::move(text)); }
+  void on_read(context& ctx, any_message any) override {
+    if (!move_to_tail(ctx)) {
+      if (const auto* frame = any.get_if<bytes>()) return notes_->note(ctx, frame->to_string());
+      if (auto* text = any.get_if<std::string>()) return notes_->note(ctx, std::move(*text));
+    }
+    ctx.pass(std::move(any));
+  }
+
+  void on_read_complete(context& ctx) override { move_to_tail(ctx); }
+  void on_input_closed(context& ctx) override { move_to_tail(ctx); }
 
   void on_error(context& ctx, const error& failure) override {
+    if (move_to_tail(ctx)) return ctx.pass_error(failure);
     // A pipeline that ends the channel by itself hears of a reset only if a pause has held it up until then.
     if (failure == std::errc::connection_reset) return;
     const std::string leftover(failure.leftover());
@@ -65,6 +76,14 @@ class recorder final : public reader<bytes, std::string> {
   }
 
  private:
+  /// Returns whether it has moved.
+  bool move_to_tail(context& ctx) {
+    detail::channel_core& core = detail::channel_core::of(ctx);
+    if (core.handlers().live_after(&ctx) == nullptr || core.state() == channel_state::closed) return false;
+    ctx.pipeline().add(*this).remove(ctx);
+    return true;
+  }
+
   recording* notes_;
 };
 

@@ -20,12 +20,11 @@ using ::testing::IsEmpty;
 using ::testing::Not;
 using testing::output_end;
 
-/// Passes on each line with this label in front. It adds before the split checker's own handler.
+/// Passes on each line with this label in front.
 pipeline_builder lines_as(const std::string& label) {
   return [label](pipeline& p) {
-    context& chooser = *p.find_context<by_prefix>();
-    p.add_after(chooser, [label](context& ctx, bytes line) { ctx.pass(label + line.to_string()); });
-    p.add_after(chooser, line_codec({.deliver_unterminated = true}));
+    p.add(line_codec({.deliver_unterminated = true}));
+    p.add([label](context& ctx, bytes line) { ctx.pass(label + line.to_string()); });
   };
 }
 
@@ -113,9 +112,7 @@ TEST(by_prefix, shows_a_function_no_more_than_the_limit) {
 }
 
 TEST(by_prefix, can_choose_another_one) {
-  const pipeline_builder inner = [](pipeline& p) {
-    p.add_after("chooser", by_prefix({{"ab", lines_as("inner ")}}));
-  };
+  const pipeline_builder inner = by_prefix({{"ab", lines_as("inner ")}}).builder();
   EXPECT_THAT(testing::check_splits(with(by_prefix({{"a", inner}})), "abc\n"), ElementsAre("inner abc"));
 }
 

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <utility>
 
 #include <sluice/codec/decoder.hpp>
 #include <sluice/codec/line_codec.hpp>
@@ -53,6 +54,17 @@ TEST(check_splits, catches_a_fault_that_needs_more_than_two_reads) {
     p.add(line_decoder());
   };
   EXPECT_TRUE(complaint_about(build, "abc\n").starts_with("decode input in pieces of 1:"));
+}
+
+TEST(check_splits, collects_the_messages_and_errors_of_handlers_that_are_added_later) {
+  const auto build = [](pipeline& p) {
+    p.add([has_added = false](context& ctx, bytes input) mutable {
+      if (!std::exchange(has_added, true)) ctx.pipeline().add(line_decoder());
+      ctx.pass(std::move(input));
+    });
+  };
+  EXPECT_EQ(check_splits(build, "a\nb\ncd"),
+            (journal{"a", "b", "error: decode: the input ended 2 bytes into a message [cd]"}));
 }
 
 TEST(check_splits, refuses_messages_that_it_cannot_compare) {
