@@ -29,11 +29,11 @@ class session final : public redis::session {
     (this->*found->run)(ctx, asked);
   }
 
- private:
-  void on_leaving(context& ctx) override {
+  void on_inactive(context& ctx) override {
     for (const std::string& topic : subscribed_) news_.unsubscribe(topic, ctx.channel());
   }
 
+ private:
   /// In RESP2 a message looks like a reply, so a subscriber can do little else.
   bool only_listens() const { return !subscribed_.empty() && version() == redis::protocol::resp2; }
 

@@ -29,7 +29,8 @@ class topics {
   }
 
   /// Returns how many get it. Under one lock, all see the messages of all topics in one order. A write never
-  /// waits: a subscriber that does not read is dropped at its channel's write limit.
+  /// waits: a subscriber that does not read is dropped at its channel's write limit. It may run the
+  /// subscriber's encoders, but neither `on_read` nor `on_inactive`, which take this lock.
   std::size_t publish(std::string_view topic, std::string_view payload) {
     const auto message = sluice::redis::value::push({"message", topic, payload});
     const std::scoped_lock lock(mutex_);

@@ -17,9 +17,8 @@ namespace {
                          "', with args beginning with: " + start));
 }
 
-[[gnu::cold]] void refuse_arity(context& ctx, std::string name) {
-  for (char& each : name) each = each >= 'A' && each <= 'Z' ? static_cast<char>(each - 'A' + 'a') : each;
-  ctx.write(value::error("ERR wrong number of arguments for '" + name + "' command"));
+[[gnu::cold]] void refuse_arity(context& ctx, std::string_view name) {
+  ctx.write(value::error("ERR wrong number of arguments for '" + to_lower(name) + "' command"));
 }
 
 }  // namespace

@@ -45,11 +45,7 @@ std::expected<hello_terms, std::string> terms_of(std::span<const std::string_vie
 void session::hello(context& ctx, const command& asked) {
   const auto terms = terms_of(asked.arguments());
   if (!terms) return ctx.write(value::error(terms.error()));
-  if (!admit(terms->login)) {
-    return ctx.write(value::error(terms->login
-                                      ? "WRONGPASS invalid username-password pair or user is disabled."
-                                      : "NOAUTH Authentication required."));
-  }
+  if (!(terms->login ? log_in(ctx, terms->login) : admit_or_refuse(ctx))) return;
   if (terms->name) client_name_ = *terms->name;
   version_ = terms->version.value_or(version_);
   ctx.write(version_);
@@ -58,13 +54,29 @@ void session::hello(context& ctx, const command& asked) {
                         "master", "modules", value::array({})}));
 }
 
+void session::auth(context& ctx, const command& asked) {
+  if (asked.size() != 2 && asked.size() != 3) return ctx.write(value::error("ERR syntax error"));
+  const credentials given{.user = asked.size() == 3 ? asked[1] : "default", .password = asked.words().back()};
+  if (log_in(ctx, given)) ctx.write(value::ok());
+}
+
+/// As in Redis, a refusal leaves an earlier login as it was.
+bool session::log_in(context& ctx, const std::optional<credentials>& given) {
+  if (!admit(given)) {
+    ctx.write(value::error(given ? "WRONGPASS invalid username-password pair or user is disabled."
+                                 : "NOAUTH Authentication required."));
+    return false;
+  }
+  is_admitted_ = true;
+  return true;
+}
+
 void session::on_error(context& ctx, const error& failure) {
   if (!detail::is_protocol_error(failure)) return ctx.pass_error(failure);
   close_with(ctx, value::error("ERR " + failure.message()));
 }
 
 void session::close_with(context& ctx, value last_reply) {
-  on_leaving(ctx);
   ctx.write(std::move(last_reply));
   ctx.close();
 }

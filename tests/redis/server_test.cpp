@@ -15,6 +15,7 @@ class guarded_session final : public redis::session {
     using member = void (guarded_session::*)(context&, const command&);
     static const redis::command_table<member> table{
         {"HELLO", arity::at_least(0), &guarded_session::hello},
+        {"AUTH", arity::at_least(0), &guarded_session::auth},
         {"QUIT", arity::exactly(0), &guarded_session::quit},
         {"Who", arity::exactly(0), &guarded_session::tell_name},
         {"FILL", {1, 2}, &guarded_session::fill},
@@ -23,10 +24,8 @@ class guarded_session final : public redis::session {
   }
 
   int filled = 0;
-  action leaves = [](context& /*ctx*/) {};
 
  private:
-  void on_leaving(context& ctx) override { leaves(ctx); }
   bool admit(const std::optional<redis::credentials>& given) override {
     return given && given->user == "me" && given->password == "secret";
   }
@@ -96,23 +95,13 @@ TEST(a_redis_session, fails_the_channel_if_a_command_throws_so_that_no_reply_is_
   EXPECT_EQ(server.peer.sent_end(), output_end::reset);
 }
 
-TEST(a_redis_session, is_told_ahead_of_a_clean_close_and_at_any_end) {
-  const auto states_when_told = [](auto end) {
-    std::vector<channel_state> states;
-    served server;
-    server.peer.pipeline().find<guarded_session>()->leaves = [&](context& ctx) {
-      states.push_back(ctx.channel().state());
-    };
-    end(server.peer);
-    server.peer.advance(3s);
-    return std::vector(states);
-  };
-  const auto twice = ElementsAre(channel_state::open, channel_state::closed);
-  EXPECT_THAT(states_when_told([](embedded_channel& peer) { peer.receive("QUIT\n"); }), twice);
-  EXPECT_THAT(states_when_told([](embedded_channel& peer) { peer.receive("*x\r\n"); }), twice);
-  EXPECT_THAT(states_when_told([](embedded_channel& peer) { peer.receive_fin(); }), twice);
-  EXPECT_THAT(states_when_told([](embedded_channel& peer) { peer.receive_reset(); }),
-              ElementsAre(channel_state::closed));
+TEST(a_redis_session, keeps_a_login_through_a_later_refusal_and_for_a_hello) {
+  served server;
+  EXPECT_EQ(server.ask("AUTH\nAUTH me secret too\n"), repeated("-ERR syntax error\r\n", 2));
+  EXPECT_THAT(server.ask("AUTH secret\n"), StartsWith("-WRONGPASS"));
+  EXPECT_EQ(server.ask("AUTH me secret\n"), "+OK\r\n");
+  EXPECT_THAT(server.ask("AUTH me wrong\n"), StartsWith("-WRONGPASS"));
+  EXPECT_THAT(server.ask("HELLO 3\n"), StartsWith("%7"));
 }
 
 TEST(a_command_table, refuses_as_redis_does_and_goes_on) {

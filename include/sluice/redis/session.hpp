@@ -21,15 +21,12 @@ struct credentials {
 };
 
 /// A base for the handler behind a `server_codec`, with what all servers have in common. Override `on_read`,
-/// and write one reply for each command.
+/// and write one reply for each command. End subscriptions in `on_inactive`, which never comes from inside a
+/// write, and so may take a lock that publishers hold.
 class session : public reader<command&&> {
  public:
   /// Answers a command that is malformed or too long as Redis does: with an error, and a close.
   void on_error(context& ctx, const error& failure) override;
-
-  void on_input_closed(context& ctx) override { on_leaving(ctx); }
-  void on_shutdown(context& ctx) override { on_leaving(ctx); }
-  void on_inactive(context& ctx) override { on_leaving(ctx); }
 
  protected:
   explicit session(server_identity identity) noexcept : identity_(identity) {}
@@ -38,27 +35,31 @@ class session : public reader<command&&> {
   /// changes nothing.
   void hello(context& ctx, const command& asked);
 
+  /// Carries out and answers `AUTH [user] password`, which is how clients of RESP2 log in.
+  void auth(context& ctx, const command& asked);
+
   /// Answers QUIT, and closes.
   void quit(context& ctx, const command& /*asked*/) { close_with(ctx, value::ok()); }
 
-  /// The place to end subscriptions. It comes ahead of a close by QUIT, a protocol error, the peer's FIN or a
-  /// shutdown, so that no other thread's write arrives too late, and again at any end. It never comes from
-  /// inside a write, so it may take a lock that publishers hold.
-  virtual void on_leaving(context& /*ctx*/) {}
-
-  /// Whether a HELLO with these credentials, or with none, may go ahead. By default it is as for a Redis with
+  /// Whether the client is let in with these credentials, or with none. By default it is as for a Redis with
   /// no password: any is good for the user "default".
   virtual bool admit(const std::optional<credentials>& given) { return !given || given->user == "default"; }
+
+  /// Whether the client has been let in, or is without credentials. If not, it writes NOAUTH. A server with
+  /// passwords asks this before each command but HELLO, AUTH and QUIT, because nothing else stops one.
+  bool admit_or_refuse(context& ctx) { return is_admitted_ || log_in(ctx, std::nullopt); }
 
   protocol version() const noexcept { return version_; }
   const std::string& client_name() const noexcept { return client_name_; }
 
  private:
-  void close_with(context& ctx, value last_reply);
+  bool log_in(context& ctx, const std::optional<credentials>& given);
+  static void close_with(context& ctx, value last_reply);
 
   server_identity identity_;
   std::string client_name_;
   protocol version_ = protocol::resp2;
+  bool is_admitted_ = false;
 };
 
 }  // namespace sluice::redis
