@@ -38,9 +38,9 @@ class connection : public sluice::reader<mqtt::publish&&, mqtt::puback&&, mqtt::
           const bool is_taken = each.publish(content, from);
           // The other shards have it in their queues by now, ahead of all that can follow.
           if (!to_answer || !to_answer.loop().in_loop()) return;
-          send(to_answer,
-               mqtt::puback{.id = content.packet.delivery().id,
-                            .reason = is_taken ? mqtt::reason::success : mqtt::reason::quota_exceeded});
+          to_answer.write_if_open(
+              mqtt::puback{.id = content.packet.delivery().id,
+                           .reason = is_taken ? mqtt::reason::success : mqtt::reason::quota_exceeded});
         });
   }
 

@@ -20,7 +20,7 @@ struct limits {
   /// A message at QoS 1 for a client that is behind by this much ends its session.
   std::size_t backlog = 32 << 20;
 
-  /// Of one session.
+  /// Of one session, and of those in one request that ask for retained messages.
   std::size_t subscriptions = 1024;
 
   /// With this many sessions on a loop that have no client, no new one there may outlast its connection.

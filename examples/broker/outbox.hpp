@@ -94,7 +94,6 @@ class outbox {
       sluice::log(sluice::log_level::warning, client_.to_string() + ": a message is larger than it takes");
       return false;
     }
-    if (!client_.is_open()) return true;
     content.lifetime ? client_.write_if_open(aged(packet, content))
                      : client_.write_if_open(std::move(packet));
     return true;

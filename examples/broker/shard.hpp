@@ -7,10 +7,6 @@
 
 namespace broker {
 
-inline void send(const sluice::channel& client, auto packet) {
-  if (client) client.write_if_open(std::move(packet));
-}
-
 /// One loop's part of the broker: the sessions whose identifiers hash to it, and all retained messages.
 ///
 /// A session never moves, and writes to its client on whichever loop that is. Every shard gets every message,
@@ -36,17 +32,17 @@ class shard {
 
     const bool is_full = sessions_.size() - connected_.size() >= limits_.absent_clients;
     if (is_full && !sessions_.contains(id) && session::expiry_asked_by(request) != 0)
-      return send(client, mqtt::connack{.reason = mqtt::reason::quota_exceeded});
+      return client.write_if_open(mqtt::connack{.reason = mqtt::reason::quota_exceeded});
 
     if (session* old = find(id); old != nullptr && old->out.client()) {
-      send(old->out.client(), mqtt::disconnect{.reason = mqtt::reason::session_taken_over});
+      old->out.client().write_if_open(mqtt::disconnect{.reason = mqtt::reason::session_taken_over});
       part_with_client(*old);
     }
     if (session* old = find(id); old != nullptr && request.clean_start) end(*old);
 
     const auto [place, is_new] = sessions_.try_emplace(id, id, ++serial_, outbox(limits_, *loop_));
     answer.session_present = !is_new;
-    send(client, std::move(answer));
+    client.write_if_open(std::move(answer));
     connected_[client.id()] = &place->second;
     place->second.attach(client, request);
   }
@@ -69,12 +65,14 @@ class shard {
     std::vector<const mqtt::subscription*> with_retained;
     for (const mqtt::subscription& each : request.subscriptions) {
       const bool is_new = !own->filters.contains(each.filter);
-      answer.reasons.push_back(add_subscription(*own, each));
+      // Each may search all retained messages, and one that is repeated is no new subscription.
+      const bool is_too_many = with_retained.size() >= limits_.subscriptions;
+      answer.reasons.push_back(is_too_many ? mqtt::reason::quota_exceeded : add_subscription(*own, each));
       const bool wants_retained = each.retain_handling == mqtt::retain_handling::always ||
                                   (each.retain_handling == mqtt::retain_handling::if_new && is_new);
       if (wants_retained && !is_failure(answer.reasons.back())) with_retained.push_back(&each);
     }
-    send(client, std::move(answer));
+    client.write_if_open(std::move(answer));
     for (const mqtt::subscription* each : with_retained) {
       retained_.for_each_match(each->filter, [&](const message& kept) {
         own->out.add(kept, {.qos = std::min(each->qos, kept.packet.delivery().qos), .retain = true});
@@ -93,7 +91,7 @@ class shard {
                                    ? mqtt::reason::success
                                    : mqtt::reason::no_subscription_existed);
     }
-    send(client, std::move(answer));
+    client.write_if_open(std::move(answer));
   }
 
   void acknowledge(const sluice::channel& client, std::uint16_t id) {
@@ -103,18 +101,17 @@ class shard {
   /// `publisher` is the id of a channel, or 0. Returns false if the message was to be retained and is not.
   bool publish(const message& content, std::uint64_t publisher) {
     const mqtt::delivery& given = content.packet.delivery();
-    subscriptions_.for_each_match(content.packet.topic(),
-                                  [&](std::uint64_t /*number*/, const interest& each) {
-                                    session& to = *each.subscriber;
-                                    if (each.no_local && to.out.client() && to.out.client().id() == publisher)
-                                      return;
-                                    if (!to.match) {
-                                      to.match = mqtt::delivery{};
-                                      matched_.push_back(&to);
-                                    }
-                                    to.match->qos = std::max(to.match->qos, std::min(each.qos, given.qos));
-                                    to.match->retain |= given.retain && each.retain_as_published;
-                                  });
+    const auto note_match = [&](std::uint64_t /*number*/, const interest& each) {
+      session& to = *each.subscriber;
+      if (each.no_local && to.out.client() && to.out.client().id() == publisher) return;
+      if (!to.match) {
+        to.match = mqtt::delivery{};
+        matched_.push_back(&to);
+      }
+      to.match->qos = std::max(to.match->qos, std::min(each.qos, given.qos));
+      to.match->retain |= given.retain && each.retain_as_published;
+    };
+    subscriptions_.for_each_match(content.packet.topic(), note_match);
     for (session* each : matched_) {
       each->out.add(content, *std::exchange(each->match, std::nullopt));
       end_if_overflowed(*each);
@@ -181,7 +178,8 @@ class shard {
   void end_if_overflowed(session& own) {
     if (!own.out.has_overflowed()) return;
     warn("the session of " + own.id + " ends, because it is too far behind");
-    send(own.out.client(), mqtt::disconnect{.reason = mqtt::reason::quota_exceeded});
+    if (own.out.client())
+      own.out.client().write_if_open(mqtt::disconnect{.reason = mqtt::reason::quota_exceeded});
     end(own);
   }
 

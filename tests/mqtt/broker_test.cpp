@@ -63,6 +63,16 @@ TEST(the_broker, gives_retained_messages_to_the_subscriptions_that_ask) {
   });
 }
 
+TEST(the_broker, bounds_how_often_one_request_searches_the_retained_messages) {
+  with_broker({.subscriptions = 2}, [](simulated_broker& at) {
+    const mqtt::publish kept = retained(plain("a"));
+    at.connect().answer_to({kept});
+    EXPECT_EQ(
+        at.connect().answer_to({mqtt::subscribe{1, {{"#"}, {"#"}, {"#"}}}}),
+        (packets{mqtt::suback{1, {reason::success, reason::success, reason::quota_exceeded}}, kept, kept}));
+  });
+}
+
 TEST(the_broker, says_when_it_cannot_retain_and_finds_room_in_what_has_expired) {
   with_broker({.retained = 400}, [](simulated_broker& at) {
     mqtt::publish brief = retained(plain("brief"));
