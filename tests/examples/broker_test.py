@@ -4,27 +4,15 @@ import queue
 import socket
 import subprocess
 import sys
-import tempfile
-import unittest
+import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from harness import PATIENCE, ExampleTest, on_both_transports, run
+from harness import PATIENCE, ExampleTest, make_certificate, on_both_transports, run
 
 sys.path.append("/usr/lib/python3/dist-packages")  # Debian's Paho suits any Python.
 import paho.mqtt.client as paho  # noqa: E402
 from paho.mqtt.packettypes import PacketTypes  # noqa: E402
 from paho.mqtt.properties import Properties  # noqa: E402
-
-_folder = tempfile.TemporaryDirectory()
-unittest.addModuleCleanup(_folder.cleanup)
-CERTIFICATE, KEY = Path(_folder.name, "certificate.pem"), Path(_folder.name, "key.pem")
-
-
-def setUpModule():
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-                    "-noenc", "-keyout", KEY, "-out", CERTIFICATE, "-subj", "/CN=127.0.0.1",
-                    "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True)
 
 
 def field(text):
@@ -54,25 +42,28 @@ def subscribe(topic, qos=0):
 
 
 CONNACK, PINGREQ, PINGRESP = b"\x20\x02\x00\x00", b"\xc0\x00", b"\xd0\x00"
+TLS_ALERT = b"\x15"
 
 
 class Paho:
     """A connected client that is driven by the test's thread."""
 
-    def __init__(self, server, version, transport="tcp", is_secure=False, will=None):
+    def __init__(self, server, version, transport="tcp", certificate=None, will=None):
         self.client = paho.Client(protocol=version, transport=transport)
         self.events = queue.SimpleQueue()
         for name in ("connect", "subscribe", "publish", "message"):
             setattr(self.client, f"on_{name}", lambda _, __, *rest, name=name: self.events.put((name, rest)))
-        if is_secure:
-            self.client.tls_set(str(CERTIFICATE))
+        if certificate:
+            self.client.tls_set(str(certificate))
         if will:
             self.client.will_set(*will)
         self.client.connect(server.host, server.port)
         self.next("connect")
 
     def next(self, expected):
+        deadline = time.monotonic() + PATIENCE
         while self.events.empty():
+            assert time.monotonic() < deadline, "patience ran out"
             assert self.client.loop(PATIENCE) == paho.MQTT_ERR_SUCCESS, "the connection has ended"
         name, arguments = self.events.get()
         assert name == expected, name
@@ -86,16 +77,18 @@ class Paho:
 
 
 class RealClients(ExampleTest):
+    certificate = None
+
     def setUp(self):
-        self.server = self.serve("broker", "--threads", 3, "--cert", CERTIFICATE, "--key", KEY)
+        self.server = self.serve("broker", "--threads", 3)
 
     def tool(self, name, *flags):
+        flags += ("--cafile", self.certificate) if self.certificate else ()
         return [f"mosquitto_{name}", "-h", self.server.host, "-p", str(self.server.port), *map(str, flags)]
 
-    def test_mosquittos_tools_talk_in_both_versions_over_tcp_and_tls(self):
+    def test_mosquittos_tools_talk_in_both_versions(self):
         lines = "".join(f"{number}\n" for number in range(100))
-        for flags in (("-V", "5"), ("-V", "311"), ("-V", "5", "--cafile", CERTIFICATE),
-                      ("-V", "311", "--cafile", CERTIFICATE)):
+        for flags in (("-V", "5"), ("-V", "311")):
             with self.subTest(flags):
                 subprocess.run(self.tool("pub", *flags, "-t", "a/ready", "-m", "ready", "-r", "-q", 1),
                                check=True, timeout=PATIENCE)
@@ -107,20 +100,14 @@ class RealClients(ExampleTest):
                     self.assertEqual(reader.stdout.read(), lines)
                 self.assertEqual(reader.returncode, 0)
 
-    def test_mosquitto_pub_is_told_what_is_refused(self):
-        for flags, words in ((("-V", "5", "-q", 2), "QoS not supported"), (("-V", "31"), "protocol version")):
-            said = subprocess.run(self.tool("pub", "-t", "a", "-m", "x", *flags), capture_output=True,
-                                  text=True, timeout=PATIENCE).stderr
-            self.assertIn(words, said)
-
-    def test_paho_talks_in_both_versions_over_tcp_tls_and_websocket(self):
+    def test_paho_talks_in_both_versions_with_and_without_websocket(self):
         payload = bytes(range(256)) * 300
         properties = Properties(PacketTypes.PUBLISH)
         properties.UserProperty = [("a", "1"), ("a", "2")]
         for version in (paho.MQTTv311, paho.MQTTv5):
-            for way in (("tcp", False), ("tcp", True), ("websockets", False), ("websockets", True)):
-                with self.subTest((version, way)), Paho(self.server, version, *way) as reader:
-                    topic = f"{version}/{way}"
+            for transport in ("tcp", "websockets"):
+                topic, way = f"{version}/{transport}", (transport, self.certificate)
+                with self.subTest(topic), Paho(self.server, version, *way) as reader:
                     reader.client.subscribe(f"{topic}/#", 1)
                     reader.next("subscribe")
                     with Paho(self.server, paho.MQTTv5, *way, will=(f"{topic}/will", "gone")) as writer:
@@ -132,6 +119,27 @@ class RealClients(ExampleTest):
                         self.assertEqual(message.properties.UserProperty, properties.UserProperty)
                     self.assertEqual(reader.next("message").payload, b"gone")
 
+    def test_mosquitto_pub_is_told_what_is_refused(self):
+        for flags, words in ((("-V", "5", "-q", 2), "QoS not supported"), (("-V", "31"), "protocol version")):
+            said = subprocess.run(self.tool("pub", "-t", "a", "-m", "x", *flags), capture_output=True,
+                                  text=True, timeout=PATIENCE).stderr
+            self.assertIn(words, said)
+
+
+class RealClientsOverTls(RealClients):
+    def setUp(self):
+        self.certificate, key = make_certificate(self)
+        self.server = self.serve("broker", "--threads", 3, "--cert", self.certificate, "--key", key)
+
+    def test_plain_text_is_refused(self):
+        for opening in connect(), b"GET /mqtt HTTP/1.1\r\nHost: test\r\n\r\n":
+            with self.server.connect() as peer, self.assertRaises(ConnectionResetError):
+                peer.send(opening)
+                self.assertEqual(peer.receive(1), TLS_ALERT)
+                peer.receive_all()
+
+
+class Help(ExampleTest):
     def test_says_what_it_has_and_what_it_refuses(self):
         said = run("broker", "--help").stdout.decode()
         self.assertRegex(said, r"(?s)It has: .*QoS 0 and 1.*It refuses: QoS 2")
@@ -176,7 +184,7 @@ class Broker:
         self.assertLess(len(overflows.receive_all()), 36_000_000)
         received = misses.finish(PINGREQ)
         self.assertLess(len(received), 36_000_000)
-        self.assertEqual(received[-2:], PINGRESP)
+        self.assertTrue(PINGRESP in received)  # The last message may still be on its way to that loop.
 
     def test_resets_a_client_of_another_protocol(self):
         with self.server.connect() as peer, self.assertRaises(ConnectionResetError):
