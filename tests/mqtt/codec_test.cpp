@@ -1,3 +1,5 @@
+#include <thread>
+
 #include <sluice/testing/split_checker.hpp>
 
 #include "mqtt/wired.hpp"
@@ -202,6 +204,21 @@ TEST(mqtt_client, understands_a_server_that_has_only_3_1_1) {
   EXPECT_EQ(client.read(), packets{mqtt::connack{.reason = reason::unsupported_protocol_version}});
   EXPECT_THAT(client.sent(), IsEmpty());
   EXPECT_EQ(client.sent_end(), output_end::fin);
+}
+
+TEST(mqtt_news, behind_a_disconnect_from_another_thread_does_not_spoil_the_close) {
+  for (const bool is_from_afar : {false, true}) {
+    wired end(side::server);
+    const channel client = end.open().peer.channel();
+    std::thread([&] {
+      client.write(mqtt::disconnect());
+      if (is_from_afar) client.write_if_open(hello());
+    }).join();
+    if (!is_from_afar) client.write_if_open(hello());
+    EXPECT_EQ(end.sent(), packets{mqtt::disconnect()});
+    EXPECT_FALSE(end.next_error());
+    EXPECT_EQ(end.sent_end(), output_end::fin);
+  }
 }
 
 }  // namespace
