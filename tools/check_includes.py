@@ -23,7 +23,7 @@ def build_file_of(module: str) -> Path:
 
 
 def visible_to(module: str) -> set[str]:
-    """A module of the core sees those above it. An optional one sees the core, and what its CMakeLists.txt uses."""
+    """A module of the core sees those above it. An optional one sees the core, and what it USES."""
     if module in CORE:
         return set(CORE[:CORE.index(module) + 1])
     uses = _USES.search(build_file_of(module).read_text(encoding="utf-8"))

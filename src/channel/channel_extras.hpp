@@ -108,6 +108,7 @@ struct channel_extras {
   std::vector<placed_pacer> pacers;
   bool awaits_handlers = false;  ///< The output is ending, but a handler may still write.
   awaited_writes awaited = awaited_writes::all;
+  bool has_ending_in_inbox = false;  ///< A write that came from there has ended the output.
 
   std::shared_ptr<write_tracker>
       tracking;  ///< The write that is going through the handlers, if it is tracked.

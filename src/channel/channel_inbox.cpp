@@ -43,7 +43,7 @@ void channel_core::write_if_open(message_ref message) {
   if (refuses_writes()) return;
   if (!loop_->is_current() || must_follow_inbox(inbox_reach::before_write))
     return (void)enqueue({.kind = errand::write_if_open}, message);
-  if (!refuses_writes()) write(handlers_.last(), message);
+  if (admit_write(errand::write_if_open)) write(handlers_.last(), message);
 }
 
 bool channel_core::write_text_from_anywhere(std::string_view text) {

@@ -15,9 +15,10 @@ void channel_core::on_unhandled_write(message_ref message) {
 
 bool channel_core::admit_write(errand kind) {
   const ending ended = ending_.load(std::memory_order_relaxed);
+  if (kind == errand::write_if_open)
+    return ended == ending::none && (extras_if_any() == nullptr || !extras().has_ending_in_inbox);
   if (ended == ending::none)
     return kind != errand::offloaded_write || extras().awaited == awaited_writes::all;
-  if (kind == errand::write_if_open) return false;
   if (awaits_handlers() && (kind == errand::encoded_write ||
                             (kind == errand::offloaded_write && extras().awaited == awaited_writes::all))) {
     return true;
@@ -52,6 +53,7 @@ void channel_core::finish_write(std::size_t charge_before) {
   if (wanted == ending::failure || (wanted != ending::none && handlers_finished_)) {
     end_output(wanted);
   } else if (wanted != ending::none) {
+    if (taking_inbox_) extras().has_ending_in_inbox = true;
     run_in_order([wanted](channel_core& self) { self.end_output(wanted); });
   }
   update_budget();

@@ -4,7 +4,6 @@
 #include <array>
 
 #include <sluice/base/text.hpp>
-
 #include <sluice/http/semantics.hpp>
 
 namespace sluice::http::detail {

@@ -63,8 +63,7 @@ response with_selected_bytes(const request_head& asked, const file& content, std
       wanted ? select_ranges(*wanted, content.size()) : std::nullopt;
   if (!ranges) return with_file(200, content_type, content, is_get);
   if (ranges->empty())
-    return answer_for(status_error(416))
-        .with("Content-Range", format_unsatisfied_range(content.size()));
+    return answer_for(status_error(416)).with("Content-Range", format_unsatisfied_range(content.size()));
   if (ranges->size() > 1) return with_ranges(content_type, content, *ranges);
   const byte_range only = ranges->front();
   return with_file(206, content_type, content.slice(only.offset, only.size), true)

@@ -30,8 +30,7 @@ struct folder_route {
     if (asked.method() != "GET" && asked.method() != "HEAD")
       return answer_for(status_error(405)).with("Allow", "GET, HEAD");
     // The router takes "a%2Fb" for one segment, so it would dodge a route that guards "a/".
-    if (asked.path().contains("%2F") || asked.path().contains("%2f"))
-      return answer_for(status_error(404));
+    if (asked.path().contains("%2F") || asked.path().contains("%2f")) return answer_for(status_error(404));
 
     std::string path = '/' + asked.parameter(options.parameter);
     const bool names_folder = path.ends_with('/');

@@ -78,7 +78,8 @@ CONSTANTS = {
 
 NOT_LIMITS = {"simulation_options::seeds", "simulation_options::first_seed", "simulation_options::time_limit",
               "simulation_options::stuck_after", "socket_options::traffic_class",
-              "datagram_options::traffic_class", "socket_file_options::mode", "redis::client_options::database",
+              "datagram_options::traffic_class", "socket_file_options::mode",
+              "redis::client_options::database",
               *(f"length_field_options::{field}" for field in ("offset", "width", "adjustment", "strip"))}
 
 
