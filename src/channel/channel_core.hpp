@@ -166,7 +166,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   tracked_write write_tracked(message_ref message, progress_listener on_progress);
 
-  // The life cycle (channel_life.cpp).
+  // The life cycle (channel_life.cpp, channel_closing.cpp).
 
   /// Builds the pipeline and starts. Returns what `build` threw, after which the channel fails.
   result<void> open(const pipeline_builder& build);
@@ -322,10 +322,9 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void after_sending();
   void update_budget();
 
-  // channel_life.cpp
+  // channel_closing.cpp
   void drain() final;
   void evict() final;
-  void end_turn() final;
   void end_output(ending how);
   void cut_output(const error& cause);
   void set_ending(ending how);
@@ -335,8 +334,11 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void watch_work();
   void check_work();
   void release_transport(bool with_reset);
-  void tear_down();
   void set_failure(const error& cause);
+
+  // channel_life.cpp
+  void end_turn() final;
+  void tear_down();
   result<void> input_outcome() const;
   void complete(lazy_promise& asked_for, const result<void>& with);
 

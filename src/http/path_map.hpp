@@ -12,25 +12,24 @@
 namespace sluice::http::detail {
 
 template <class Word>
-[[gnu::always_inline]] inline std::uint64_t word_at(const char* place) noexcept {
+[[gnu::always_inline]] inline std::uint64_t word_at(std::string_view text, std::size_t offset) noexcept {
   Word word = 0;
-  std::memcpy(&word, place, sizeof word);
+  std::memcpy(&word, text.data() + offset, sizeof word);
   return word;
 }
 
-/// Calls `test(read)` for words that cover `size` bytes, until it fails. `read(data)` gives that word of the
-/// data.
+/// Calls `test(read)` for words that cover `size` bytes, until it fails. `read(text)` gives that word.
 template <class Test>
 [[gnu::always_inline]] inline bool all_words(std::size_t size, Test test) noexcept {
   if (size >= 8) {
     for (std::size_t at = 0; at < size - 8; at += 8) {
-      if (!test([at](const char* data) { return word_at<std::uint64_t>(data + at); })) return false;
+      if (!test([at](std::string_view text) { return word_at<std::uint64_t>(text, at); })) return false;
     }
-    return test([size](const char* data) { return word_at<std::uint64_t>(data + size - 8); });
+    return test([size](std::string_view text) { return word_at<std::uint64_t>(text, size - 8); });
   }
   const auto ends = [size]<class Half>(Half /*type*/) {
-    return [size](const char* data) {
-      return (word_at<Half>(data) << 32) | word_at<Half>(data + size - sizeof(Half));
+    return [size](std::string_view text) {
+      return (word_at<Half>(text, 0) << 32) | word_at<Half>(text, size - sizeof(Half));
     };
   };
   if (size >= 4) return test(ends(std::uint32_t()));
@@ -40,7 +39,7 @@ template <class Test>
 /// For short text, where a call of `memcmp` costs more than the comparing.
 [[gnu::always_inline]] inline bool is_same_text(std::string_view left, std::string_view right) noexcept {
   return left.size() == right.size() &&
-         all_words(left.size(), [&](auto read) { return read(left.data()) == read(right.data()); });
+         all_words(left.size(), [&](auto read) { return read(left) == read(right); });
 }
 
 /// A map for every request to look into, with no call and no division. Only the program adds
@@ -78,7 +77,7 @@ class path_map {
     constexpr std::uint64_t golden_ratio = 0x9e37'79b9'7f4a'7c15;
     std::uint64_t hash = path.size();
     all_words(path.size(), [&](auto read) {
-      hash = std::byteswap((hash ^ read(path.data())) * golden_ratio);  // The high bits depend on all of it.
+      hash = std::byteswap((hash ^ read(path)) * golden_ratio);  // The high bits depend on all of it.
       return true;
     });
     std::size_t place = hash & mask_;

@@ -16,9 +16,9 @@ pipeline_builder either_version(pipeline_builder old, pipeline_builder shared,
   const auto choose = [old, shared](std::string_view first_bytes, bool is_last) -> pipeline_builder {
     constexpr std::string_view preface = "PRI * HTTP/2.0";
     if (first_bytes.empty()) return [](pipeline& idle) { idle.channel().close(); };
-    if (first_bytes.starts_with(preface)) return pipeline_builder(std::cref(shared));
-    return is_last || !preface.starts_with(first_bytes) ? pipeline_builder(std::cref(old))
-                                                        : pipeline_builder();
+    const bool is_preface = first_bytes.starts_with(preface);
+    const bool is_clear = is_preface || is_last || !preface.starts_with(first_bytes);
+    return is_clear ? pipeline_builder(std::cref(is_preface ? shared : old)) : pipeline_builder();
   };
   const by_prefix by_preface(choose, {.timeout = limits.idle_timeout});
   const pipeline_builder plain = [by_preface](pipeline& handlers) { handlers.add(by_preface); };

@@ -99,7 +99,7 @@ class field_reader {
 
   template <number T>
   T read() {
-    return sluice::detail::load<T>(take(sizeof(T)).data(), std::endian::big);
+    return sluice::detail::load<T>(&take(sizeof(T)).front(), std::endian::big);
   }
 
   std::uint32_t read_varint() {

@@ -13,8 +13,8 @@ UNITS = {"": "", "KiB": "ULL << 10", "MiB": "ULL << 20", "GiB": "ULL << 30", "s"
 
 # For each limit that is no field of an options struct: its file, and a pattern whose group is its value.
 CONSTANTS = {
-    "The same wait in a shutdown": ("src/channel/channel_life.cpp", r"last_input\) \+ (\w+)\)"),
-    "Time between a close's looks": ("src/channel/channel_life.cpp", r"2 \* interval, (\w+)\)"),
+    "The same wait in a shutdown": ("src/channel/channel_closing.cpp", r"last_input\) \+ (\w+)\)"),
+    "Time between a close's looks": ("src/channel/channel_closing.cpp", r"2 \* interval, (\w+)\)"),
     "Time between the loop's looks": ("src/channel/offload_courier.cpp", r"2 \* interval_, (\w+)\)"),
     "Decoder errors": ("src/channel/stream_handler.cpp", r"most_waiting = (.*);"),
     "Input that your own decoder": ("include/sluice/codec/decoder.hpp", r"size_t limit = (\w+)\)"),

@@ -52,7 +52,8 @@ struct numbered_writer final : reader<mqtt::connack, mqtt::puback> {
 
   void on_active(context& ctx) override {
     ctx.write(mqtt::connect{.version = version});
-    for (std::uint16_t number = 0; number < count; ++number) {
+    for (std::uint64_t sent = 0; sent < count; ++sent) {
+      const auto number = static_cast<std::uint16_t>(sent);
       buffer payload;
       payload.write<std::uint32_t>(number).write(std::string(sim->random_size(6000), 'x'));
       ctx.write(mqtt::publish{.topic = topic,
