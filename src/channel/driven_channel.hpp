@@ -33,8 +33,10 @@ class driven_channel final : public channel_core, public pooled {
   void start_transport() override { driver_->start(driver_link(*this)); }
   void set_receiving(bool on) override { driver_->set_receiving(on); }
   std::optional<system_result<std::size_t>> send(const chain& data) override;
-  bool intercepts(message_ref message) override { return driver_->intercept(any_message(message)); }
-  bool is_busy() const noexcept override { return driver_->is_busy(); }
+  bool intercepts(message_ref message) override {
+    return !is_closed_ && driver_->intercept(any_message(message));
+  }
+  bool is_busy() const noexcept override { return !is_closed_ && driver_->is_busy(); }
   bool takes_parcel(message_ref message) const noexcept override {
     return driver_->takes(any_message(message));
   }
