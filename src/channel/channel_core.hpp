@@ -52,7 +52,6 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   const channel_options& options() const noexcept { return settings_->options; }
   const address& local_address() const noexcept { return settings_->local; }
   channel_state state() const noexcept;
-  bool is_child() const noexcept { return is_child_; }
   bool is_torn_down() const noexcept { return phase_.load() == phase::closed; }
 
   // Other threads' calls (channel_inbox.cpp).
@@ -80,6 +79,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   // Editing the pipeline, events and errors (channel_handlers.cpp).
 
+  bool is_child() const noexcept { return is_child_; }
   handler_list& handlers() noexcept { return handlers_; }
   void add_handler(context* previous, node_pointer node, context* replaced);
   void remove_handler(context& ctx);

@@ -67,7 +67,8 @@ void pipeline::apply_from_afar(const std::function<void()>& apply) {
 
 /// A stream's handlers come and go as often as messages, while a connection's may be idle for long.
 detail::node_memory pipeline::memory() const noexcept {
-  return core().is_child() ? detail::node_memory::pool : detail::node_memory::heap;
+  const bool is_short_lived = core().loop().is_current() && core().is_child();
+  return is_short_lived ? detail::node_memory::pool : detail::node_memory::heap;
 }
 
 void pipeline::put(place where, context* at, detail::node_pointer node) {
