@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(tsl-robin-map REQUIRED)
 
 add_library(example_command_line STATIC command_line.cpp)
 target_link_libraries(example_command_line PUBLIC sluice_whole PRIVATE CLI11::CLI11)
@@ -16,3 +17,4 @@ foreach(name IN LISTS names)
   target_link_libraries(example_${name} PRIVATE example_command_line)
 endforeach()
 target_link_libraries(example_fetch PRIVATE CLI11::CLI11)
+target_link_libraries(example_kv PRIVATE tsl::robin_map)

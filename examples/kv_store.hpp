@@ -3,6 +3,7 @@
 // The keys of `kv`. All loops share them, in shards that have a lock each.
 
 #include <malloc.h>
+#include <tsl/robin_map.h>
 
 #include <array>
 #include <atomic>
@@ -12,7 +13,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include <sluice/sluice.hpp>
 
@@ -24,9 +24,6 @@ struct text_hash {
   std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
 };
 
-template <class Value>
-using text_map = std::unordered_map<std::string, Value, text_hash, std::equal_to<>>;
-
 class store {
  public:
   static constexpr sluice::time_point never = sluice::time_point::max();
@@ -37,7 +34,11 @@ class store {
     sluice::timer expiry;
   };
 
-  /// The sole use of some keys, so that a command is atomic. Items last as long as it does.
+  /// Its items lie in the table itself. With many keys, nearly all of a command's time goes into cache
+  /// misses, and `std::unordered_map` has twice as many.
+  using item_map = tsl::robin_map<std::string, item, text_hash, std::equal_to<>>;
+
+  /// The sole use of some keys, so that a command is atomic. An item may move at the next call.
   class access {
    public:
     /// Locks in one order, so that two commands cannot wait for each other.
@@ -54,16 +55,16 @@ class store {
 
     /// Null if there is none, or its time is up though its timer has not run yet.
     item* find(std::string_view key) {
-      text_map<item>& items = items_with(key);
+      item_map& items = items_with(key);
       const auto found = items.find(key);
       if (found == items.end()) return nullptr;
-      if (found->second.deadline == never || found->second.deadline > now()) return &found->second;
+      if (found->second.deadline == never || found->second.deadline > now()) return &found.value();
       erase(items, found);
       return nullptr;
     }
 
     /// For a key that `find` has not found.
-    item& add(std::string_view key) { return items_with(key).try_emplace(std::string(key)).first->second; }
+    item& add(std::string_view key) { return items_with(key).try_emplace(std::string(key)).first.value(); }
 
     bool remove(std::string_view key) {
       if (find(key) == nullptr) return false;
@@ -84,14 +85,14 @@ class store {
    private:
     static sluice::time_point now() { return sluice::executor::current()->now(); }
 
-    void erase(text_map<item>& items, text_map<item>::iterator place) {
+    void erase(item_map& items, item_map::iterator place) {
       place->second.expiry.cancel();
       items.erase(place);
       if (items.bucket_count() > 1024 + (8 * items.size())) items.rehash(0);
       all_.trim_soon();
     }
 
-    text_map<item>& items_with(std::string_view key) {
+    item_map& items_with(std::string_view key) {
       const auto only = static_cast<std::size_t>(std::countr_zero(locked_));
       return all_.shards_[locked_ >> only == 1 ? only : shard_of(key)].items;
     }
@@ -117,11 +118,13 @@ class store {
  private:
   struct alignas(64) shard {
     std::mutex mutex;
-    text_map<item> items;
+    item_map items;
   };
 
   static constexpr std::size_t shard_count = 32;
-  static std::size_t shard_of(std::string_view key) { return text_hash()(key) % shard_count; }
+
+  /// By the high bits, since a shard's table goes by the low ones.
+  static std::size_t shard_of(std::string_view key) { return (text_hash()(key) >> 32) % shard_count; }
 
   /// glibc gives freed memory in the middle of its heap back to the system only when it is asked to.
   void trim_soon() {

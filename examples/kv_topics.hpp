@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 
 #include <sluice/redis.hpp>
@@ -47,7 +48,7 @@ class topics {
 
  private:
   std::mutex mutex_;
-  text_map<std::unordered_set<sluice::channel>> audiences_;
+  std::unordered_map<std::string, std::unordered_set<sluice::channel>, text_hash, std::equal_to<>> audiences_;
 };
 
 }  // namespace kv
