@@ -71,8 +71,10 @@ class reloader_on_hangup {
   std::jthread waiter_;
 };
 
-void announce_and_run(const sluice::address& where, sluice::loop_group& loops) {
-  const sluice::signal_trap trap;  // Whoever reads the line below may signal at once.
+void announce_and_run(sluice::loop_group& loops, const std::function<sluice::address()>& listen) {
+  const sluice::signal_trap
+      trap;  // From the first client on, a signal must drain the server and not kill it.
+  const sluice::address where = listen();
   std::cout << "listening on " << where.to_string() << " (" << to_string(loops.transport()) << ")\n"
             << std::flush;
   loops.run_until_signal();
@@ -141,9 +143,11 @@ void serve(const flags& given, const sluice::pipeline_builder& build) {
 }
 
 void serve(const flags& given, sluice::loop_group& loops, const sluice::server_bootstrap& bootstrap) {
-  const auto server =
-      given.activated ? bootstrap.adopt(std::move(given.activated)) : bootstrap.bind(given.host, given.port);
-  announce_and_run(server.get().local_address(), loops);
+  announce_and_run(loops, [&] {
+    const auto server = given.activated ? bootstrap.adopt(std::move(given.activated))
+                                        : bootstrap.bind(given.host, given.port);
+    return server.get().local_address();
+  });
 }
 
 int serve_datagrams(int argc, char** argv, const std::string& description,
@@ -153,10 +157,10 @@ int serve_datagrams(int argc, char** argv, const std::string& description,
       [&](const flags& given) {
         sluice::loop_group loops(given.loops);
         const auto bootstrap = sluice::datagram_bootstrap(loops).pipeline(build);
-        announce_and_run(given.activated
-                             ? bootstrap.adopt(std::move(given.activated)).get().local_address()
-                             : bootstrap.bind_per_loop(given.host, given.port).get().local_address(),
-                         loops);
+        announce_and_run(loops, [&] {
+          return given.activated ? bootstrap.adopt(std::move(given.activated)).get().local_address()
+                                 : bootstrap.bind_per_loop(given.host, given.port).get().local_address();
+        });
       },
       role::datagram_server);
 }
