@@ -106,6 +106,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   /// Call it only if `has_handshake`.
   future<void> handshakes_future();
+  bool feeds_handshake(const context* from) const noexcept;
   void refuse_early_input();
 
   // Reading (channel_input.cpp).
@@ -255,7 +256,6 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   // channel_handshake.cpp
   context* handshaker() const noexcept;
-  bool feeds_handshake(const context* from) const noexcept;
   bool awaits_handshake(const context& ctx) const noexcept;
   void activate_after(context* from);
 

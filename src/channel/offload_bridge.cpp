@@ -188,7 +188,8 @@ void offload_link::wake_if_unpaused() {
       link.drops_input_ |= has_ended;
     });
   }
-  if (awaits_unpause_ && !core_->is_paused_for_workers() && awaits_unpause_.exchange(false)) {
+  if (const bool feeds = core_->feeds_handshake(bridge_); feeds != feeds_handshake_) feeds_handshake_ = feeds;
+  if (awaits_unpause_ && !is_paused() && awaits_unpause_.exchange(false)) {
     send_call(job::call, [](offload_link& /*link*/) {});
   }
 }

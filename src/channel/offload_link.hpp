@@ -116,6 +116,7 @@ class offload_link final : public input_gate,
   bool later_bridge_has_error() const;
 
   void run();
+  bool is_paused() const noexcept { return !feeds_handshake_ && core_->is_paused_for_workers(); }
   bool is_blocked() const noexcept;
   void perform(message_batch::record& next);
   void read(message_ref message);
@@ -154,6 +155,7 @@ class offload_link final : public input_gate,
   std::atomic<std::size_t> done_charge_ = 0;
   std::atomic<std::size_t> done_write_charge_ = 0;
   std::atomic<bool> awaits_unpause_ = false;
+  std::atomic<bool> feeds_handshake_ = false;  // A pause may be waiting for that, and so must not stop it.
   std::atomic<bool> reads_frames_ = false;
 
   // The worker's.

@@ -65,7 +65,7 @@ bool offload_link::wants_flush() const noexcept {
 
 bool offload_link::is_blocked() const noexcept {
   return handler_ && !handler_->removed_ && !drops_input_ &&
-         (handler_->suspended_ || verdicts_awaited_ != 0 || core_->is_paused_for_workers());
+         (handler_->suspended_ || verdicts_awaited_ != 0 || is_paused());
 }
 
 [[gnu::always_inline]] inline void offload_link::perform(message_batch::record& next) {
