@@ -250,5 +250,22 @@ TEST_P(either_thread, end_input_completes_the_batch_and_ends_the_input_once) {
   }
 }
 
+TEST(a_handshake_behind_an_offloaded_handler, gets_its_input_during_a_pause) {
+  struct shaker final : reader<bytes> {
+    void on_added(context& ctx) override { ctx.begin_handshake(); }
+    void on_read(context& ctx, bytes /*hello*/) override {
+      ctx.end_handshake();
+      ctx.write("done");
+    }
+  };
+  testing::embedded_channel embedded([](pipeline& p) {
+    p.add(offload(p.channel().loop(), [](context& ctx, bytes input) { ctx.pass(std::move(input)); }));
+    p.add(shaker());
+  });
+  const read_pause pause = embedded.channel().pause_reading();
+  embedded.receive("hello");
+  EXPECT_EQ(embedded.sent(), "done");
+}
+
 }  // namespace
 }  // namespace sluice::test::handshake_test
