@@ -52,7 +52,7 @@ void headers::iterator::take_line() noexcept {
       detail::find_first(rest_, 0, [](detail::byte_vector each) { return each == ':'; });
   const std::size_t end =
       detail::find_first(rest_, colon, [](detail::byte_vector each) { return each == '\r'; });
-  current_ = {.name = std::string_view(rest_.data(), colon),
+  current_ = {.name = rest_.substr(0, colon),
               .value = trim_blanks({rest_.data() + colon + 1, end - colon - 1})};
   rest_.remove_prefix(end + 2);
 }

@@ -43,7 +43,7 @@ class two_way_tap : public read_tap, public writer<chain> {
 class batcher : public audited, public writer<chain> {
  public:
   using audited::audited;
-  batcher(batcher&&) = default;
+  batcher(batcher&&) noexcept = default;
 
   void on_write(context& ctx, chain data) override {
     note_call("a write");
