@@ -17,7 +17,7 @@ namespace {
 using push_result = detail::task_queue::push_result;
 
 /// Applies the rejection policy to a task that found the queue full.
-push_result push_when_full(loop_core& loop, task_function& task) {
+[[gnu::noinline]] push_result push_when_full(loop_core& loop, task_function& task) {
   using namespace std::chrono_literals;
   if (loop.options().when_full == rejection_policy::run_in_caller) {
     detail::run_guarded("a task", task);
@@ -41,7 +41,7 @@ push_result push(loop_core& loop, task_function& task) {
   return pushed == push_result::full ? push_when_full(loop, task) : pushed;
 }
 
-error refusal(const loop_core& loop, push_result why) {
+[[gnu::noinline]] error refusal(const loop_core& loop, push_result why) {
   const std::string doing = "execute on " + loop.name();
   if (why == push_result::empty_task) return {std::errc::invalid_argument, doing, "the task is empty"};
   return {why == push_result::full ? errc::queue_full : errc::stopped, doing};
@@ -49,7 +49,7 @@ error refusal(const loop_core& loop, push_result why) {
 
 }  // namespace
 
-void scheduler::execute(task_function task) {
+[[gnu::flatten]] void scheduler::execute(task_function task) {
   loop_core& loop = loop_core::of(next());
   if (const push_result pushed = push(loop, task); pushed != push_result::queued) throw refusal(loop, pushed);
 }

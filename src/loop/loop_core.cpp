@@ -42,7 +42,7 @@ task_queue::push_result loop_core::push(task_function& task, std::size_t bound) 
   return task_queue::push_result::queued;
 }
 
-void loop_core::ensure_started() {
+[[gnu::noinline]] void loop_core::ensure_started() {
   const std::scoped_lock lock(mutex_);
   if (started_.load(std::memory_order_relaxed)) return;
   if (parts_.simulator != nullptr) {
@@ -57,7 +57,7 @@ void loop_core::ensure_started() {
   started_.store(true, std::memory_order_release);
 }
 
-void loop_core::wake() noexcept {
+[[gnu::noinline]] void loop_core::wake() noexcept {
   const std::scoped_lock lock(mutex_);
   if (parts_.waiter) parts_.waiter->wake();
 }

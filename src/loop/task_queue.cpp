@@ -31,44 +31,52 @@ task_queue::~task_queue() {
 }
 
 task_queue::push_result task_queue::push(task_function& task, std::size_t bound) {
-  std::unique_ptr<chunk> next_chunk;
   std::uint64_t tail = tail_.load(std::memory_order_acquire);
-  while (true) {
+  std::size_t index = 0;
+  chunk* current = nullptr;
+  do {
+    if (index_in(tail) >= chunk_slots - 1) [[unlikely]] {
+      tail = prepare_for_next_chunk();
+    }
     if ((tail & closed_flag) != 0) return push_result::closed;
-    const std::size_t index = (tail / one_position) % chunk_positions;
-    if (index == chunk_slots) {
-      std::this_thread::yield();
-      tail = tail_.load(std::memory_order_acquire);
-      continue;
-    }
     if (bound != 0 && holds_at_least(bound, tail)) return push_result::full;
-    // Whoever takes the last slot links the next chunk, and gets it first so that the others wait briefly.
-    const bool takes_last_slot = index == chunk_slots - 1;
-    if (takes_last_slot && !next_chunk) {
-      chunk* const spare = spare_chunk_.exchange(nullptr, std::memory_order_acquire);
-      next_chunk.reset(spare != nullptr ? spare : new chunk);
-    }
+    index = index_in(tail);
 
     // If the swap succeeds, the tail has not moved since it was read, so this is the chunk that it points
     // into.
-    chunk* const current = tail_chunk_.load(std::memory_order_acquire);
-    if (!tail_.compare_exchange_weak(tail, (tail + one_position) & ~sleeping_flag,
-                                     std::memory_order_acq_rel)) {
-      continue;
-    }
-    if (takes_last_slot) {
-      current->next = next_chunk.release();
-      for (std::size_t i = 0; i < prefetch_distance; ++i) prefetch_for_writing(&current->next->slots[i]);
-      tail_chunk_.store(current->next, std::memory_order_release);
-      tail_.fetch_add(one_position, std::memory_order_release);
-    }
-    if (index + prefetch_distance < chunk_slots)
-      prefetch_for_writing(&current->slots[index + prefetch_distance]);
-    std::construct_at(&current->slots[index].task,
-                      std::move(task));  // It is empty, and assigning costs more.
-    current->slots[index].ready.store(true, std::memory_order_release);
-    return (tail & sleeping_flag) != 0 ? push_result::queued_and_must_wake : push_result::queued;
+    current = tail_chunk_.load(std::memory_order_acquire);
+  } while (
+      !tail_.compare_exchange_weak(tail, (tail + one_position) & ~sleeping_flag, std::memory_order_acq_rel));
+
+  if (index + prefetch_distance < chunk_slots) [[likely]] {
+    prefetch_for_writing(&current->slots[index + prefetch_distance]);
+  } else if (index == chunk_slots - 1) {
+    link_next_chunk(*current);
   }
+  std::construct_at(&current->slots[index].task, std::move(task));  // It is empty, and assigning costs more.
+  current->slots[index].ready.store(true, std::memory_order_release);
+  return (tail & sleeping_flag) != 0 ? push_result::queued_and_must_wake : push_result::queued;
+}
+
+/// Returns a tail that points at a slot. If that is its chunk's last, there is a spare chunk for as long as
+/// the tail stays there, so the producer that takes the slot cannot fail, and the others wait only briefly.
+[[gnu::noinline]] std::uint64_t task_queue::prepare_for_next_chunk() {
+  std::uint64_t tail = tail_.load(std::memory_order_acquire);
+  for (; index_in(tail) == chunk_slots; tail = tail_.load(std::memory_order_acquire))
+    std::this_thread::yield();
+  if (spare_chunk_.load(std::memory_order_acquire) == nullptr) keep_as_spare(new chunk);
+  return tail;
+}
+
+[[gnu::noinline]] void task_queue::link_next_chunk(chunk& full) noexcept {
+  full.next = spare_chunk_.exchange(nullptr, std::memory_order_acq_rel);
+  for (std::size_t i = 0; i < prefetch_distance; ++i) prefetch_for_writing(&full.next->slots[i]);
+  tail_chunk_.store(full.next, std::memory_order_release);
+  tail_.fetch_add(one_position, std::memory_order_release);
+}
+
+void task_queue::keep_as_spare(chunk* unused) noexcept {
+  delete spare_chunk_.exchange(unused, std::memory_order_acq_rel);
 }
 
 bool task_queue::holds_at_least(std::size_t count, std::uint64_t tail_word) const noexcept {
@@ -92,19 +100,22 @@ bool task_queue::run_one() noexcept {
     chunk* const finished = std::exchange(head_chunk_, head_chunk_->next);
     finished->next = nullptr;
     head_slot_ = 0;
-    delete spare_chunk_.exchange(finished, std::memory_order_acq_rel);
+    keep_as_spare(finished);
   }
   return true;
 }
 
 bool task_queue::try_sleep() noexcept {
   std::uint64_t tail = tail_.load(std::memory_order_relaxed);
-  return tasks_before(tail) == taken_.load(std::memory_order_relaxed) &&
-         tail_.compare_exchange_strong(tail, tail | sleeping_flag, std::memory_order_acq_rel);
+  is_marked_asleep_ = tasks_before(tail) == taken_.load(std::memory_order_relaxed) &&
+                      tail_.compare_exchange_strong(tail, tail | sleeping_flag, std::memory_order_acq_rel);
+  return is_marked_asleep_;
 }
 
 void task_queue::mark_awake() noexcept {
-  if ((tail_.load(std::memory_order_relaxed) & sleeping_flag) != 0) {
+  // Each look at the tail takes its cache line from the producers.
+  if (std::exchange(is_marked_asleep_, false) &&
+      (tail_.load(std::memory_order_relaxed) & sleeping_flag) != 0) {
     tail_.fetch_and(~sleeping_flag, std::memory_order_acq_rel);
   }
 }

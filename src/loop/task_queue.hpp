@@ -65,6 +65,12 @@ class task_queue {
     return position - (position / chunk_positions);
   }
 
+  static std::size_t index_in(std::uint64_t tail_word) noexcept {
+    return (tail_word / one_position) % chunk_positions;
+  }
+  std::uint64_t prepare_for_next_chunk();
+  void link_next_chunk(chunk& full) noexcept;
+  void keep_as_spare(chunk* unused) noexcept;
   bool holds_at_least(std::size_t count, std::uint64_t tail_word) const noexcept;
 
   alignas(64) std::atomic<std::uint64_t> tail_ = 0;
@@ -73,6 +79,7 @@ class task_queue {
   alignas(64) std::atomic<std::uint64_t> taken_ = 0;
   chunk* head_chunk_;
   std::size_t head_slot_ = 0;
+  bool is_marked_asleep_ = false;
   std::atomic<chunk*> spare_chunk_ = nullptr;
 };
 
