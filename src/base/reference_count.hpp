@@ -10,11 +10,6 @@ class reference_count {
  public:
   void add() noexcept { count_.fetch_add(1, std::memory_order_relaxed); }
 
-  /// For an object that no other thread knows of yet.
-  void add_unshared() noexcept {
-    count_.store(count_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  }
-
   /// True for the caller that must free the object. A sole owner is spared the atomic write.
   [[nodiscard]] bool drop() noexcept {
     return count_.load(std::memory_order_acquire) == 1 || count_.fetch_sub(1, std::memory_order_acq_rel) == 1;

@@ -12,10 +12,17 @@ bool timer::is_pending() const noexcept { return node_ && node_->is_pending(); }
 
 namespace detail {
 
-void retain(timer_node& node) noexcept { node.references_.add(); }
+void retain(timer_node& node) noexcept {
+  node.word_.fetch_add(timer_node::one_reference, std::memory_order_relaxed);
+}
 
 void release(timer_node& node) noexcept {
-  if (node.references_.drop()) delete &node;
+  // A sole owner is spared the atomic write.
+  constexpr std::uint32_t two_references = 2 * timer_node::one_reference;
+  if (node.word_.load(std::memory_order_acquire) < two_references ||
+      node.word_.fetch_sub(timer_node::one_reference, std::memory_order_acq_rel) < two_references) {
+    delete &node;
+  }
 }
 
 timer_node::timer_node(loop_core& loop, repeat how, duration interval, task_function task) noexcept
@@ -27,7 +34,7 @@ timer timer_node::schedule(loop_core& loop, duration first, repeat how, duration
   auto node = counted<timer_node>::adopt(new timer_node(loop, how, interval, std::move(task)));
   node->deadline = deadline_after(loop.now(), first);
   if (loop.is_current() && loop.takes_work()) {
-    node->references_.add_unshared();
+    node->word_.store(2 * one_reference, std::memory_order_relaxed);  // No other thread knows of it yet.
     loop.timers().add(*node);
   } else if (!loop.post([node] { node->arm(); })) {
     throw error(errc::stopped, "schedule on " + loop.name());
@@ -35,21 +42,31 @@ timer timer_node::schedule(loop_core& loop, duration first, repeat how, duration
   return timer(std::move(node));
 }
 
-bool timer_node::leave_pending(state next) noexcept {
-  state expected = state::pending;
-  return state_.compare_exchange_strong(expected, next, std::memory_order_acq_rel);
+bool timer_node::leave_pending(state next, std::uint32_t dropped_references) noexcept {
+  const std::uint32_t change = std::to_underlying(next) - (dropped_references * one_reference);
+  for (std::uint32_t word = word_.load(std::memory_order_acquire); state_in(word) == state::pending;) {
+    if (word_.compare_exchange_weak(word, word + change, std::memory_order_acq_rel)) return true;
+  }
+  return false;
 }
 
 bool timer_node::cancel() {
-  const bool is_on_loop = loop_ == loop_core::running();
-  if (!leave_pending(is_on_loop ? state::over : state::being_cancelled)) return false;
-  if (is_on_loop) {
-    disarm();
-  } else {
-    loop_->post(
-        [node = counted(*this)] { node->disarm(); });  // A loop that refuses this discards its timers.
-    state_.store(state::over, std::memory_order_release);
-  }
+  if (loop_ != loop_core::running()) return cancel_from_afar();
+  // One that is running or not armed yet will see that it was cancelled.
+  if (!is_linked()) return leave_pending(state::over);
+
+  // The wheel's reference goes. The caller has one of its own.
+  if (!leave_pending(state::over, 1)) return false;
+  loop_->timers().remove(*this);
+  const task_function dropped = std::move(task_);
+  return true;
+}
+
+bool timer_node::cancel_from_afar() {
+  if (!leave_pending(state::being_cancelled)) return false;
+  loop_->post([node = counted(*this)] { node->disarm(); });  // A loop that refuses this discards its timers.
+  word_.fetch_add(std::to_underlying(state::over) - std::to_underlying(state::being_cancelled),
+                  std::memory_order_release);
   return true;
 }
 
@@ -59,16 +76,9 @@ void timer_node::arm() noexcept {
 }
 
 void timer_node::disarm() noexcept {
-  if (!is_linked()) return;  // It is running or not armed yet, and will see that it was cancelled.
-  if (state_.load(std::memory_order_acquire) == state::being_cancelled) {
-    loop_->timers().remove(*this);
-    return discard();
-  }
-  // The caller has a reference of its own. Leaving the list misses the cache, which an atomic write would
-  // wait for.
-  const task_function dropped = std::move(task_);
-  (void)references_.drop();
+  if (!is_linked()) return;
   loop_->timers().remove(*this);
+  discard();
 }
 
 void timer_node::fire() noexcept {
@@ -82,7 +92,7 @@ void timer_node::fire() noexcept {
 
 void timer_node::discard() noexcept {
   if (is_pending()) leave_pending(state::over);
-  while (state_.load(std::memory_order_acquire) == state::being_cancelled) std::this_thread::yield();
+  while (current_state() == state::being_cancelled) std::this_thread::yield();
   task_ = nullptr;  // Here, and not with the last handle, so that what it captured ends on the loop.
   release(*this);
 }

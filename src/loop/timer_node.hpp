@@ -5,7 +5,6 @@
 
 #include <sluice/loop/executor.hpp>
 
-#include "base/reference_count.hpp"
 #include "loop/timer_wheel.hpp"
 
 namespace sluice::detail {
@@ -18,7 +17,7 @@ class timer_node final : public timer_wheel::entry {
   /// For any thread. Throws if the loop has stopped.
   static timer schedule(loop_core& loop, duration first, repeat how, duration interval, task_function task);
   bool cancel();
-  bool is_pending() const noexcept { return state_.load(std::memory_order_acquire) == state::pending; }
+  bool is_pending() const noexcept { return current_state() == state::pending; }
 
   /// The loop calls one of these for a node that it has taken out of the wheel, with the wheel's reference.
   void fire() noexcept;
@@ -35,13 +34,18 @@ class timer_node final : public timer_wheel::entry {
   /// writes.
   enum class state : std::uint8_t { pending, being_cancelled, over };
 
-  bool leave_pending(state next) noexcept;
+  /// The state and the count of references share a word, so that one atomic write cancels a timer.
+  static constexpr std::uint32_t one_reference = 4;
+  static state state_in(std::uint32_t word) noexcept { return static_cast<state>(word % one_reference); }
+  state current_state() const noexcept { return state_in(word_.load(std::memory_order_acquire)); }
+
+  bool leave_pending(state next, std::uint32_t dropped_references = 0) noexcept;
+  bool cancel_from_afar();
   void arm() noexcept;
   void disarm() noexcept;
 
   repeat repeat_;
-  std::atomic<state> state_ = state::pending;
-  reference_count references_;
+  std::atomic<std::uint32_t> word_ = one_reference;
   duration interval_;
   loop_core* loop_;
   task_function task_;
