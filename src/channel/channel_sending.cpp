@@ -44,9 +44,11 @@ void channel_core::drop_output() {
 }
 
 void channel_core::send_queued() {
+  const std::uint64_t unsent_before = unsent();
   for (unsigned attempts = 0; attempts < options().send_attempts; ++attempts) {
     if (!has_output() || send_state_ != send_state::idle || current_phase() > phase::closing || is_held())
       break;
+    if (unsent() + turn_share <= unsent_before) break;
     if (queue_.empty()) [[unlikely]] {
       send_from_parcels();
       continue;

@@ -44,16 +44,6 @@ void epoll_poller::rebuild() {
   watch_the_watches();
 }
 
-system_result<bytes> epoll_poller::receive(int socket) {
-  // When no slice of the block is left, reads start at its front again, which is still in the cache.
-  input_.clear();
-  if (input_.room() < read_size) input_ = buffer(2 * read_size);
-  const auto count = system_call(recv, socket, input_.prepare(read_size).data(), read_size, 0);
-  if (!count) return std::unexpected(count.error());
-  input_.commit(static_cast<std::size_t>(*count));
-  return input_.take(input_.size());
-}
-
 void epoll_poller::watch_the_watches() {
   value_or_throw(epoll_.add(watches_.number(), EPOLLIN, {.ptr = &watches_}), "watch an epoll instance");
 }

@@ -4,10 +4,8 @@
 #include <span>
 #include <vector>
 
-#include <sluice/buffer/buffer.hpp>
-
+#include "loop/direct_io.hpp"
 #include "loop/epoll_set.hpp"
-#include "loop/gathered_send.hpp"
 #include "loop/poller.hpp"
 #include "loop/wake_event.hpp"
 
@@ -49,16 +47,10 @@ class epoll_poller final : public poller {
   // For its sockets.
 
   const epoll_set& set() const noexcept { return epoll_; }
-  gathered_send& send_scratch() noexcept { return send_scratch_; }
+  direct_io& direct() noexcept { return direct_; }
 
   /// Visits `target` after the kernel's current batch of events, or without sleeping in the next turn.
   void revisit(epoll_target& target) { revisits_.push_back(&target); }
-
-  /// The most that one stream reads in a turn.
-  static constexpr std::size_t read_size = std::size_t{128} << 10;
-
-  /// Reads into the block that all streams share. No bytes means the end of input.
-  system_result<bytes> receive(int socket);
 
  private:
   void watch_the_watches();
@@ -70,8 +62,7 @@ class epoll_poller final : public poller {
   std::span<epoll_event> events_;
   std::vector<epoll_target*> revisits_;
   std::vector<epoll_target*> visiting_;
-  buffer input_;
-  gathered_send send_scratch_;
+  direct_io direct_;
 };
 
 }  // namespace sluice::detail

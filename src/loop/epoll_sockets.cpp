@@ -75,10 +75,7 @@ class epoll_stream final : public epoll_socket<stream> {
   }
 
   std::optional<system_result<std::size_t>> send(const chain& data) override {
-    const auto sent = as_bytes_sent(
-        data.part_count() == 1
-            ? system_call(::send, number(), data.part(0).data(), data.size(), send_flags)
-            : system_call(sendmsg, number(), poller().send_scratch().describe(data), send_flags));
+    const auto sent = poller().direct().send(number(), data);
     if (!sent || *sent != 0) return sent;
     if (const auto asked = await_room(); !asked) return std::unexpected(asked.error());
     return sent;
@@ -112,7 +109,7 @@ class epoll_stream final : public epoll_socket<stream> {
       readable_ = owner().on_readable();
       return receiving_ && readable_ ? ask_for_revisit() : void();
     }
-    auto data = poller().receive(number());
+    auto data = poller().direct().receive(number());
     if (!data && data.error() == try_again) {
       readable_ = false;
     } else if (!data || data->empty()) {
@@ -120,7 +117,7 @@ class epoll_stream final : public epoll_socket<stream> {
       input_ended_ = true;
       owner().on_input_end(data ? system_result<void>() : std::unexpected(data.error()));
     } else {
-      readable_ = data->size() == epoll_poller::read_size || short_reads_may_leave_more_;
+      readable_ = data->size() == turn_share || short_reads_may_leave_more_;
       owner().on_received(std::move(*data));
       if (receiving_ && readable_) ask_for_revisit();
     }

@@ -17,10 +17,13 @@ inline constexpr int send_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
 /// The front of a chain as the argument of `sendmsg`.
 class gathered_send {
  public:
-  msghdr* describe(const chain& data) {
-    const std::size_t count = std::min(data.part_count(), parts_.size());
-    for (std::size_t i = 0; i < count; ++i) {
-      parts_[i] = {.iov_base = const_cast<char*>(data.part(i).data()), .iov_len = data.part(i).size()};
+  msghdr* describe(const chain& data, std::size_t most = chain::npos) {
+    const std::size_t available = std::min(data.part_count(), parts_.size());
+    std::size_t count = 0;
+    for (; count < available && most != 0; ++count) {
+      const std::string_view part = data.part(count).view().substr(0, most);
+      parts_[count] = {.iov_base = const_cast<char*>(part.data()), .iov_len = part.size()};
+      most -= part.size();
     }
     header_ = {};
     header_.msg_iov = parts_.data();

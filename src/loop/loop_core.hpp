@@ -127,6 +127,9 @@ class loop_core final : public event_loop {
     }
   }
 
+  /// The same for all the calls. Returns whether there were any.
+  bool run_deferred();
+
  private:
   friend void retain(loop_core& loop) noexcept;
   friend void release(loop_core& loop) noexcept;
@@ -142,7 +145,6 @@ class loop_core final : public event_loop {
   std::size_t run_all_tasks(std::size_t queued);
   std::size_t run_share_of_tasks(std::size_t queued, std::chrono::nanoseconds io_time);
   bool has_deferred() const noexcept { return !deferred_.empty() || !deferred_children_.empty(); }
-  bool run_deferred();
   void end_turns(std::vector<resident*>& due);
   void guard_against_spinning(bool woke_early);
   void keep_pool_trimmed();

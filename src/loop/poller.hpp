@@ -15,6 +15,13 @@ namespace sluice::detail {
 
 class watch_set;
 
+/// The most that one channel reads in a turn, and the most that it sends. More would keep the others waiting,
+/// and would not stay in the cache.
+inline constexpr std::size_t turn_share = std::size_t{256} << 10;
+
+/// From this size on, keeping a read or a send in the cache gains more than batching its system call.
+inline constexpr std::size_t bulk_size = std::size_t{32} << 10;
+
 class stream_events {
  public:
   virtual void on_received(bytes data) = 0;

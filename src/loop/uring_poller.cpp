@@ -73,7 +73,9 @@ bool uring_poller::dispatch() {
   }
   if (std::exchange(ring_ran_empty_, false)) buffers_.grow();
   worked |= !revisits_.empty();
-  make_revisits();
+  visiting_.swap(revisits_);
+  for (uring_target* target : visiting_) target->on_revisit();
+  visiting_.clear();
   return worked;
 }
 
@@ -92,12 +94,6 @@ bool uring_poller::complete(const io_uring_cqe& completion) {
           ->on_completion(operation, completion.res, completion.flags);
       return true;
   }
-}
-
-void uring_poller::make_revisits() {
-  const std::size_t count = std::min(revisits_.size(), buffers_.count());
-  for (std::size_t i = 0; i < count; ++i) revisits_[i]->on_revisit();
-  revisits_.erase(revisits_.begin(), revisits_.begin() + static_cast<std::ptrdiff_t>(count));
 }
 
 void uring_poller::release_idle_memory() {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <vector>
 
+#include "loop/direct_io.hpp"
 #include "loop/gathered_send.hpp"
 #include "loop/poller.hpp"
 #include "loop/uring_buffers.hpp"
@@ -70,11 +71,11 @@ class uring_poller final : public poller {
   /// Valid until the request that uses it is submitted.
   gathered_send& send_scratch();
 
+  direct_io& direct() noexcept { return direct_; }
   uring_buffers& buffers() noexcept { return buffers_; }
   void note_empty_ring() noexcept { ring_ran_empty_ = true; }
 
-  /// Visits `target` before the next submission. Visits go in order, and a turn makes no more of them than
-  /// the ring has buffers, so each stream that found the ring empty gets its turn.
+  /// Visits `target` before the next submission.
   void revisit(uring_target& target) { revisits_.push_back(&target); }
 
  private:
@@ -90,7 +91,6 @@ class uring_poller final : public poller {
   }
 
   io_uring_sqe* next_entry();
-  void make_revisits();
   bool complete(const io_uring_cqe& completion);
   void poll_wake_event();
   void poll_watches();
@@ -99,7 +99,9 @@ class uring_poller final : public poller {
   wake_event wake_;
   uring_buffers buffers_;
   ring ring_;
+  direct_io direct_;
   std::vector<uring_target*> revisits_;
+  std::vector<uring_target*> visiting_;
   std::deque<gathered_send> send_scratch_;
   std::size_t send_scratch_used_ = 0;
   bool ring_ran_empty_ = false;

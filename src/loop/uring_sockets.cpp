@@ -98,18 +98,20 @@ class uring_socket : public uring_target, public Interface {
   bool closing_ : 1 = false;
 };
 
+/// Small messages go through the ring, which spares them system calls. Bulk is read and sent directly: a
+/// multishot receive would empty a socket of megabytes while the other streams wait, and what passes through
+/// the ring has left the cache before it is sent.
 class uring_stream final : public uring_socket<stream> {
  public:
   using uring_socket::uring_socket;
 
-  /// The send never waits in the kernel, so the owner gets its queue back in the next turn, however full the
+  /// A send never waits in the kernel, so the owner has its queue back by the next turn, however full the
   /// socket is.
   std::optional<system_result<std::size_t>> send(const chain& data) override {
+    if (data.size() >= bulk_size) return note_outcome(poller().direct().send(number(), data));
     request_output(uring_operation::send, [&](io_uring_sqe* entry) {
-      if (data.part_count() == 1) {
-        constexpr std::size_t largest_send = std::size_t{1} << 30;  // The request holds 32 bits of length.
-        io_uring_prep_send(entry, number(), data.part(0).data(), std::min(data.size(), largest_send),
-                           send_flags);
+      if (const bytes* whole = data.if_contiguous()) {
+        io_uring_prep_send(entry, number(), whole->data(), whole->size(), send_flags);
       } else {
         io_uring_prep_sendmsg(entry, number(), poller().send_scratch().describe(data), send_flags);
       }
@@ -140,39 +142,53 @@ class uring_stream final : public uring_socket<stream> {
 
  private:
   void prepare_input(io_uring_sqe* entry) override {
-    polls_for_input_ = announces_;
+    polls_for_input_ = announces_ || direct_reads_left_ != 0;
     if (polls_for_input_) return io_uring_prep_poll_add(entry, number(), POLLIN);
-    (backed_up_ ? io_uring_prep_recv : io_uring_prep_recv_multishot)(entry, number(), nullptr, 0, 0);
+    io_uring_prep_recv_multishot(entry, number(), nullptr, 0, 0);
     entry->flags |= IOSQE_BUFFER_SELECT;
     entry->buf_group = uring_buffers::group;
   }
 
   void on_input(int result, unsigned flags) override {
-    if (polls_for_input_ && result >= 0) {
-      if (announces_ && is_receiving() && !is_closing()) owner().on_readable();
-      return;
-    }
     if ((flags & IORING_CQE_F_BUFFER) != 0) {
       const auto id = static_cast<std::uint16_t>(flags >> IORING_CQE_BUFFER_SHIFT);
-      if (result > 0 && !is_closing()) {
-        deliver(poller().buffers().take(id, static_cast<std::size_t>(result)),
-                (flags & IORING_CQE_F_SOCK_NONEMPTY) != 0);
-      }
+      if (result > 0 && !is_closing()) deliver(poller().buffers().take(id, static_cast<std::size_t>(result)));
       poller().buffers().give_back(id);
     }
-    if (result == -ENOBUFS) {
-      backed_up_ = true;
-      poller().note_empty_ring();
-    } else if (result <= 0 && result != -ECANCELED && result != -EINTR && !is_closing()) {
-      end_input();
-      owner().on_input_end(result == 0 ? system_result<void>() : failure_of(result));
+    if (result == -ENOBUFS) poller().note_empty_ring();
+    if (is_closing() || result == -ECANCELED || result == -EINTR) return;
+    if (result == -ENOBUFS || (polls_for_input_ && result >= 0)) return on_readable();
+    if (result <= 0) report_end(result == 0 ? system_result<void>() : failure_of(result));
+  }
+
+  void on_readable() {
+    if (!is_receiving()) return;
+    if (announces_) return (void)owner().on_readable();
+    system_result<bytes> data = poller().direct().receive(number());
+    if (!data && data.error() == std::errc::resource_unavailable_try_again) {
+      direct_reads_left_ = 0;
+    } else if (!data || data->empty()) {
+      report_end(data ? system_result<void>() : std::unexpected(data.error()));
+    } else {
+      deliver(std::move(*data));
     }
   }
 
-  void deliver(bytes data, bool socket_has_more) {
-    backed_up_ = !is_receiving() || (socket_has_more && data.size() == poller().buffers().buffer_size());
-    if (backed_up_) cancel_input();
+  void deliver(bytes data) {
+    const bool may_be_behind =
+        !is_receiving() || data.size() >= std::min(bulk_size, poller().buffers().buffer_size());
+    if (may_be_behind) {
+      direct_reads_left_ = 3;  // Changing the way costs a turn, so one small read does not end this one.
+      cancel_input();
+    } else if (direct_reads_left_ != 0) {
+      --direct_reads_left_;
+    }
     owner().on_received(std::move(data));
+  }
+
+  void report_end(system_result<void> how) {
+    end_input();
+    owner().on_input_end(how);
   }
 
   void on_output(uring_operation operation, int result, unsigned flags) override {
@@ -184,21 +200,21 @@ class uring_stream final : public uring_socket<stream> {
       if (polls_for_room_ && announces_) poller().cancel(this, uring_operation::await_room);
       return;
     }
-    const auto sent = as_bytes_sent(result >= 0 ? system_result<ssize_t>(result) : failure_of(result));
+    owner().on_sent(
+        note_outcome(as_bytes_sent(result >= 0 ? system_result<ssize_t>(result) : failure_of(result))));
+  }
+
+  system_result<std::size_t> note_outcome(system_result<std::size_t> sent) {
     awaits_room_ = false;
     if (sent == 0U) (void)await_room();
-    owner().on_sent(sent);
+    return sent;
   }
 
   bool awaits_room_ = false;
   bool polls_for_room_ : 1 = false;
   bool announces_ : 1 = false;
   bool polls_for_input_ : 1 = false;
-
-  /// A multishot receive empties the socket, which could hold megabytes and would keep the other streams
-  /// waiting. A stream that is behind, or found the ring empty, takes one buffer a turn until it has caught
-  /// up.
-  bool backed_up_ : 1 = false;
+  std::uint8_t direct_reads_left_ : 2 = 0;
 };
 
 class uring_acceptor final : public uring_socket<acceptor> {

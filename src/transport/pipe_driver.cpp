@@ -96,8 +96,8 @@ class two_pipes final : public polled_driver {
 
   /// A terminal gives a line at a time, so a short read proves nothing.
   bool on_readable() override {
-    buffer room(read_size);
-    const auto count = system_call(read, input_number(), room.prepare(0).data(), read_size);
+    buffer room(turn_share);
+    const auto count = system_call(read, input_number(), room.prepare(0).data(), turn_share);
     if (!count) return deliver({}, std::unexpected(count.error()));
     deliver(std::move(room), static_cast<std::size_t>(*count));
     return *count != 0;

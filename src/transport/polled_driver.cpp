@@ -57,7 +57,7 @@ bool polled_driver::deliver(buffer room, system_result<std::size_t> count) {
     return false;
   }
   const bool may_have_more =
-      *count == read_size || (input_ != nullptr && input_->short_reads_may_leave_more());
+      *count == turn_share || (input_ != nullptr && input_->short_reads_may_leave_more());
   if (last_input_) last_input_->left -= std::min(last_input_->left, *count);
   room.commit(*count);
   bytes data = std::move(room);

@@ -22,9 +22,6 @@ class polled_driver : public channel_driver, private stream_events {
   int socket_number() const noexcept override { return input_number(); }
 
  protected:
-  /// The most that a stream reads in a turn.
-  static constexpr std::size_t read_size = std::size_t{128} << 10;
-
   /// Without `output`, it writes to `input`. Both are non-blocking.
   polled_driver(driver_traits traits, descriptor input, descriptor output = {});
 

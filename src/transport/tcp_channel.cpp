@@ -19,6 +19,13 @@ tcp_channel& tcp_channel::make(loop_core& loop, counted<channel_settings> settin
   return *made;
 }
 
+void tcp_channel::on_received(bytes data) {
+  const bool is_bulk = data.size() >= bulk_size;
+  transport_received(refer_to(data));
+  // Bulk leaves while it is in the cache, and the next read then uses the same memory.
+  is_bulk || unsent() >= bulk_size ? (void)loop().run_deferred() : loop().run_deferred_children();
+}
+
 result<void> tcp_channel::send_parcels(parcel_queue& parcels) {
   // A fast peer could else keep the loop in one call for as long as the file lasts.
   constexpr std::uint64_t most_at_once = std::uint64_t{1} << 20;

@@ -39,10 +39,7 @@ class tcp_channel final : public channel_core, private stream_events {
   system_result<std::size_t> unacknowledged() const override;
   void close_transport(bool with_reset) override;
 
-  void on_received(bytes data) override {
-    transport_received(refer_to(data));
-    loop().run_deferred_children();
-  }
+  void on_received(bytes data) override;
   void on_input_end(system_result<void> how) override { transport_input_ended(how); }
   void on_sent(system_result<std::size_t> sent) override { transport_sent(sent); }
   void on_writable() override { transport_writable(); }

@@ -61,8 +61,8 @@ class unix_stream_driver final : public polled_driver {
   }
 
   bool on_readable() override {
-    buffer room(read_size);
-    std::span<char> wanted = room.prepare(0).first(read_size);
+    buffer room(turn_share);
+    std::span<char> wanted = room.prepare(0).first(turn_share);
     bool stops_early = false;
     if (max_descriptors_ != 0) {
       const system_result<unix_input> seen = receive_on_unix(input_number(), wanted, MSG_PEEK);

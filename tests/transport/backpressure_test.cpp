@@ -46,7 +46,7 @@ TEST_P(backpressure, a_peer_that_never_reads_costs_bounded_memory_and_loses_noth
     return !near.is_writable();
   }));
   EXPECT_LT(sent, offered.size());
-  EXPECT_LT(near.queued_bytes(), 256 * kib);
+  EXPECT_LT(near.queued_bytes(), (64 + 256 + 4) * kib);  // The high water mark, one read, bookkeeping.
   EXPECT_FALSE(is_spinning(near.loop()));
   EXPECT_TRUE(far.read(sent) == offered.substr(0, sent));
 }
