@@ -97,6 +97,15 @@ class Process:
                 times[thread.name] = int((thread / "schedstat").read_text().split()[0])
         return times
 
+    def compiler_threads(self) -> list[str]:
+        """Those of a JVM's JIT compiler."""
+        found = []
+        for thread in Path(f"/proc/{self._child.pid}/task").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                if "CompilerThre" in (thread / "comm").read_text():  # The kernel cuts names short.
+                    found.append(thread.name)
+        return found
+
     def peak_bytes(self) -> int:
         fields = Path(f"/proc/{self._child.pid}/status").read_text().split()
         return int(fields[fields.index("VmHWM:") + 1]) * 1024

@@ -2,25 +2,47 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from .contestants import Contestant
-from .measures import Sample
+from .load import Traffic
+from .measure import Sample
 
 
 @dataclass(frozen=True)
 class Result:
     contestant: Contestant
-    transport: str = ""
     samples: list[Sample] = field(default_factory=list)
+
+    def add(self, sample: Sample) -> None:
+        self.samples.append(sample)
+
+    @property
+    def traffic(self) -> list[Traffic]:
+        return [sample.traffic for sample in self.samples if sample.traffic]
+
+    @property
+    def is_paced(self) -> bool:
+        """Then the rounds are pooled, since a median of rounds would hide the stalls that make a tail."""
+        return any(traffic.latencies for traffic in self.traffic)
 
     @property
     def cost(self) -> float:
+        if self.is_paced:
+            return self.latency(0.999)
         return statistics.median(sample.cost for sample in self.samples)
+
+    def latency(self, fraction: float) -> float:
+        return _quantile((traffic.latencies for traffic in self.traffic), fraction)
+
+    def lateness(self, fraction: float) -> float:
+        return _quantile((traffic.lateness for traffic in self.traffic), fraction)
 
     def relative_to(self, other: "Result") -> float:
         """The median of each round's ratio of costs. Drift slows both sides of a round alike, and cancels."""
+        if self.is_paced:
+            return self.cost / other.cost
         return statistics.median(ours.cost / theirs.cost if theirs.cost else math.inf
                                  for ours, theirs in zip(self.samples, other.samples, strict=True))
 
@@ -29,10 +51,24 @@ def judged(results: Sequence[Result]) -> Result | None:
     return next((result for result in results if result.contestant.judged), None)
 
 
-def lead_over(team: str, results: Sequence[Result]) -> float | None:
-    """How many times Sluice's cost the team's best variant pays, or None unless both raced."""
-    sluice = judged(results)
-    if sluice is None:
+def lead_of(leader: Result | None, team: str, results: Sequence[Result]) -> float | None:
+    """How many times the leader's cost the team's best variant pays, or None unless both raced."""
+    if leader is None:
         return None
-    return min((result.relative_to(sluice) for result in results if result.contestant.team == team),
+    return min((result.relative_to(leader) for result in results if result.contestant.team == team),
                default=None)
+
+
+def lead_over(team: str, results: Sequence[Result]) -> float | None:
+    """The same for Sluice."""
+    return lead_of(judged(results), team, results)
+
+
+def _quantile(histograms: Iterable[list[list[int]]], fraction: float) -> float:
+    buckets = sorted(bucket for histogram in histograms for bucket in histogram)
+    remaining = fraction * sum(count for _, count in buckets)
+    for nanoseconds, count in buckets:
+        remaining -= count
+        if remaining <= 0:
+            return nanoseconds
+    return 0

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 
-from .contestants import Contestant, Kind, floor
+from .contestants import FLOOR, Contestant, Kind, floor
 from .process import Process, RaceError
 from .track import Track
 
@@ -26,19 +26,21 @@ class Server:
     process: Process
     port: int
     transport: str = ""
-    has_backend: bool = False
+    is_on_load_core: bool = False  # It, or its backend.
+    only_echoes: bool = False
 
 
 @contextlib.contextmanager
-def start_server(contestant: Contestant, track: Track) -> Iterator[Server]:
+def start_server(contestant: Contestant, track: Track, *, both_cores: bool = False) -> Iterator[Server]:
     """A command with {backend} in it gets an echo server at that address, on the load's core."""
     if any("{backend}" in word for word in contestant.command):
         with _start(_BACKEND, track, track.load_cores) as backend:
             with _start(contestant, track, track.server_cores, f"{_HOST}:{backend.port}") as server:
-                yield replace(server, has_backend=True)
+                yield replace(server, is_on_load_core=True)
     else:
-        with _start(contestant, track, track.server_cores) as server:
-            yield server
+        cores = track.server_cores | track.load_cores if both_cores else track.server_cores
+        with _start(contestant, track, cores) as server:
+            yield replace(server, is_on_load_core=both_cores, only_echoes=contestant.team == FLOOR)
 
 
 @contextlib.contextmanager

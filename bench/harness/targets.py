@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from .results import Result, judged, lead_over
+from .contestants import FLOOR, NETTY
+from .results import Result, judged, lead_of, lead_over
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Target(Protocol):
     """Its `str` says what must be reached."""
 
     def judge(self, results: Sequence[Result]) -> Verdict | None:
-        """None if a contestant that the target needs did not race."""
+        """None if a contestant that the target needs did not race, or if it does not apply."""
 
 
 @dataclass(frozen=True)
@@ -71,3 +72,39 @@ class AtMost:
     def judge(self, results: Sequence[Result]) -> Verdict | None:
         sluice = judged(results)
         return None if sluice is None else Verdict(f"{sluice.cost:,.0f}", sluice.cost <= self.cost)
+
+
+@dataclass(frozen=True)
+class FasterWhereThereIsRoom(TimesFaster):
+    """It applies only where the floor is itself that much faster."""
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}, as the floor is"
+
+    def judge(self, results: Sequence[Result]) -> Verdict | None:
+        floors = (result for result in results if result.contestant.team == FLOOR)
+        has_room = any((lead_of(floor, self.team, results) or 0) > self.factor for floor in floors)
+        return super().judge(results) if has_room else None
+
+
+# What holds on any input.
+EVERYWHERE: list[Target] = [TimesFaster(1, NETTY), FasterWhereThereIsRoom(2, NETTY)]
+
+
+@dataclass(frozen=True)
+class Flat:
+    """At a point, Sluice's cost for a unit of work is about that at a smaller point of the same row."""
+
+    smaller: str  # That point's label.
+    work: float = 1  # How many times as much work a message is here.
+    percent: float = 25
+
+    def __str__(self) -> str:
+        return f"within {self.percent:g}% of {self.smaller}{'' if self.work == 1 else ', for a byte'}"
+
+    def judge(self, results: Sequence[Result], at_smaller: Sequence[Result]) -> Verdict | None:
+        here, there = judged(results), judged(at_smaller)
+        if here is None or there is None or there.cost <= 0:
+            return None
+        excess = 100 * (here.cost / self.work / there.cost - 1)
+        return Verdict(f"{excess:+.0f}%", excess <= self.percent)

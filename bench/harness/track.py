@@ -11,7 +11,7 @@ from .process import RaceError
 
 
 class Track:
-    def __init__(self, build: Path, rounds: int, seconds: float) -> None:
+    def __init__(self, build: Path, rounds: int, seconds: float, jvm_warm_up: float) -> None:
         cores = sorted(os.sched_getaffinity(0))
         if len(cores) < 2:
             raise RaceError("a race needs two cores: one for the server and one for the load")
@@ -19,6 +19,7 @@ class Track:
         self.server_cores = {cores[1]}
         self.rounds = rounds
         self.seconds = seconds
+        self._jvm_warm_up = jvm_warm_up
         self._build = build.resolve()
         self._jvm = jvm.Jvm(self._build.parent / "peers")
         self._fixtures = Fixtures(self._build / "bench" / "fixtures")
@@ -61,4 +62,4 @@ class Track:
                 return words
 
     def warm_up_seconds(self, contestant: Contestant) -> float:
-        return jvm.WARM_UP_SECONDS if contestant.kind is Kind.JAVA else self.seconds
+        return self._jvm_warm_up if contestant.kind is Kind.JAVA else self.seconds

@@ -15,7 +15,7 @@ constexpr int settling_broadcasts = 16;
 class broadcast_workload final : public workload {
  public:
   explicit broadcast_workload(const workload_options& options)
-      : depth_(options.depth), duration_(options.duration), listeners_(options.connections) {
+      : depth_(options.depth), listeners_(options.connections) {
     // A server accepts in order, so the sender comes last: all the others have joined before it is heard.
     for (std::size_t key = 0; key <= listeners_; ++key) {
       const protocol same_start = key < listeners_ ? options.listen : options.converse;
@@ -29,8 +29,8 @@ class broadcast_workload final : public workload {
     broadcast(depth_, unmeasured);
   }
 
-  void run(latencies& results) override {
-    const auto deadline = clock::now() + duration_;
+  void run(clock::duration duration, latencies& results) override {
+    const auto deadline = clock::now() + duration;
     while (clock::now() < deadline) broadcast(depth_, results);
   }
 
@@ -54,7 +54,6 @@ class broadcast_workload final : public workload {
   }
 
   std::size_t depth_;
-  clock::duration duration_;
   std::size_t listeners_;
   poller events_;
   std::vector<connection> members_;  // The listeners, and then the sender.

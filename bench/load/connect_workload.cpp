@@ -48,8 +48,8 @@ class connect_workload final : public workload {
   explicit connect_workload(const workload_options& options)
       : options_(options), visits_(options.connections) {}
 
-  void run(latencies& results) override {
-    const auto deadline = clock::now() + options_.duration;
+  void run(clock::duration duration, latencies& results) override {
+    const auto deadline = clock::now() + duration;
     for (std::size_t key = 0; key < visits_.size(); ++key) start_visit(key);
 
     std::size_t open = visits_.size();

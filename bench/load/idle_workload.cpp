@@ -12,7 +12,7 @@ class idle_workload final : public workload {
   // The first connection pays for whatever the server sets up only once, so it is not measured.
   explicit idle_workload(workload_options options) : options_(std::move(options)) { open_one(); }
 
-  void run(latencies& results) override {
+  void run(clock::duration /*duration*/, latencies& results) override {
     for (std::size_t opened = 0; opened < options_.connections; ++opened) {
       const auto started = clock::now();
       open_one();

@@ -37,8 +37,9 @@ struct load_flags {
   std::size_t size = 32;
   double seconds = 1;
   bool tls = false;
+  bool echoed = false;
   bool shares_core = false;
-  bool pause = false;
+  bool in_rounds = false;
 
   void add_to(command_line& parser) {
     parser.add_choice("workload", workload, names_in(workloads));
@@ -51,22 +52,18 @@ struct load_flags {
     parser.add_seconds(seconds, 300, "How long to keep sending");
     parser.add_flag("--tls", tls, "Speak TLS 1.3, with TLS_AES_128_GCM_SHA256 and X25519");
     parser.add_flag("--shares-core", shares_core, "Yield the core while waiting, to a proxy's backend");
-    parser.add_flag("--pause", pause,
-                    "Wait for a line on standard input after printing `ready` and after printing the result, "
-                    "so that the caller can inspect the server");
+    parser.add_flag("--rounds", in_rounds,
+                    "Print `ready`, and then run a round for each number of seconds on standard input");
+    parser.add_flag("--echoed", echoed, "Expect the requests themselves as replies, from a floor");
   }
 };
 
-void wait_for_line() {
-  std::string ignored;
-  std::getline(std::cin, ignored);
-}
-
-void measure(workload& load, const tls_context& tls) {
+void measure(workload& load, seconds duration, const tls_context& tls) {
+  ::alarm(static_cast<unsigned>(duration.count()) + grace_seconds);
   latencies results;
   const std::size_t earlier_tickets = tls.tickets_received();
   const auto started = clock::now();
-  load.run(results);
+  load.run(std::chrono::duration_cast<clock::duration>(duration), results);
   const seconds elapsed = clock::now() - started;
 
   std::cout << R"({"messages": )" << results.messages();
@@ -77,7 +74,7 @@ void measure(workload& load, const tls_context& tls) {
 }
 
 void run(const load_flags& flags) {
-  ::alarm(static_cast<unsigned>(flags.seconds) + grace_seconds);
+  ::alarm(grace_seconds);
   raise_descriptor_limit();
 
   // Datagrams are no stream, and a broadcast does not wait for its listeners' handshakes.
@@ -96,15 +93,15 @@ void run(const load_flags& flags) {
       .listen = speak(true),
       .connections = flags.connections,
       .depth = flags.depth,
-      .duration = std::chrono::duration_cast<clock::duration>(seconds(flags.seconds)),
       .shares_core = flags.shares_core,
   });
-  if (flags.pause) {
-    std::cout << "ready\n" << std::flush;
-    wait_for_line();
+  if (!flags.in_rounds) return measure(*load, seconds(flags.seconds), tls);
+
+  std::cout << "ready\n" << std::flush;
+  for (double length = 0;; measure(*load, seconds(length), tls)) {
+    ::alarm(0);  // Other servers may take any time over their turns.
+    if (!(std::cin >> length)) return;
   }
-  measure(*load, tls);
-  if (flags.pause) wait_for_line();
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ class pipeline_workload final : public workload {
     exchange_until(clock::now(), unmeasured);
   }
 
-  void run(latencies& results) override { exchange_until(clock::now() + options_.duration, results); }
+  void run(clock::duration duration, latencies& results) override { exchange_until(clock::now() + duration, results); }
 
  private:
   struct client {

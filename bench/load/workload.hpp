@@ -16,7 +16,6 @@ struct workload_options {
   protocol listen;  // For those that only hear what another sends.
   std::size_t connections;
   std::size_t depth;
-  clock::duration duration;
   bool shares_core;  // With a process that must run before replies can come. Only the pipelines heed it.
 };
 
@@ -26,21 +25,21 @@ class workload {
  public:
   virtual ~workload() = default;
 
-  /// The measured part. When it returns, every request has had its reply.
-  virtual void run(latencies& results) = 0;
+  /// A measured round. When it returns, every request has had its reply.
+  virtual void run(clock::duration duration, latencies& results) = 0;
 };
 
-/// Keeps `depth` requests in flight on each of `connections`, for `duration`.
+/// Keeps `depth` requests in flight on each of `connections`.
 std::unique_ptr<workload> make_pipeline_workload(const workload_options& options);
 
 /// The same over UDP, with `connections` sockets. All that is in flight must fit in the server's socket.
 std::unique_ptr<workload> make_datagram_workload(const workload_options& options);
 
-/// One client sends `depth` requests at a time, for `duration`, and `connections` others must each get the
+/// One client sends `depth` requests at a time, and `connections` others must each get the
 /// replies. Each of those deliveries counts as a message.
 std::unique_ptr<workload> make_broadcast_workload(const workload_options& options);
 
-/// Connects, makes one request and closes, `connections` at a time, for `duration`.
+/// Connects, makes one request and closes, `connections` at a time.
 std::unique_ptr<workload> make_connect_workload(const workload_options& options);
 
 /// Opens `connections` one after another, makes one request on each, and holds them all.
