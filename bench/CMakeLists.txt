@@ -21,22 +21,26 @@ add_executable(load
   load/broadcast_workload.cpp
   load/connect_workload.cpp
   load/connection.cpp
+  load/content.cpp
   load/datagram_link.cpp
   load/http.cpp
   load/http2.cpp
   load/http2_frames.cpp
   load/http2_headers.cpp
+  load/http_requests.cpp
   load/idle_workload.cpp
   load/latencies.cpp
   load/main.cpp
   load/mqtt.cpp
   load/opening.cpp
   load/over_tls.cpp
+  load/paced_workload.cpp
   load/pipeline_workload.cpp
   load/protocols.cpp
   load/redis.cpp
   load/response_head.cpp
   load/script.cpp
+  load/trickle_workload.cpp
   load/websocket.cpp)
 target_link_libraries(load PRIVATE bench_support bench_tls PkgConfig::bench_nghttp2)
 
@@ -63,7 +67,7 @@ add_executable(http_client http_client.cpp)
 target_link_libraries(http_client PRIVATE sluice::http2 bench_command_line)
 
 # These are servers like the examples, with the same flags.
-foreach(name IN ITEMS mqtt_acknowledger redis_echo)
+foreach(name IN ITEMS mqtt_acknowledger redis_echo shapes)
   add_executable(${name} ${name}.cpp)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
   target_link_libraries(${name} PRIVATE example_command_line)

@@ -1,6 +1,9 @@
-// Sluice's side of the rows that time one small operation. It prints the nanoseconds for one.
+// Sluice's side of the rows that time one small operation. It prints the nanoseconds or the bytes for one.
+
+#include <unistd.h>
 
 #include <chrono>
+#include <fstream>
 #include <functional>
 #include <iostream>
 #include <map>
@@ -52,14 +55,18 @@ double run_a_task_from_another_thread(sluice::event_loop& loop) {
   });
 }
 
-double set_and_cancel_a_timer(sluice::event_loop& loop) {
-  std::vector<sluice::timer> pending(1'000'000);
+sluice::timer set_a_timer(sluice::event_loop& loop, std::minstd_rand& random) {
+  return loop.schedule(1h + std::chrono::milliseconds(random() % 3'600'000), [] {});
+}
+
+double set_and_cancel_a_timer(sluice::event_loop& loop, std::size_t timers) {
+  std::vector<sluice::timer> pending(timers);
   std::size_t oldest = 0;
   std::minstd_rand random(std::random_device{}());
   const auto batch = [&] {
     for (std::size_t i = 0; i < batch_size; ++i, oldest = (oldest + 1) % pending.size()) {
       pending[oldest].cancel();
-      pending[oldest] = loop.schedule(1h + std::chrono::milliseconds(random() % 3'600'000), [] {});
+      pending[oldest] = set_a_timer(loop, random);
     }
     return batch_size;
   };
@@ -70,16 +77,37 @@ double set_and_cancel_a_timer(sluice::event_loop& loop) {
   return loop.submit(fill_and_measure).get();
 }
 
+double resident_bytes() {
+  std::size_t mapped_pages = 0;
+  double resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return resident_pages * static_cast<double>(::sysconf(_SC_PAGESIZE));
+}
+
+double bytes_for_a_timer(sluice::event_loop& loop, std::size_t timers) {
+  std::vector<sluice::timer> pending(timers);
+  std::minstd_rand random(std::random_device{}());
+  const auto fill_and_measure = [&] {
+    const double before = resident_bytes();
+    for (sluice::timer& each : pending) each = set_a_timer(loop, random);
+    return (resident_bytes() - before) / static_cast<double>(timers);
+  };
+  return loop.submit(fill_and_measure).get();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::map<std::string, double (*)(sluice::event_loop&)> operations{
+  std::size_t timers = 1'000'000;
+  const std::map<std::string, std::function<double(sluice::event_loop&)>> operations{
       {"buffer", take_and_release_a_buffer},
       {"task", run_a_task_from_another_thread},
-      {"timer", set_and_cancel_a_timer}};
+      {"timer", [&](sluice::event_loop& loop) { return set_and_cancel_a_timer(loop, timers); }},
+      {"timer_memory", [&](sluice::event_loop& loop) { return bytes_for_a_timer(loop, timers); }}};
   std::string name;
   bench::command_line parser("Times one small operation of Sluice's.");
   parser.add_choice("operation", name, bench::names_in(operations));
+  parser.add_count("--timers", timers, 100'000'000, "How many are pending");
   parser.parse(argc, argv);
 
   sluice::loop_group loops(1);

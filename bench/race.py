@@ -50,6 +50,8 @@ def parse_arguments() -> argparse.Namespace:
     files.add_argument("--save", type=Path, metavar="FILE",
                        help="keep the samples as JSON, beside the other points that the file has")
     files.add_argument("--load", type=Path, metavar="FILE", help="race nothing, and report what was saved")
+    parser.add_argument("--charts", type=Path, metavar="FOLDER",
+                        help="draw SVG charts there, of all that was raced, saved or loaded")
     arguments = parser.parse_args()
     if min(arguments.rounds, arguments.seconds, arguments.warm_up) <= 0:
         parser.error("--rounds, --seconds and --warm-up must be positive")
@@ -120,6 +122,8 @@ def race(rows: list[AnyRow], arguments: argparse.Namespace) -> Record:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.charts:
+        from harness import charts  # Only charts need matplotlib. If it is missing, no race is wasted.
     rows = named(arguments.rows or (list(GROUPS) if arguments.load else ["targets"]))
     if arguments.points:
         rows = at_points(rows, arguments.points)
@@ -130,6 +134,8 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         record = race(with_peers(without(rows, set(arguments.without)), arguments.peer), arguments)
     print(report.summary(rows, record), flush=True)
+    if arguments.charts:
+        charts.draw(ROWS, record, arguments.charts)
 
     if failures := [failure for row in rows for failure in record.failures(row)]:
         raise RaceError("\n".join(["some points failed:", *failures]))

@@ -134,12 +134,20 @@ def pooled(contestants: Sequence[Contestant]) -> list[Contestant]:
             for each in contestants]
 
 
+def on_two_loops(contestants: Sequence[Contestant]) -> list[Contestant]:
+    def changed(command: tuple[str, ...]) -> tuple[str, ...]:
+        at = command.index("--threads") if "--threads" in command else len(command)
+        return (*command[:at], "--threads", "2", *command[at + 2:])
+
+    return [replace(each, command=changed(each.command)) for each in contestants]
+
+
 def sluice_micro(operation: str) -> list[Contestant]:
     return [Contestant(SLUICE, "", Kind.BUILT, ("bench/micro", operation), judged=True)]
 
 
-def netty_micro(operation: str, variant: str = "") -> list[Contestant]:
-    return [Contestant(NETTY, variant, Kind.JAVA, ("Micro", operation, *variant.split()))]
+def netty_micro(operation: str, variant: str = "", jvm_flags: Sequence[str] = ()) -> list[Contestant]:
+    return [Contestant(NETTY, variant, Kind.JAVA, (*jvm_flags, "Micro", operation, *variant.split()))]
 
 
 def extra_peer(name: str, command: Sequence[str]) -> Contestant:

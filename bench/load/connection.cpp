@@ -1,5 +1,6 @@
 #include "load/connection.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
@@ -7,6 +8,11 @@
 #include <utility>
 
 namespace bench {
+namespace {
+
+constexpr std::size_t largest_receive = 256 * 1024;
+
+}  // namespace
 
 connection::connection(descriptor socket, std::unique_ptr<conversation> talk, poller& events,
                        std::uint64_t key)
@@ -23,7 +29,15 @@ void connection::request(std::size_t count) {
 }
 
 std::size_t connection::handle(const epoll_event& event) {
-  const std::size_t replies = event.events == EPOLLOUT ? 0 : receive((event.events & EPOLLRDHUP) != 0);
+  return settle(event.events == EPOLLOUT ? 0 : receive((event.events & EPOLLRDHUP) != 0));
+}
+
+std::size_t connection::step() {
+  const auto received = receive_once(piece_size_);
+  return settle(received ? conversation_->check_replies(*received) : 0);
+}
+
+std::size_t connection::settle(std::size_t replies) {
   if (replies > in_flight_) throw std::runtime_error("the server sent more replies than it was asked for");
   in_flight_ -= replies;
   if (!is_spent()) send_due();
@@ -39,31 +53,38 @@ void connection::end_output() {
 
 void connection::send_due() {
   conversation_->append_due(unsent_);
-  if (!unsent_.empty()) unsent_.erase(0, send(unsent_));
+  if (unsent_.empty()) return;
+  sent_ += send(std::string_view(unsent_).substr(sent_));
+  // To move the rest up after each send would take quadratic time.
+  if (2 * sent_ >= unsent_.size()) unsent_.erase(0, std::exchange(sent_, 0));
 }
 
 std::size_t connection::send(std::string_view bytes) {
-  const ssize_t sent = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  const ssize_t sent = ::send(socket_.get(), bytes.data(), std::min(bytes.size(), piece_size_), MSG_NOSIGNAL);
   if (sent < 0 && errno == EAGAIN) return 0;
   return static_cast<std::size_t>(check(sent, "send"));
 }
 
 std::size_t connection::receive(bool until_end) {
-  // The load has one thread, and one buffer for all its connections stays in the cache.
-  static std::array<char, 256 * 1024> buffer;
-
   std::size_t replies = 0;
-  for (;;) {
-    const ssize_t received = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
-    if (received < 0 && errno == EAGAIN) return replies;
-    const auto size = static_cast<std::size_t>(check(received, "receive"));
-    if (size == 0) break;
-    replies += conversation_->check_replies({buffer.data(), size});
-    if ((size < buffer.size() && !until_end) || is_spent()) return replies;
+  while (const auto received = receive_once(largest_receive)) {
+    replies += conversation_->check_replies(*received);
+    if ((received->size() < largest_receive && !until_end) || is_spent()) break;
   }
+  return replies;
+}
+
+std::optional<std::string_view> connection::receive_once(std::size_t most) {
+  // The load has one thread, and one buffer for all its connections stays in the cache.
+  static std::array<char, largest_receive> buffer;
+
+  const ssize_t received = ::recv(socket_.get(), buffer.data(), std::min(most, buffer.size()), 0);
+  if (received < 0 && errno == EAGAIN) return std::nullopt;
+  if (check(received, "receive") > 0)
+    return std::string_view(buffer.data(), static_cast<std::size_t>(received));
   if (!output_ended_) throw std::runtime_error("the server closed a connection that was in use");
   input_ended_ = true;
-  return replies;
+  return std::nullopt;
 }
 
 bool try_connect(const descriptor& socket, const endpoint& server) {

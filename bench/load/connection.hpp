@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,6 +29,14 @@ class connection {
   /// Acts on an event for this connection, and returns how many correct replies arrived.
   std::size_t handle(const epoll_event& event);
 
+  /// From now on, a send takes at most `size` bytes, and the rest waits for `send_due`.
+  void send_in_pieces(std::size_t size) noexcept { piece_size_ = size; }
+  void send_due();
+  bool has_unsent() const noexcept { return !unsent_.empty(); }
+
+  /// For a caller that does not wait for events: one send and one receive, each of at most a piece.
+  std::size_t step();
+
   std::size_t in_flight() const noexcept { return in_flight_; }
 
   /// Tells the server that no more requests will come, after which it may close. None may be in flight.
@@ -41,13 +50,16 @@ class connection {
   bool is_spent() const { return conversation_->is_spent(); }
 
  private:
-  void send_due();
+  std::size_t settle(std::size_t replies);
   std::size_t send(std::string_view bytes);
   std::size_t receive(bool until_end);
+  std::optional<std::string_view> receive_once(std::size_t most);
 
   descriptor socket_;
   std::unique_ptr<conversation> conversation_;
   std::string unsent_;
+  std::size_t sent_ = 0;  // From the front of `unsent_`.
+  std::size_t piece_size_ = SIZE_MAX;
   std::size_t in_flight_ = 0;
   bool output_ended_ = false;
   bool input_ended_ = false;

@@ -2,29 +2,30 @@
 
 #include <chrono>
 #include <cstddef>
-#include <deque>
+#include <ostream>
+#include <vector>
 
 namespace bench {
 
 using clock = std::chrono::steady_clock;
 
-/// How long each message waited for its reply. Messages that travelled together share one entry.
+/// How long messages waited, to within 1%. Recording allocates nothing, since that would stall the load.
 class latencies {
  public:
-  void record(clock::duration latency, std::size_t messages);
+  latencies();
+
+  void record(std::chrono::nanoseconds latency, std::size_t messages);
 
   std::size_t messages() const noexcept { return messages_; }
 
   /// The latency that `fraction` of the messages did not exceed.
-  std::chrono::nanoseconds quantile(double fraction);
+  std::chrono::nanoseconds quantile(double fraction) const;
+
+  /// Writes JSON: pairs of nanoseconds and a count of messages.
+  friend std::ostream& operator<<(std::ostream& json, const latencies& recorded);
 
  private:
-  struct entry {
-    clock::duration latency;
-    std::size_t messages;
-  };
-
-  std::deque<entry> entries_;  // A vector would stall the load each time it grew.
+  std::vector<std::size_t> buckets_;
   std::size_t messages_ = 0;
 };
 

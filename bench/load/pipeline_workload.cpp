@@ -4,35 +4,17 @@
 
 #include "load/connection.hpp"
 #include "load/datagram_link.hpp"
+#include "load/send_times.hpp"
 #include "load/workload.hpp"
 
 namespace bench {
 namespace {
 
-/// When the requests in flight on one connection were sent.
-class send_times {
- public:
-  void sent(std::size_t count, clock::time_point now) { batches_.push_back({now, count}); }
+// A round of slow messages goes on until it has this many.
+constexpr std::size_t least_messages = 6;
 
-  void answered(std::size_t count, clock::time_point now, latencies& results) {
-    while (count > 0) {
-      batch& oldest = batches_.front();
-      const std::size_t share = std::min(count, oldest.count);
-      results.record(now - oldest.sent, share);
-      count -= share;
-      oldest.count -= share;
-      if (oldest.count == 0) batches_.pop_front();
-    }
-  }
-
- private:
-  struct batch {
-    clock::time_point sent;
-    std::size_t count;
-  };
-
-  std::deque<batch> batches_;
-};
+// More connections at once could overflow the server's backlog, and then wait a second to try again.
+constexpr std::size_t most_opening = 1000;
 
 /// `Link` is a `connection` or a `datagram_link`, and `open` makes its socket.
 template <class Link>
@@ -40,13 +22,19 @@ class pipeline_workload final : public workload {
  public:
   pipeline_workload(const workload_options& options, descriptor (*open)(const endpoint&))
       : options_(options), open_(open) {
-    for (std::size_t key = 0; key < options.connections; ++key) clients_.push_back({open_link(key), {}});
-    // One window of replies proves that the server has accepted every connection and set it up.
-    latencies unmeasured;
-    exchange_until(clock::now(), unmeasured);
+    while (clients_.size() < options.connections) {
+      const std::size_t first = clients_.size();
+      const std::size_t end = std::min(first + most_opening, options.connections);
+      for (std::size_t key = first; key < end; ++key) clients_.push_back({open_link(key), {}});
+      // One window of replies proves that the server has accepted these connections and set them up.
+      latencies unmeasured;
+      exchange(first, clock::now(), 0, unmeasured);
+    }
   }
 
-  void run(clock::duration duration, latencies& results) override { exchange_until(clock::now() + duration, results); }
+  void run(clock::duration duration, latencies& results) override {
+    exchange(0, clock::now() + duration, least_messages, results);
+  }
 
  private:
   struct client {
@@ -54,10 +42,12 @@ class pipeline_workload final : public workload {
     send_times times;
   };
 
-  void exchange_until(clock::time_point deadline, latencies& results) {
-    for (client& each : clients_) request(each, options_.depth, clock::now());
+  /// Keeps the clients from `first` on busy, until the deadline has passed and `least` requests are made.
+  void exchange(std::size_t first, clock::time_point deadline, std::size_t least, latencies& results) {
+    for (std::size_t key = first; key < clients_.size(); ++key)
+      request(clients_[key], options_.depth, clock::now());
 
-    std::size_t in_flight = clients_.size() * options_.depth;
+    std::size_t in_flight = (clients_.size() - first) * options_.depth;
     while (in_flight > 0) {
       for (const epoll_event& event : next_events(events_, options_.shares_core)) {
         client& ready = clients_[event.data.u64];
@@ -69,7 +59,7 @@ class pipeline_workload final : public workload {
 
         const auto now = clock::now();
         ready.times.answered(replies, now, results);
-        if (now < deadline) {
+        if (now < deadline || results.messages() + in_flight < least + replies) {
           request(ready, replies, now);
         } else {
           in_flight -= replies;
@@ -101,7 +91,8 @@ class pipeline_workload final : public workload {
 }  // namespace
 
 std::unique_ptr<workload> make_pipeline_workload(const workload_options& options) {
-  return std::make_unique<pipeline_workload<connection>>(options, connect_to);
+  const auto open = options.connections > most_opening ? connect_until_reset : connect_to;
+  return std::make_unique<pipeline_workload<connection>>(options, open);
 }
 
 std::unique_ptr<workload> make_datagram_workload(const workload_options& options) {

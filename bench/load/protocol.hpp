@@ -41,9 +41,13 @@ using protocol = std::function<std::unique_ptr<conversation>()>;
 struct protocol_options {
   /// The bytes of a request on the wire, or of the content where a protocol carries a message, a value or a
   /// body. A fixed HTTP request ignores it.
-  std::size_t size;
-  bool encrypted;
-  bool listens;  // To a broadcast, and makes no requests.
+  std::size_t size = 32;
+  std::size_t routes = 1;
+  bool mixed = false;  // Sizes vary, up to `size`.
+  bool non_ascii = false;
+  bool encrypted = false;
+  bool echoed = false;   // The server is a floor, which sends the requests back.
+  bool listens = false;  // To a broadcast, and makes no requests.
 };
 
 using protocol_factory = protocol (*)(const protocol_options& options);

@@ -10,7 +10,8 @@ final class HttpCodec {
 
   static final class Decoder extends HttpRequestDecoder {
     Decoder() {
-      super(new HttpDecoderConfig().setValidateHeaders(false));
+      // By default it would cut a body into pieces of 8 KiB.
+      super(new HttpDecoderConfig().setValidateHeaders(false).setMaxChunkSize(Integer.MAX_VALUE));
     }
 
     /** Only a response can be such a message. */

@@ -20,8 +20,12 @@ public final class Micro {
   public static void main(String[] arguments) {
     try (var input = new Scanner(System.in)) {
       EventLoop loop = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory()).next();
-      Batch batch = named(String.join(" ", arguments), loop);
-      while (input.hasNextLine()) System.out.println(time(batch, Double.parseDouble(input.nextLine())));
+      String[] parts = String.join(" ", arguments).split(" --timers=");
+      Batch batch = named(parts[0], loop, parts.length > 1 ? Integer.parseInt(parts[1]) : 1_000_000);
+      while (input.hasNextLine()) {
+        double seconds = Double.parseDouble(input.nextLine());
+        System.out.println(parts[0].equals("timer_memory") ? ((TimerBatch) batch).bytesForOne : time(batch, seconds));
+      }
     } catch (Exception | LinkageError error) {
       System.err.println("netty: " + error);
       System.exit(1);
@@ -29,13 +33,14 @@ public final class Micro {
     System.exit(0); // The loop's thread would keep the JVM alive.
   }
 
-  private static Batch named(String name, EventLoop loop) throws InterruptedException {
+  private static Batch named(String name, EventLoop loop, int timers) throws InterruptedException {
     return switch (name) {
       case "buffer adaptive" -> new BufferBatch(loop, new AdaptiveByteBufAllocator());
       case "buffer pooled" -> new BufferBatch(loop, PooledByteBufAllocator.DEFAULT);
       case "task" -> new TaskBatch(loop);
-      case "timer" -> new TimerBatch(loop);
-      default -> throw new IllegalArgumentException("usage: Micro buffer adaptive|buffer pooled|task|timer");
+      case "timer", "timer_memory" -> new TimerBatch(loop, timers);
+      default -> throw new IllegalArgumentException(
+          "usage: Micro buffer adaptive|buffer pooled|task|timer|timer_memory [--timers=N]");
     };
   }
 

@@ -40,8 +40,7 @@ abstract class Responder extends ChannelInboundHandlerAdapter {
   static final class Rpc extends Responder {
     @Override
     Object answer(ChannelHandlerContext context, Object message) {
-      User user = (User) message;
-      return new User(user.age() + 1, user.name());
+      return ((User) message).older();
     }
   }
 }

@@ -9,10 +9,11 @@ import java.util.Locale;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLException;
 
-/** Does the job of one of Sluice's examples on Netty, with one event loop that also accepts. */
+/** Does the job of one of Sluice's examples on Netty, where an event loop also accepts. */
 public final class Server {
   private static final String USAGE = "usage: Server SERVICE"
-      + " [--host HOST] [--port PORT] [--transport epoll|epoll_gro|io_uring] [--cert FILE --key FILE]";
+      + " [--host HOST] [--port PORT] [--threads N]"
+      + " [--transport epoll|epoll_gro|io_uring] [--cert FILE --key FILE]";
 
   public static void main(String[] arguments) {
     try {
@@ -27,7 +28,7 @@ public final class Server {
     String transport = options.transport.toUpperCase(Locale.ROOT);
     AbstractBootstrap<?, ?> bootstrap = options.service.equals("udp_echo")
         ? DatagramTransport.valueOf(transport).bootstrap().handler(new DatagramEcho())
-        : streamBootstrap(Transport.valueOf(transport), service(options));
+        : withChildren(Transport.valueOf(transport).bootstrap(options.threads), service(options));
 
     Channel listener = bootstrap.bind(options.host, options.port).sync().channel();
     int port = ((InetSocketAddress) listener.localAddress()).getPort();
@@ -41,8 +42,7 @@ public final class Server {
     return Tls.serving(options.cert, options.key, options.service.startsWith("http2")).andThen(plain);
   }
 
-  private static ServerBootstrap streamBootstrap(Transport transport, Consumer<ChannelPipeline> service) {
-    ServerBootstrap bootstrap = transport.bootstrap();
+  private static ServerBootstrap withChildren(ServerBootstrap bootstrap, Consumer<ChannelPipeline> service) {
     return bootstrap.childOption(ChannelOption.TCP_NODELAY, true).childHandler(new ChannelInitializer<>() {
       @Override
       protected void initChannel(Channel channel) {
@@ -51,11 +51,13 @@ public final class Server {
     });
   }
 
-  private record Options(String service, String host, int port, String transport, String cert, String key) {
+  private record Options(
+      String service, String host, int port, int threads, String transport, String cert, String key) {
     static Options parse(String[] arguments) {
       if (arguments.length % 2 == 0) throw new IllegalArgumentException(USAGE);
       String host = "127.0.0.1";
       int port = 7878;
+      int threads = 1;
       String transport = "epoll";
       String cert = null;
       String key = null;
@@ -64,6 +66,7 @@ public final class Server {
         switch (arguments[i]) {
           case "--host" -> host = value;
           case "--port" -> port = Integer.parseInt(value);
+          case "--threads" -> threads = Integer.parseInt(value);
           case "--transport" -> transport = value;
           case "--cert" -> cert = value;
           case "--key" -> key = value;
@@ -71,7 +74,7 @@ public final class Server {
         }
       }
       if ((cert == null) != (key == null)) throw new IllegalArgumentException(USAGE);
-      return new Options(arguments[0], host, port, transport, cert, key);
+      return new Options(arguments[0], host, port, threads, transport, cert, key);
     }
   }
 }

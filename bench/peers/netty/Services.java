@@ -1,3 +1,4 @@
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
@@ -8,13 +9,15 @@ import io.netty.handler.codec.redis.RedisDecoder;
 import io.netty.handler.codec.redis.RedisEncoder;
 import io.netty.handler.codec.string.StringDecoder;
 import io.netty.util.concurrent.DefaultEventExecutorGroup;
+import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.GlobalEventExecutor;
 import java.nio.charset.StandardCharsets;
 import java.util.function.Consumer;
 
 /** The pipeline for each example. Handlers without state are shared between connections. */
 final class Services {
-  private static final int MAX_FRAME = 64 * 1024;
+  static final int MAX_LINE = 64 * 1024;
+  private static final int MAX_FRAME = Integer.BYTES + 16 * 1024 * 1024;
 
   private Services() {}
 
@@ -30,7 +33,8 @@ final class Services {
       case "mqtt" -> mqtt();
       case "offload" -> offload();
       case "redis" -> redis();
-      case "rpc" -> rpc();
+      case "rpc" -> users(null, new Responder.Rpc());
+      case "shapes" -> new Shapes();
       default -> throw new IllegalArgumentException("no service is named " + name);
     };
   }
@@ -38,7 +42,7 @@ final class Services {
   /** A frame keeps its LF, so it goes out as the slice that came in. */
   private static Consumer<ChannelPipeline> chat() {
     var room = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
-    return pipeline -> pipeline.addLast(new LineBasedFrameDecoder(MAX_FRAME, false, false), new Chat(room));
+    return pipeline -> pipeline.addLast(new LineBasedFrameDecoder(MAX_LINE, false, false), new Chat(room));
   }
 
   private static Consumer<ChannelPipeline> echo() {
@@ -47,14 +51,13 @@ final class Services {
   }
 
   private static Consumer<ChannelPipeline> http() {
-    var handler = new Http();
-    return pipeline -> pipeline.addLast(new HttpCodec.Encoder(), new HttpCodec.Decoder(), handler);
+    return pipeline -> pipeline.addLast(new HttpCodec.Encoder(), new HttpCodec.Decoder(), new Http());
   }
 
   private static Consumer<ChannelPipeline> line() {
     var decoder = new StringDecoder(StandardCharsets.UTF_8);
     var handler = new Responder.Line();
-    return pipeline -> pipeline.addLast(new LineBasedFrameDecoder(MAX_FRAME), decoder, handler);
+    return pipeline -> pipeline.addLast(new LineBasedFrameDecoder(MAX_LINE), decoder, handler);
   }
 
   private static Consumer<ChannelPipeline> mqtt() {
@@ -69,7 +72,7 @@ final class Services {
     var encoder = new LineEncoder();
     var handler = new Responder.Echo();
     return pipeline -> {
-      pipeline.addLast(new LineBasedFrameDecoder(MAX_FRAME), decoder, encoder);
+      pipeline.addLast(new LineBasedFrameDecoder(MAX_LINE), decoder, encoder);
       pipeline.addLast(workers, handler);
     };
   }
@@ -78,13 +81,13 @@ final class Services {
     return pipeline -> pipeline.addLast(new RedisDecoder(), new RedisEncoder(), new RedisEcho());
   }
 
-  private static Consumer<ChannelPipeline> rpc() {
+  /** With null for `where`, the handler runs on the event loop. */
+  static Consumer<ChannelPipeline> users(EventExecutor where, ChannelHandler handler) {
     var decoder = new User.Decoder();
     var encoder = new User.Encoder();
-    var handler = new Responder.Rpc();
     return pipeline -> {
       var framer = new LengthFieldBasedFrameDecoder(MAX_FRAME, 0, Integer.BYTES, 0, Integer.BYTES);
-      pipeline.addLast(framer, decoder, encoder, handler);
+      pipeline.addLast(framer, decoder, encoder).addLast(where, handler);
     };
   }
 }

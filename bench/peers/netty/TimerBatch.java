@@ -4,21 +4,31 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Keeps a million timers pending on an event loop. An operation cancels the oldest and sets a new one, as a
+ * Keeps many timers pending on an event loop. An operation cancels the oldest and sets a new one, as a
  * server does with the timeouts of its connections.
  */
 final class TimerBatch implements Micro.Batch {
   private static final long HOUR_MILLIS = TimeUnit.HOURS.toMillis(1);
   private static final Runnable NOTHING = () -> {};
 
+  final double bytesForOne;
+
   private final EventLoop loop;
   private final SplittableRandom random = new SplittableRandom(1);
-  private final Future<?>[] pending = new Future<?>[1_000_000];
+  private final Future<?>[] pending;
   private int oldest;
 
-  TimerBatch(EventLoop loop) throws InterruptedException {
+  TimerBatch(EventLoop loop, int timers) throws InterruptedException {
     this.loop = loop;
+    pending = new Future<?>[timers];
+    long before = liveHeapBytes();
     loop.submit(this::fill).sync();
+    bytesForOne = (double) (liveHeapBytes() - before) / timers;
+  }
+
+  private static long liveHeapBytes() {
+    System.gc();
+    return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
   }
 
   @Override

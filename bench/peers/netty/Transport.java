@@ -10,13 +10,13 @@ import io.netty.channel.uring.IoUringIoHandler;
 import io.netty.channel.uring.IoUringIoHandlerConfig;
 import io.netty.channel.uring.IoUringServerSocketChannel;
 
-/** Netty's native transports, each on one thread. */
+/** Netty's native transports. */
 enum Transport {
   EPOLL {
     @Override
-    ServerBootstrap bootstrap() {
+    ServerBootstrap bootstrap(int threads) {
       return new ServerBootstrap()
-          .group(new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory()))
+          .group(new MultiThreadIoEventLoopGroup(threads, EpollIoHandler.newFactory()))
           .channel(EpollServerSocketChannel.class);
     }
   },
@@ -27,7 +27,7 @@ enum Transport {
     private static final short BUFFER_COUNT = 256;
 
     @Override
-    ServerBootstrap bootstrap() {
+    ServerBootstrap bootstrap(int threads) {
       IoUring.ensureAvailability();
       var buffers = IoUringBufferRingConfig.builder()
                         .bufferGroupId(BUFFER_GROUP)
@@ -37,11 +37,11 @@ enum Transport {
                         .build();
       var ring = new IoUringIoHandlerConfig().setRingSize(1024).setBufferRingConfig(buffers);
       return new ServerBootstrap()
-          .group(new MultiThreadIoEventLoopGroup(1, IoUringIoHandler.newFactory(ring)))
+          .group(new MultiThreadIoEventLoopGroup(threads, IoUringIoHandler.newFactory(ring)))
           .channel(IoUringServerSocketChannel.class)
           .childOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, BUFFER_GROUP);
     }
   };
 
-  abstract ServerBootstrap bootstrap();
+  abstract ServerBootstrap bootstrap(int threads);
 }

@@ -12,6 +12,10 @@ import java.nio.charset.StandardCharsets;
  * plain handlers, because Netty's codec base classes add a type check and a list for each message.
  */
 record User(int age, String name) {
+  User older() {
+    return new User(age + 1, name);
+  }
+
   @Sharable
   static final class Decoder extends ChannelInboundHandlerAdapter {
     @Override
