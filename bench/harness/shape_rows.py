@@ -10,6 +10,7 @@ from .targets import EVERYWHERE, Flat
 _SERVERS = servers("shapes", folder="bench")
 _LINE = Load("pipeline", "line", connections=64, depth=64)
 _HTTP = Load("pipeline", "http_fixed_routes", connections=64, depth=16)
+_WITH_PARAMETERS = replace(_HTTP, protocol="http_parameter_routes")
 _SMALL = Load("pipeline", "rpc", connections=64)
 _CONTENTS = {
     "small": _SMALL,
@@ -53,7 +54,7 @@ ROWS: list[AnyRow] = [
         measure=IN_SHORT_ROUNDS,
         points=[
             *_routes(_HTTP, "routes", "fixed routes"),
-            *_routes(replace(_HTTP, protocol="http_parameter_routes"), "parameter_routes", "parameter routes"),
+            *_routes(_WITH_PARAMETERS, "parameter_routes", "parameter routes"),
             *(point(f"{kind}, depth {depth}", _routed(replace(_HTTP, depth=depth), f"{kind}_routes", 10))
               for kind in ("coroutine", "offloaded") for depth in (16, 1)),
         ],
