@@ -60,8 +60,10 @@ endforeach()
 add_executable(asio_server peers/asio/main.cpp)
 target_link_libraries(asio_server PRIVATE bench_support Boost::headers Threads::Threads)
 
-add_executable(micro micro.cpp)
-target_link_libraries(micro PRIVATE sluice::sluice bench_command_line)
+foreach(name IN ITEMS loops micro)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE sluice::sluice bench_command_line)
+endforeach()
 
 add_executable(http_client http_client.cpp)
 target_link_libraries(http_client PRIVATE sluice::http2 bench_command_line)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from .axes import IN_SHORT_ROUNDS
-from .contestants import NETTY, netty, netty_micro, on_two_loops, sluice, sluice_as_peer, sluice_micro
+from .contestants import (NETTY, SLUICE, Contestant, Kind, netty, netty_micro, on_two_loops, sluice,
+                          sluice_micro)
 from .load import Load
 from .measure import Case
 from .measures import ElapsedTime, ReportedMemory, ResidentMemory
@@ -27,14 +28,23 @@ def _two_loops(name: str, depth: int) -> AnyRow:
         title=f"`{name}` on two loops and two cores, 64 × {depth}",
         measure=replace(IN_SHORT_ROUNDS, both_cores=True, round_share=0.5),
         points=only(Load("pipeline", name, connections=64, depth=depth)),
-        contestants=on_two_loops(sluice(name) + netty(name)) + sluice_as_peer(_ONE_LOOP, name),
-        targets=[TimesFaster(1, NETTY), Within(10, _ONE_LOOP)],
+        contestants=on_two_loops(sluice(name) + netty(name)),
+        targets=[TimesFaster(1, NETTY)],
     )
 
 
 _TIMERS: list[Point[tuple[str, ...]]] = _tenfold("timers", 100_000, 3, lambda count: (f"--timers={count}",))
 
 ROWS: list[AnyRow] = [
+    Row(
+        name="loops",
+        title="A `line` and its reply on each of two busy loops, with the clients on the same loops",
+        measure=ElapsedTime(both_cores=True),
+        points=only(()),
+        contestants=[Contestant(SLUICE, "", Kind.BUILT, ("bench/loops", "--threads=2"), judged=True),
+                     Contestant(_ONE_LOOP, "", Kind.BUILT, ("bench/loops", "--threads=1"))],
+        targets=[Within(10, _ONE_LOOP)],
+    ),
     _two_loops("line", depth=64),
     _two_loops("http", depth=16),
     Row(

@@ -91,9 +91,18 @@ class FasterWhereThereIsRoom(TimesFaster):
 EVERYWHERE: list[Target] = [TimesFaster(1, NETTY), FasterWhereThereIsRoom(2, NETTY)]
 
 
+def _growth_of_floor(results: Sequence[Result], at_smaller: Sequence[Result]) -> float:
+    here, there = (min((each.cost for each in raced if each.contestant.team == FLOOR), default=0)
+                   for raced in (results, at_smaller))
+    return here / there if there else 0
+
+
 @dataclass(frozen=True)
 class Flat:
-    """At a point, Sluice's cost for a unit of work is about that at a smaller point of the same row."""
+    """At a point, Sluice's cost for a unit of work is about that at a smaller point of the same row.
+
+    Where the floor's own cost grows faster than the work, as it does beyond the caches, Sluice's may too.
+    """
 
     smaller: str  # That point's label.
     work: float = 1  # How many times as much work a message is here.
@@ -106,5 +115,5 @@ class Flat:
         here, there = judged(results), judged(at_smaller)
         if here is None or there is None or there.cost <= 0:
             return None
-        excess = 100 * (here.cost / self.work / there.cost - 1)
+        excess = 100 * (here.cost / there.cost / max(self.work, _growth_of_floor(results, at_smaller)) - 1)
         return Verdict(f"{excess:+.0f}%", excess <= self.percent)
