@@ -11,11 +11,17 @@ namespace sluice::detail {
 /// which so stays in the cache.
 class direct_io {
  public:
+  /// While small messages come too, bulk is read in shorter steps, so that they wait less behind it.
+  void note_small_message() noexcept { short_steps_left_ = 16; }
+  std::size_t next_read_size() const noexcept { return short_steps_left_ != 0 ? turn_share / 4 : turn_share; }
+
   /// No bytes means the end of input.
   system_result<bytes> receive(int socket) {
+    const std::size_t most = next_read_size();
+    if (short_steps_left_ != 0) --short_steps_left_;
     input_.clear();  // When no slice of the block is left, reads start at its front again.
-    if (input_.room() < turn_share) input_ = buffer(2 * turn_share);
-    const auto count = system_call(recv, socket, input_.prepare(turn_share).data(), turn_share, 0);
+    if (input_.room() < most) input_ = buffer(2 * turn_share);
+    const auto count = system_call(recv, socket, input_.prepare(most).data(), most, 0);
     if (!count) return std::unexpected(count.error());
     input_.commit(static_cast<std::size_t>(*count));
     return input_.take(input_.size());
@@ -32,6 +38,7 @@ class direct_io {
  private:
   buffer input_;
   gathered_send parts_;
+  unsigned short_steps_left_ = 0;
 };
 
 }  // namespace sluice::detail

@@ -109,7 +109,9 @@ class epoll_stream final : public epoll_socket<stream> {
       readable_ = owner().on_readable();
       return receiving_ && readable_ ? ask_for_revisit() : void();
     }
-    auto data = poller().direct().receive(number());
+    direct_io& direct = poller().direct();
+    const std::size_t most = direct.next_read_size();
+    auto data = direct.receive(number());
     if (!data && data.error() == try_again) {
       readable_ = false;
     } else if (!data || data->empty()) {
@@ -117,7 +119,9 @@ class epoll_stream final : public epoll_socket<stream> {
       input_ended_ = true;
       owner().on_input_end(data ? system_result<void>() : std::unexpected(data.error()));
     } else {
-      readable_ = data->size() == turn_share || short_reads_may_leave_more_;
+      readable_ = data->size() == most || short_reads_may_leave_more_;
+      if (data->size() < bulk_size && !was_bulk_) direct.note_small_message();
+      was_bulk_ = data->size() >= bulk_size;
       owner().on_received(std::move(*data));
       if (receiving_ && readable_) ask_for_revisit();
     }
@@ -127,6 +131,7 @@ class epoll_stream final : public epoll_socket<stream> {
   bool readable_ : 1 = false;
   bool input_ended_ : 1 = false;
   bool announces_ : 1 = false;
+  bool was_bulk_ : 1 = false;  ///< Then a small read is likely to be the end of a large message.
 
   /// A short read empties a socket, unless it stopped at the end of the stream or at urgent data.
   bool short_reads_may_leave_more_ : 1 = false;

@@ -14,8 +14,9 @@ namespace sluice::detail {
 
 inline constexpr int send_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
 
-/// The front of a chain as the argument of `sendmsg`.
-class gathered_send {
+/// The front of a chain as the argument of `sendmsg`. It is written for each send, so it shares no cache
+/// line.
+class alignas(64) gathered_send {
  public:
   msghdr* describe(const chain& data, std::size_t most = chain::npos) {
     const std::size_t available = std::min(data.part_count(), parts_.size());

@@ -182,6 +182,8 @@ class uring_stream final : public uring_socket<stream> {
       cancel_input();
     } else if (direct_reads_left_ != 0) {
       --direct_reads_left_;
+    } else {
+      poller().direct().note_small_message();
     }
     owner().on_received(std::move(data));
   }
