@@ -17,10 +17,10 @@ namespace {
 using push_result = detail::task_queue::push_result;
 
 /// Applies the rejection policy to a task that found the queue full.
-[[gnu::noinline]] push_result push_when_full(loop_core& loop, task_function& task) {
+[[gnu::noinline]] push_result push_when_full(loop_core& loop, detail::task_ref task) {
   using namespace std::chrono_literals;
   if (loop.options().when_full == rejection_policy::run_in_caller) {
-    detail::run_guarded("a task", task);
+    detail::run_guarded("a task", [task] { task.type->call(task.address); });
     return push_result::queued;
   }
   push_result pushed = push_result::full;
@@ -35,33 +35,44 @@ using push_result = detail::task_queue::push_result;
   return pushed;
 }
 
-push_result push(loop_core& loop, task_function& task) {
-  if (!task) return push_result::empty_task;
+push_result push(loop_core& loop, detail::task_ref task) {
   const push_result pushed = loop.push(task, loop.options().max_queued_tasks);
   return pushed == push_result::full ? push_when_full(loop, task) : pushed;
 }
 
 [[gnu::noinline]] error refusal(const loop_core& loop, push_result why) {
-  const std::string doing = "execute on " + loop.name();
-  if (why == push_result::empty_task) return {std::errc::invalid_argument, doing, "the task is empty"};
-  return {why == push_result::full ? errc::queue_full : errc::stopped, doing};
+  return {why == push_result::full ? errc::queue_full : errc::stopped, "execute on " + loop.name()};
+}
+
+[[noreturn, gnu::noinline]] void throw_refusal(const loop_core& loop, push_result why) {
+  throw refusal(loop, why);
+}
+
+error empty_task(const executor& target) {
+  return {std::errc::invalid_argument, "execute on " + target.name(), "the task is empty"};
 }
 
 }  // namespace
 
-[[gnu::flatten]] void scheduler::execute(task_function task) {
-  loop_core& loop = loop_core::of(next());
-  if (const push_result pushed = push(loop, task); pushed != push_result::queued) throw refusal(loop, pushed);
-}
+void scheduler::execute(task_function task) { task ? execute_any(task) : throw empty_task(next()); }
 
 result<void> scheduler::try_execute(task_function task) {
+  return task ? try_execute_any(task) : std::unexpected(empty_task(next()));
+}
+
+[[gnu::flatten]] void scheduler::execute_any(detail::task_ref task) {
+  loop_core& loop = loop_core::of(next());
+  if (const push_result pushed = push(loop, task); pushed != push_result::queued) throw_refusal(loop, pushed);
+}
+
+result<void> scheduler::try_execute_any(detail::task_ref task) {
   loop_core& loop = loop_core::of(next());
   if (const push_result pushed = push(loop, task); pushed != push_result::queued)
     return std::unexpected(refusal(loop, pushed));
   return {};
 }
 
-timer scheduler::schedule(duration delay, task_function task) {
+[[gnu::flatten]] timer scheduler::schedule(duration delay, task_function task) {
   return timer_node::schedule(loop_core::of(next()), delay, timer_node::repeat::never, {}, std::move(task));
 }
 

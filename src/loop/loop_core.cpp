@@ -31,7 +31,7 @@ loop_core::loop_core(loop_parts parts)
       started_(!parts_.has_thread),
       pool_(block_pool::make([this] { wake(); })) {}
 
-task_queue::push_result loop_core::push(task_function& task, std::size_t bound) {
+task_queue::push_result loop_core::push(task_ref task, std::size_t bound) {
   if (!started_.load(std::memory_order_acquire)) [[unlikely]] {
     ensure_started();
   }
@@ -59,7 +59,9 @@ task_queue::push_result loop_core::push(task_function& task, std::size_t bound) 
 
 [[gnu::noinline]] void loop_core::wake() noexcept {
   const std::scoped_lock lock(mutex_);
+  is_being_woken_.store(true, std::memory_order_relaxed);
   if (parts_.waiter) parts_.waiter->wake();
+  is_being_woken_.store(false, std::memory_order_relaxed);
 }
 
 void loop_core::join() {

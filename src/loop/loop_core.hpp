@@ -76,10 +76,14 @@ class loop_core final : public event_loop {
   static loop_core* running() noexcept { return this_thread_loop; }
 
   /// Moves from `task` only if it is queued. A `bound` of 0 is none.
-  task_queue::push_result push(task_function& task, std::size_t bound);
+  task_queue::push_result push(task_ref task, std::size_t bound);
 
   /// For the library's own tasks, which no bound refuses. Returns false if the loop has stopped.
-  bool post(task_function task) { return push(task, 0) == task_queue::push_result::queued; }
+  template <fits_in_queue Task>
+  bool post(Task task) {
+    return push(task, 0) == task_queue::push_result::queued;
+  }
+  bool post(task_function task) { return post<task_function>(std::move(task)); }
 
   /// Starts the thread if it has not run yet.
   void ensure_started();
@@ -140,6 +144,7 @@ class loop_core final : public event_loop {
   void run_thread();
   void wake() noexcept;
   duration time_to_wait(time_point from) const;
+  void let_producer_go_on();
   bool run_timers(time_point at);
   bool run_tasks(time_point io_start, time_point io_end);
   std::size_t run_all_tasks(std::size_t queued);
@@ -164,6 +169,7 @@ class loop_core final : public event_loop {
 
   alignas(64) reference_count references_;
   std::mutex mutex_;  // For starting the thread, and for waking a waiter that may be ending.
+  std::atomic<bool> is_being_woken_ = false;
   task_function join_thread_;
 
   // The loop's own.
@@ -179,6 +185,7 @@ class loop_core final : public event_loop {
   std::size_t own_tasks_ = 0;  // Posted by the loop itself since it began to run tasks.
   bool expects_tasks_ = false;
   unsigned idle_wakeups_ = 0;
+  unsigned wakeups_without_yield_ = 0;
   shutdown_stage stage_done_ = shutdown_stage::running;
   bool trimming_ = false;
   bool is_overdue_ = false;

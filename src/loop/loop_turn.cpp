@@ -16,6 +16,8 @@ namespace {
 /// After this many tasks in a turn, the loop looks once more before it sleeps, since waking it is costly.
 constexpr std::size_t stream_of_tasks = 8;
 
+constexpr std::chrono::microseconds brief_sleep{20};
+
 }  // namespace
 
 bool loop_core::run_turn(duration longest_wait) {
@@ -26,6 +28,7 @@ bool loop_core::run_turn(duration longest_wait) {
   if (watchdog_) watchdog_->begin_turn();
 
   const time_point io_start = now();
+  if (timeout > 0ns && io_start - wait_start < brief_sleep) let_producer_go_on();
   bool worked = parts_.waiter->dispatch();
   const time_point io_end = worked ? now() : io_start;
   worked |= takes_work_ && run_timers(io_end);
@@ -62,6 +65,17 @@ duration loop_core::time_to_wait(time_point from) const {
     until = std::min(until, deadline);
   }
   return until == time_point::max() ? duration::max() : std::max<std::chrono::nanoseconds>(until - from, 0ns);
+}
+
+/// A loop can take the core from the thread that wakes it, run one task, sleep, and do so again for the next.
+/// The two then spend their time switching, unless the loop lets the other post the rest first.
+void loop_core::let_producer_go_on() {
+  if (!is_being_woken_.load(std::memory_order_relaxed) || parts_.clock) return;
+  if (wakeups_without_yield_ != 0) return (void)--wakeups_without_yield_;
+  const std::size_t queued = tasks_.size();
+  std::this_thread::yield();
+  // A producer that waits for each answer has no more, and a yield may give the core to a stranger for long.
+  if (tasks_.size() == queued) wakeups_without_yield_ = 1000;
 }
 
 bool loop_core::run_timers(time_point at) {

@@ -23,6 +23,11 @@ constexpr std::size_t prefetch_distance = 32;
 
 }  // namespace
 
+void task_queue::slot::clear() noexcept {
+  if (const task_type* held = type.load(std::memory_order_relaxed)) held->destroy(room.data());
+  type.store(nullptr, std::memory_order_relaxed);
+}
+
 task_queue::task_queue() : tail_chunk_(new chunk), head_chunk_(tail_chunk_.load()) {}
 
 task_queue::~task_queue() {
@@ -30,7 +35,7 @@ task_queue::~task_queue() {
   delete spare_chunk_.load();
 }
 
-task_queue::push_result task_queue::push(task_function& task, std::size_t bound) {
+task_queue::push_result task_queue::push(task_ref task, std::size_t bound) {
   std::uint64_t tail = tail_.load(std::memory_order_acquire);
   std::size_t index = 0;
   chunk* current = nullptr;
@@ -53,8 +58,8 @@ task_queue::push_result task_queue::push(task_function& task, std::size_t bound)
   } else if (index == chunk_slots - 1) {
     link_next_chunk(*current);
   }
-  std::construct_at(&current->slots[index].task, std::move(task));  // It is empty, and assigning costs more.
-  current->slots[index].ready.store(true, std::memory_order_release);
+  task.type->move_to(task.address, current->slots[index].room.data());
+  current->slots[index].type.store(task.type, std::memory_order_release);
   return (tail & sleeping_flag) != 0 ? push_result::queued_and_must_wake : push_result::queued;
 }
 
@@ -90,11 +95,11 @@ std::size_t task_queue::size() const noexcept {
 
 bool task_queue::run_one() noexcept {
   slot& oldest = head_chunk_->slots[head_slot_];
-  if (!oldest.ready.load(std::memory_order_acquire)) return false;
+  const task_type* const type = oldest.type.load(std::memory_order_acquire);
+  if (type == nullptr) return false;
   taken_.store(taken_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  run_guarded("a task", oldest.task);
-  oldest.task = nullptr;
-  oldest.ready.store(false, std::memory_order_relaxed);
+  run_guarded("a task", [&] { type->call(oldest.room.data()); });
+  oldest.clear();
 
   if (++head_slot_ == chunk_slots) {
     chunk* const finished = std::exchange(head_chunk_, head_chunk_->next);

@@ -16,7 +16,7 @@ namespace sluice::detail {
 /// after `close`. Tasks lie in a linked list of chunks.
 class task_queue {
  public:
-  enum class push_result : std::uint8_t { queued, queued_and_must_wake, full, closed, empty_task };
+  enum class push_result : std::uint8_t { queued, queued_and_must_wake, full, closed };
 
   task_queue();
   task_queue(const task_queue&) = delete;
@@ -26,7 +26,7 @@ class task_queue {
   // For any thread.
 
   /// Moves from `task` only if it is queued. A `bound` of 0 is none.
-  push_result push(task_function& task, std::size_t bound);
+  push_result push(task_ref task, std::size_t bound);
   void close() noexcept { tail_.fetch_or(closed_flag, std::memory_order_acq_rel); }
 
   // For the consumer.
@@ -50,11 +50,17 @@ class task_queue {
   static constexpr std::size_t chunk_positions = 256;
   static constexpr std::size_t chunk_slots = chunk_positions - 1;
 
-  struct slot {
-    task_function task;
-    std::atomic<bool> ready = false;
-  };
+  struct alignas(64) slot {
+    slot() noexcept {}  // NOLINT(*-member-init,modernize-use-equals-default): the room needs no value.
+    slot(const slot&) = delete;
+    slot& operator=(const slot&) = delete;
+    ~slot() { clear(); }
 
+    void clear() noexcept;
+
+    std::atomic<const task_type*> type = nullptr;  // Set once the task is in the room.
+    std::array<std::byte, task_room> room;
+  };
   struct chunk {
     std::array<slot, chunk_slots> slots;
     chunk* next = nullptr;

@@ -7,10 +7,19 @@
 
 namespace sluice {
 
-bool timer::cancel() const { return node_ && node_->cancel(); }
+[[gnu::flatten]] bool timer::cancel() const { return node_ && node_->cancel(); }
 bool timer::is_pending() const noexcept { return node_ && node_->is_pending(); }
 
 namespace detail {
+
+namespace {
+
+[[noreturn, gnu::noinline]] void refuse(const loop_core& loop, std::error_code why,
+                                        std::string_view detail = {}) {
+  throw error(why, "schedule on " + loop.name(), detail);
+}
+
+}  // namespace
 
 void retain(timer_node& node) noexcept {
   node.word_.fetch_add(timer_node::one_reference, std::memory_order_relaxed);
@@ -25,19 +34,19 @@ void release(timer_node& node) noexcept {
   }
 }
 
-timer_node::timer_node(loop_core& loop, repeat how, duration interval, task_function task) noexcept
+timer_node::timer_node(loop_core& loop, repeat how, duration interval, task_function&& task) noexcept
     : repeat_(how), interval_(interval), loop_(&loop), task_(std::move(task)) {}
 
 timer timer_node::schedule(loop_core& loop, duration first, repeat how, duration interval,
-                           task_function task) {
-  if (!task) throw error(std::errc::invalid_argument, "schedule on " + loop.name(), "the task is empty");
+                           task_function&& task) {
+  if (!task) refuse(loop, std::make_error_code(std::errc::invalid_argument), "the task is empty");
   auto node = counted<timer_node>::adopt(new timer_node(loop, how, interval, std::move(task)));
   node->deadline = deadline_after(loop.now(), first);
   if (loop.is_current() && loop.takes_work()) {
     node->word_.store(2 * one_reference, std::memory_order_relaxed);  // No other thread knows of it yet.
     loop.timers().add(*node);
   } else if (!loop.post([node] { node->arm(); })) {
-    throw error(errc::stopped, "schedule on " + loop.name());
+    refuse(loop, errc::stopped);
   }
   return timer(std::move(node));
 }
@@ -62,7 +71,7 @@ bool timer_node::cancel() {
   return true;
 }
 
-bool timer_node::cancel_from_afar() {
+[[gnu::noinline]] bool timer_node::cancel_from_afar() {
   if (!leave_pending(state::being_cancelled)) return false;
   loop_->post([node = counted(*this)] { node->disarm(); });  // A loop that refuses this discards its timers.
   word_.fetch_add(std::to_underlying(state::over) - std::to_underlying(state::being_cancelled),

@@ -15,7 +15,7 @@ class timer_node final : public timer_wheel::entry {
   enum class repeat : std::uint8_t { never, at_fixed_rate, with_fixed_delay };
 
   /// For any thread. Throws if the loop has stopped.
-  static timer schedule(loop_core& loop, duration first, repeat how, duration interval, task_function task);
+  static timer schedule(loop_core& loop, duration first, repeat how, duration interval, task_function&& task);
   bool cancel();
   bool is_pending() const noexcept { return current_state() == state::pending; }
 
@@ -27,7 +27,7 @@ class timer_node final : public timer_wheel::entry {
   friend void retain(timer_node& node) noexcept;
   friend void release(timer_node& node) noexcept;
 
-  timer_node(loop_core& loop, repeat how, duration interval, task_function task) noexcept;
+  timer_node(loop_core& loop, repeat how, duration interval, task_function&& task) noexcept;
 
   /// The loop does not let go of a node while another thread is cancelling it, and does not end before it has
   /// let go of all. So a node needs no counted reference to its loop, which would cost each timer two atomic

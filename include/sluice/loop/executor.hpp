@@ -9,6 +9,7 @@
 #include <sluice/base/error.hpp>
 #include <sluice/base/time.hpp>
 #include <sluice/loop/future.hpp>
+#include <sluice/loop/task_ref.hpp>
 #include <sluice/loop/timer.hpp>
 
 namespace sluice {
@@ -32,6 +33,16 @@ class scheduler {
   void execute(task_function task);
   [[nodiscard]] result<void> try_execute(task_function task);
 
+  /// The same. A lambda that captures 56 bytes or fewer needs no allocation.
+  template <detail::small_closure Task>
+  void execute(Task task) {
+    execute_any(task);
+  }
+  template <detail::small_closure Task>
+  [[nodiscard]] result<void> try_execute(Task task) {
+    return try_execute_any(task);
+  }
+
   /// The future gets what `function` returns or throws. Cancelling it before the start skips the call.
   template <std::invocable Function>
   future<std::invoke_result_t<Function>> submit(Function function);
@@ -48,6 +59,10 @@ class scheduler {
  protected:
   scheduler() = default;
   ~scheduler() = default;
+
+ private:
+  void execute_any(detail::task_ref task);
+  result<void> try_execute_any(detail::task_ref task);
 };
 
 /// One thread that runs tasks and timers. The thread starts with the first piece of work.
