@@ -124,7 +124,7 @@ void channel_core::set_ending(ending how) {
   output_is_impeded_ = true;
   channel_extras* more = extras_.load();
   if (more == nullptr) return;
-  complete(more->writable, std::unexpected(refusal()));
+  for (auto& each : take_waiting(more->writable)) each.set_error(refusal());
   if (more->holds != 0 || has_inbox_) defer();  // What they kept back may go now.
 }
 

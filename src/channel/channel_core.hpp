@@ -27,7 +27,7 @@ namespace sluice::detail {
 ///
 /// State changes before user code is called, and what could free something waits for `end_turn`, so handlers
 /// may do anything at any time. The methods are defined in one file for each section below.
-class channel_core : public channel_transport<resident>, public pipeline, public input_gate {
+class channel_core : public channel_transport<resident>, public pipeline, public message_gate {
  public:
   static channel_core& of(const sluice::channel& handle) noexcept { return handle.core(); }
   static channel_core& of(pipeline& handlers) noexcept { return static_cast<channel_core&>(handlers); }
@@ -270,7 +270,9 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void report_if_broken();
 
   // channel_write.cpp
+  bool is_let_in() const noexcept;
   bool frame_into_queue(const context& from, std::string_view body) noexcept;
+  bool frame_into_gatherer(const context& from, std::string_view body) noexcept;
   static const char* frame_at(char* out, context* framer, std::string_view body) noexcept;
   void write_impeded(context* start, message_ref message);
   void perform_write(context* start, message_ref message);
@@ -340,10 +342,9 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void end_turn() final;
   void tear_down();
   result<void> input_outcome() const;
-  void complete(lazy_promise& asked_for, const result<void>& with);
+  std::vector<promise<void>> take_waiting(lazy_promise& asked_for);
 
   // The flags come first, where they fill the padding of the base.
-  bool writing_ = false;            ///< A write, flush or close is on its way through the handlers.
   bool output_is_impeded_ = false;  ///< Something may refuse a write or follow from it, so `write` must look.
   std::atomic<bool> has_inbox_ = false;
   std::atomic<bool> unwritable_ = false;
@@ -372,7 +373,6 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   bool reporting_failed_write_ : 1 = false;
   bool has_handshake_ : 1 = false;
   bool has_due_flush_ : 1 = false;
-  bool has_written_piece_ : 1 = false;  ///< Of the write that is on its way through the handlers.
 
   reference_count references_;
   handler_list handlers_;

@@ -29,7 +29,9 @@ void channel_core::end_handshake(context& ctx) {
   channel_extras* const more = extras_if_any();
   if (more != nullptr && !is_live()) drop_held();
   update_input();
-  if (more != nullptr && !has_handshake_ && !has_failed()) complete(more->handshakes, {});
+  if (more != nullptr && !has_handshake_ && !has_failed()) {
+    for (auto& each : take_waiting(more->handshakes)) each.set_value();
+  }
 }
 
 future<void> channel_core::handshakes_future() {

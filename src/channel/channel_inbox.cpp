@@ -49,7 +49,7 @@ void channel_core::write_if_open(message_ref message) {
 bool channel_core::write_text_from_anywhere(std::string_view text) {
   if (!loop_->is_current()) return enqueue_text({.kind = errand::write}, &message_type_of<chain>, text);
   const context* const from = handlers_.writing_as_from(handlers_.last());
-  return from != nullptr && write_in_place(*from, text);
+  return from != nullptr && (write_in_place(*from, text) || write_to_gatherer(*from, text));
 }
 
 bool channel_core::enqueue(const inbox_ticket& ticket, message_ref message) {
@@ -175,7 +175,10 @@ inline void channel_core::run_errand(message_batch::record& next) {
   } else if (admit_write(kind)) {
     context* const start = kind <= errand::write_if_open ? handlers_.last() : next.place->previous_;
     const context* const from = handlers_.writing_as_from(start);
-    if (next.is_text() && from != nullptr && frame_into_queue(*from, next.text())) return;
+    if (next.is_text() && from != nullptr &&
+        (frame_into_queue(*from, next.text()) || frame_into_gatherer(*from, next.text()))) {
+      return;
+    }
     taking_encoded_write_ = kind == errand::encoded_write;
     with_message(next, [&](message_ref message) { perform_write(start, message); });
     taking_encoded_write_ = false;

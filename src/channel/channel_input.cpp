@@ -213,7 +213,9 @@ void channel_core::pass_input_end(context* from) {
   // The last handler may have passed something on that now waits for such a one.
   if (input_is_impeded_ && holds_earlier_than(from) && hold_or_drop(from, refer_to(mark))) return;
   input_closed_.store(true);
-  if (channel_extras* more = extras_.load()) complete(more->input_closed, {});
+  if (channel_extras* more = extras_.load()) {
+    for (auto& each : take_waiting(more->input_closed)) each.set_value();
+  }
   close_if_idle();
 }
 

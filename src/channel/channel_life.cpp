@@ -33,7 +33,7 @@ void release(channel_core& core) noexcept {
 
 channel_core::channel_core(loop_core& loop, counted<channel_settings> settings, channel_role role,
                            bool is_connection)
-    : input_gate(loop),
+    : message_gate(loop),
       pauses_when_unwritable_(
           settings->options.pause_when_unwritable.value_or(role == channel_role::accepted)),
       is_client_(role == channel_role::client),
@@ -47,7 +47,7 @@ channel_core::channel_core(loop_core& loop, counted<channel_settings> settings, 
 }
 
 channel_core::channel_core(const channel_core* parent)
-    : input_gate(parent->loop()),
+    : message_gate(parent->loop()),
       pauses_when_unwritable_(parent->options().pause_when_unwritable.value_or(!parent->is_client_)),
       is_client_(parent->is_client_),
       is_child_(true),
@@ -142,10 +142,10 @@ void channel_core::tear_down() {
   // Either a thread that is making the extras now sees this phase, or the next line sees its extras.
   phase_.store(phase::closed);
   if (channel_extras* more = extras_.load()) {
-    complete(more->input_closed, input_outcome());
-    complete(more->handshakes,
-             std::unexpected(outcome() ? error(errc::closed, "handshake") : outcome().error()));
-    complete(more->closed, outcome());
+    for (auto& each : take_waiting(more->input_closed)) each.set_result(input_outcome());
+    for (auto& each : take_waiting(more->handshakes))
+      each.set_error(outcome() ? error(errc::closed, "handshake") : outcome().error());
+    for (auto& each : take_waiting(more->closed)) each.set_result(outcome());
     take_inbox(inbox_reach::all);
     more->trackers.splice(more->trackers.end(), more->trackers_away);
     for (const auto& unsent : std::exchange(more->trackers, {})) unsent->done.set_error(refusal());
@@ -171,11 +171,10 @@ result<void> channel_core::input_outcome() const {
                                                : outcome().error());
 }
 
-void channel_core::complete(lazy_promise& asked_for, const result<void>& with) {
-  std::unique_lock lock(extras().mutex);
-  std::vector<promise<void>> taken = std::exchange(asked_for.waiting, {});
-  lock.unlock();
-  for (promise<void>& each : taken) each.set_result(with);
+/// The caller completes them with no lock held, and words an error only if somebody waits for it.
+std::vector<promise<void>> channel_core::take_waiting(lazy_promise& asked_for) {
+  const std::scoped_lock lock(extras().mutex);
+  return std::exchange(asked_for.waiting, {});
 }
 
 future<void> channel_core::closed_future() {

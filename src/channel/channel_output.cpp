@@ -177,7 +177,8 @@ void channel_core::fail_offloaded_write(const error& failure, const std::shared_
 context* channel_core::call_outbound(context* start, const context* end, hook what) {
   if (!takes_handlers_output()) return nullptr;
   const std::size_t charge_before = queue_.charge();
-  const bool nested = std::exchange(writing_, true);
+  const bool nested = writing_;
+  writing_ = true;
   std::optional<error> failure;
   context* stop = nullptr;
   try {
@@ -262,7 +263,7 @@ void channel_core::set_unwritable(bool on) {
   if (refuses_writes()) return;
   // A failed send empties the queue too. Those who wait then get its error, when the channel ends.
   if (channel_extras* more = extras_.load(); more != nullptr && !on && !more->write_failed) {
-    complete(more->writable, {});
+    for (auto& each : take_waiting(more->writable)) each.set_value();
   }
   call_all(hook::writability_changed);
 }

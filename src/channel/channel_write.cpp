@@ -33,7 +33,12 @@ chain consume_string(std::string&& text) {
 /// The short way, for a small write that meets at most a framer and changes nothing but the queue's length.
 /// The queue has room only if it is not empty, so sending has been seen to.
 bool channel_core::write_in_place(const context& from, std::string_view body) noexcept {
-  return !output_is_impeded_ && !has_inbox_.load(std::memory_order_relaxed) && frame_into_queue(from, body);
+  return is_let_in() && frame_into_queue(from, body);
+}
+
+/// A write that is under way has been checked, and is counted when it ends.
+bool channel_core::is_let_in() const noexcept {
+  return (!output_is_impeded_ && !has_inbox_.load(std::memory_order_relaxed)) || writing_;
 }
 
 bool channel_core::frame_into_queue(const context& from, std::string_view body) noexcept {
@@ -57,9 +62,13 @@ bool channel_core::frame_into_queue(const context& from, std::string_view body) 
   return framer->kind_->frame_in_place(*framer, body, out);
 }
 
-/// The gatherer has had a write in this turn, and has seen to its flush.
 bool channel_core::write_to_gatherer(const context& from, std::string_view body) noexcept {
-  if (output_is_impeded_ || has_inbox_.load(std::memory_order_relaxed)) return false;
+  return is_let_in() && frame_into_gatherer(from, body);
+}
+
+/// The gatherer has had a write in this turn, and has seen to its flush.
+bool channel_core::frame_into_gatherer(const context& from, std::string_view body) noexcept {
+  if (!from.writes_to_gatherer_) return false;
   context& gatherer = handlers_.first_writer();
   buffer* const into = gatherer.kind_->gathering(gatherer);
   if (into == nullptr || into->room() < body.size() + framing_room) return false;

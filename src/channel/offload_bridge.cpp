@@ -90,7 +90,7 @@ offload_link& offload_link::behind(const context& bridge_context) noexcept {
 
 offload_link::offload_link(context& bridge, loop_core& worker, node_pointer handler,
                            const offload_options& options)
-    : input_gate(worker),
+    : message_gate(worker),
       core_(channel_core::of(bridge)),
       bridge_place_(&bridge),
       options_(options),

@@ -17,7 +17,7 @@ namespace sluice::detail {
 /// the handler does goes back through the channel's inbox, in one order with every other thread's writes.
 /// Walks that must not overtake the handler, such as the peer's FIN or a close, stop at the bridge and go on
 /// when they come back.
-class offload_link final : public input_gate,
+class offload_link final : public message_gate,
                            public resident,
                            public std::enable_shared_from_this<offload_link> {
  public:

@@ -18,7 +18,7 @@ class counted {
     std::swap(target_, other.target_);
     return *this;
   }
-  ~counted() {
+  [[gnu::always_inline]] ~counted() {
     if (target_ != nullptr) release(*target_);
   }
 

@@ -156,8 +156,17 @@ class context {
   [[gnu::always_inline]] bool write_and_tell(Message&& message) {
     const bool was_copied = detail::write_with(
         std::forward<Message>(message), [this](std::string_view body) { return write_in_place(body); },
-        [this](detail::message_ref outbound) { write_any(outbound); });
+        [this](detail::message_ref outbound) __attribute__((always_inline)) { hand_back(outbound); });
     return was_copied && !is_offloaded_;
+  }
+
+  [[gnu::always_inline]] void hand_back(detail::message_ref message) {
+    if (!gate_->is_amid_write() || previous_ == nullptr ||
+        previous_->kind_->writes.first.type != message.type || previous_->removed_) {
+      return write_any(message);
+    }
+    previous_->kind_->writes.first.deliver(*previous_, message);
+    gate_->note_written_piece();
   }
 
   bool is_writer() const noexcept { return kind_->writes.first.type != nullptr; }
@@ -175,7 +184,7 @@ class context {
 
   context* previous_ = nullptr;
   context* next_ = nullptr;
-  detail::input_gate* gate_ = nullptr;
+  detail::message_gate* gate_ = nullptr;
   const detail::handler_kind* kind_;
   std::uint32_t held_bytes_ = 0;
   std::uint16_t name_size_ : 12;

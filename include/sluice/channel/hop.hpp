@@ -70,17 +70,23 @@ struct handler_kind {
 };
 
 /// The part of a channel that says whether a message may simply go on.
-class input_gate {
+class message_gate {
  public:
   bool is_open() const noexcept { return loop_.get() == this_thread_loop && !input_is_impeded_; }
   bool is_impeded() const noexcept { return input_is_impeded_; }
 
+  /// A write that has been let in meets no further checks between its handlers.
+  bool is_amid_write() const noexcept { return loop_.get() == this_thread_loop && writing_; }
+  void note_written_piece() noexcept { has_written_piece_ = true; }
+
  protected:
-  explicit input_gate(loop_core& loop) noexcept : loop_(loop) {}
-  ~input_gate() = default;
+  explicit message_gate(loop_core& loop) noexcept : loop_(loop) {}
+  ~message_gate() = default;
 
   counted<loop_core> loop_;
-  bool input_is_impeded_ = true;  ///< Something may stop a message, so `pass` must look.
+  bool input_is_impeded_ = true;        ///< Something may stop a message, so `pass` must look.
+  bool writing_ : 1 = false;            ///< A write, flush or close is on its way through the handlers.
+  bool has_written_piece_ : 1 = false;  ///< Of that write.
 };
 
 }  // namespace sluice::detail
