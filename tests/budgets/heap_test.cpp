@@ -1,13 +1,10 @@
 // What a message and an idle connection may cost on the heap.
 
-#include <algorithm>
-#include <atomic>
-#include <limits>
 #include <vector>
 
 #include <sluice/sluice.hpp>
 
-#include "budgets/heap_counter.hpp"
+#include "budgets/counts.hpp"
 #include "support/test_server.hpp"
 
 namespace sluice::test::heap_test {
@@ -64,31 +61,13 @@ std::string repeated(const std::string& message, std::size_t count) {
   return batch;
 }
 
-/// Reads the loop's counters with a task that allocates nothing there.
-heap_use heap_use_of(event_loop& loop) {
-  heap_use found;
-  std::atomic<bool> done = false;
-  loop.execute([&] {
-    found = heap_use_of_this_thread();
-    done = true;
-  });
-  while (!done) std::this_thread::yield();
-  return found;
-}
-
-/// The loop's allocations during `exchanges` echoes of `request`. Pools grow until they have met the largest
-/// demand, so it takes the best of several rounds; a cost of each message or turn is in all of them.
+/// The loop's allocations during `exchanges` echoes of `request`.
 std::size_t steady_allocations(const loop_options& for_loops, const pipeline_builder& build,
                                const std::string& request) {
   test_server server(for_loops, build);
-  auto [far, near] = server.connect();
-  std::size_t fewest = std::numeric_limits<std::size_t>::max();
-  for (int round = 0; round < 10 && fewest != 0; ++round) {
-    const std::size_t before = heap_use_of(near.loop()).allocations;
-    for (std::size_t i = 0; i < exchanges; ++i) EXPECT_TRUE(far.exchange(request) == request);
-    fewest = std::min(fewest, heap_use_of(near.loop()).allocations - before);
-  }
-  return fewest;
+  peer far(server.local_address());
+  return fewest_allocations(server.loops()[0], exchanges,
+                            [&] { EXPECT_TRUE(far.exchange(request) == request); });
 }
 
 TEST(heap_counter, sees_an_allocation_and_its_release) {

@@ -1,7 +1,7 @@
 // What a message may cost on its way through the MQTT codec and the example's broker.
 
 #include "../../examples/broker/connection.hpp"
-#include "budgets/heap_counter.hpp"
+#include "budgets/counts.hpp"
 #include "support/test_server.hpp"
 
 namespace sluice::test::mqtt_test {
@@ -20,20 +20,10 @@ TEST(mqtt_budget, a_message_at_qos_0_goes_through_a_broker_with_no_allocation) {
               in_3_1_1(mqtt::subscribe{1, {{"a/+"}}}));
   ASSERT_EQ(client.read(9), in_3_1_1(mqtt::connack()) + in_3_1_1(mqtt::suback{1, {mqtt::reason::success}}));
 
-  const auto allocations = [&] { return value_of(loops[0].submit(heap_use_of_this_thread)).allocations; };
-  const auto cost_of = [&](int count, const std::string& message) {
-    // Pools warm up, and timers allocate now and then.
-    std::size_t least = SIZE_MAX;
-    for (int round = 0; round < 5; ++round) {
-      const std::size_t before = allocations();
-      for (int each = 0; each < count; ++each) EXPECT_TRUE(client.exchange(message) == message);
-      least = std::min(least, allocations() - before);
-    }
-    return least;
-  };
   for (const std::size_t size : {32U, 2000U}) {
     const std::string message = in_3_1_1(mqtt::publish{.topic = "a/b", .payload = patterned_bytes(size)});
-    EXPECT_EQ(cost_of(20, message), cost_of(0, message)) << size;
+    const auto echo = [&] { EXPECT_TRUE(client.exchange(message) == message); };
+    EXPECT_EQ(fewest_allocations(loops[0], 20, echo), 0U) << size;
   }
   client.close();
 }

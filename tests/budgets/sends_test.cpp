@@ -1,13 +1,10 @@
-// One send for a channel in a turn. With no delay on loopback, each small send is one segment.
-
-#include <linux/tcp.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
+// One send for a channel in a turn.
 
 #include <vector>
 
 #include <sluice/codec/line_codec.hpp>
 
+#include "budgets/counts.hpp"
 #include "support/test_server.hpp"
 
 namespace sluice::test::sends_test {
@@ -15,13 +12,6 @@ namespace {
 
 class send_budget : public both_pollers {};
 ON_BOTH_POLLERS(send_budget);
-
-unsigned segments_received_by(const peer& far) {
-  tcp_info info{};
-  socklen_t size = sizeof info;
-  EXPECT_EQ(getsockopt(far.number(), IPPROTO_TCP, TCP_INFO, &info, &size), 0);
-  return info.tcpi_data_segs_in;
-}
 
 std::string many_lines() {
   std::string lines;
