@@ -7,6 +7,7 @@ include(support/test_pki.cmake)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 add_subdirectory(scenarios)
+add_subdirectory(budgets/costs)
 
 # Optimising the other tests would take far longer than running them.
 add_compile_options(-O0)
