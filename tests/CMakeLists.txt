@@ -36,6 +36,7 @@ endforeach()
 include(protobuf/samples.cmake)
 target_link_libraries(protobuf_tests PRIVATE protobuf_samples)
 
+add_subdirectory(sharing)
 add_subdirectory(soak)
 
 if(SLUICE_BUILD_EXAMPLES)
