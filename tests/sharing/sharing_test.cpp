@@ -107,15 +107,12 @@ struct late_repeater : reader<std::string>, observer<idle_event> {
 };
 
 TEST_P(loops, that_serve_share_nothing) {
-  for (const service& each : local_services()) {
-    if (each.name != "http_coroutine" && each.name != "http_streamed") expect_no_sharing(each);
-  }
+  for (const service& each : local_services()) expect_no_sharing(each);
+  expect_no_sharing(file_service());
 }
 
 TEST_P(loops, that_use_one_client_share_nothing) {
-  for (const service& each : client_services()) {
-    if (!each.name.starts_with("http")) expect_no_sharing(each);
-  }
+  for (const service& each : client_services()) expect_no_sharing(each);
 }
 
 TEST_P(loops, share_nothing_when_the_date_changes) {
