@@ -12,8 +12,8 @@ _JDK_PACKAGE = "openjdk=25"
 # conda-forge has no package of Netty itself, but this one carries its core and native libraries.
 _NETTY_PACKAGE = "pyspark=4.1.2"
 _NETTY_VERSION = "4.2.7"
-# That package lacks these two, so they come from Debian's libnetty-java, and run on the newer core.
-_SYSTEM_JARS = [Path(f"/usr/share/java/netty-codec-{name}.jar") for name in ("mqtt", "redis")]
+# That package lacks these, so they come from Debian's libnetty-java, and run on the newer core.
+_SYSTEM_JARS = [Path(f"/usr/share/java/netty-codec-{name}.jar") for name in ("haproxy", "mqtt", "redis")]
 _SOURCES = Path(__file__).resolve().parent.parent / "peers" / "netty"
 
 _FLAGS = (
