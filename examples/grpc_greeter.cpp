@@ -10,12 +10,14 @@
 //
 // Any other method gets UNIMPLEMENTED, and so does a compressed message.
 
+#include <sluice/codec/varint.hpp>
 #include <sluice/http2.hpp>
 
 #include "command_line.hpp"
 
 namespace http = sluice::http;
 using sluice::context;
+using sluice::read_varint;
 
 namespace {
 
@@ -27,25 +29,9 @@ struct hello_reply {
   std::string message;
 };
 
-std::uint64_t read_varint(sluice::bytes& input) {
-  std::uint64_t value = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    const auto next = input.read<std::uint8_t>();
-    value |= std::uint64_t{next & 0x7FU} << shift;
-    if (next < 0x80) return value;
-  }
-  throw sluice::error(sluice::errc::malformed, "read a varint");
-}
-
-std::string varint(std::uint64_t value) {
-  std::string encoded;
-  for (; value >= 0x80; value >>= 7) encoded += static_cast<char>(value | 0x80);
-  return encoded += static_cast<char>(value);
-}
-
 /// A frame is u8(is compressed), u32(length), and a message of Protocol Buffers.
 struct hello_codec : sluice::message_decoder<sluice::bytes&&, hello_request>, sluice::encoder<hello_reply> {
-  static constexpr char first_string = 1 << 3 | 2;  // A field's number, and its wire type.
+  static constexpr std::uint8_t first_string = 1 << 3 | 2;  // A field's number, and its wire type.
 
   hello_request decode(sluice::bytes&& frame) override {
     if (frame.take(5).read<std::uint8_t>() != 0) throw sluice::error(std::errc::not_supported, "decompress");
@@ -62,10 +48,10 @@ struct hello_codec : sluice::message_decoder<sluice::bytes&&, hello_request>, sl
   }
 
   void encode(const hello_reply& reply, sluice::buffer& out) override {
-    const std::string start = first_string + varint(reply.message.size());
+    const std::size_t size = reply.message.size();
     out.write<std::uint8_t>(0).write<std::uint32_t>(
-        static_cast<std::uint32_t>(start.size() + reply.message.size()));
-    out.write(start).write(reply.message);
+        static_cast<std::uint32_t>(1 + sluice::varint_size(size) + size));
+    sluice::write_varint(out.write<std::uint8_t>(first_string), size).write(reply.message);
   }
 
   static void skip_value(sluice::bytes& input, std::uint64_t wire_type) {

@@ -19,6 +19,7 @@
 #include <sluice/codec/line_codec.hpp>
 #include <sluice/codec/message_codec.hpp>
 #include <sluice/codec/string_decoder.hpp>
+#include <sluice/codec/varint.hpp>
 #include <sluice/handler/by_prefix.hpp>
 #include <sluice/handler/caller.hpp>
 #include <sluice/handler/channel_group.hpp>

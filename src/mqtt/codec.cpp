@@ -17,6 +17,10 @@ void codec::on_close(context& ctx) { connection_->write_last(ctx); }
 
 void codec::on_write(context& ctx, publish&& message) { connection_->write(ctx, message); }
 void codec::on_write(context& ctx, prepared&& message) { connection_->write(ctx, message); }
+void codec::on_write(context& ctx, puback&& step) { connection_->write_step(ctx, std::move(step)); }
+void codec::on_write(context& ctx, pubrec&& step) { connection_->write_step(ctx, std::move(step)); }
+void codec::on_write(context& ctx, pubrel&& step) { connection_->write_step(ctx, std::move(step)); }
+void codec::on_write(context& ctx, pubcomp&& step) { connection_->write_step(ctx, std::move(step)); }
 void codec::write(context& ctx, packet&& any) { connection_->write(ctx, std::move(any)); }
 
 void codec::decode_all(context& ctx, bytes& input) { connection_->read(ctx, input); }

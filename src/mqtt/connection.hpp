@@ -5,6 +5,7 @@
 
 #include <sluice/mqtt/codec.hpp>
 
+#include "mqtt/bare_step.hpp"
 #include "mqtt/keep_alive.hpp"
 #include "mqtt/packet_reader.hpp"
 #include "mqtt/publish_writer.hpp"
@@ -25,6 +26,8 @@ class connection {
   void write(context& ctx, const publish& message);
   void write(context& ctx, const prepared& message);
   void write(context& ctx, packet&& any);
+  template <packet_type Type>
+  void write_step(context& ctx, delivery_step<Type>&& step);
   void flush(context& ctx);
   void write_last(context& ctx);
   void note_shutdown() noexcept { is_shutting_down_ = true; }
@@ -35,6 +38,7 @@ class connection {
   bool discard(bytes& input);
   void refuse_large(context& ctx, std::size_t size);
   void resolve_alias(publish& message);
+  bool read_bare_step(context& ctx, bytes& input);
   void read_other(context& ctx, const fixed_header& header, bytes& input);
   void end_input(context& ctx);
 
@@ -63,5 +67,16 @@ class connection {
   bool peer_has_left_ = false;
   bool is_shutting_down_ = false;
 };
+
+template <packet_type Type>
+void connection::write_step(context& ctx, delivery_step<Type>&& step) {
+  if (!bare_step::stands_for(step) || output_is_over_ ||
+      terms_.of(peer_of(ours_)).max_packet < bare_step::size) [[unlikely]] {
+    return write(ctx, packet(std::move(step)));
+  }
+  terms_.check_turn(Type, ours_);
+  keep_alive_.note_output();
+  ctx.write(bare_step{Type, step.id}.encode());
+}
 
 }  // namespace sluice::mqtt::detail

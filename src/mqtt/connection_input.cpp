@@ -45,7 +45,7 @@ bool connection::discard(bytes& input) {
   }
   if (header.packet_size() > input.size()) return false;
   if (header.type() != packet_type::publish) {
-    read_other(ctx, header, input);
+    if (!read_bare_step(ctx, input)) read_other(ctx, header, input);
     return true;
   }
   publish message = read_publish(header.first_byte, header.body_in(input, terms_.spoken()), terms_.spoken());
@@ -80,6 +80,19 @@ void connection::resolve_alias(publish& message) {
   expect(!topic.empty(), reason::protocol_error, "a topic alias stands for nothing yet");
   message.topic = topic;
   message.properties.remove(property::topic_alias);
+}
+
+bool connection::read_bare_step(context& ctx, bytes& input) {
+  const std::optional<bare_step> step = bare_step::peek(input);
+  if (!step) return false;
+  input.skip(bare_step::size);
+  switch (step->type) {
+    case packet_type::puback: ctx.pass(puback{.id = step->id}); break;
+    case packet_type::pubrec: ctx.pass(pubrec{.id = step->id}); break;
+    case packet_type::pubrel: ctx.pass(pubrel{.id = step->id}); break;
+    default: ctx.pass(pubcomp{.id = step->id});
+  }
+  return true;
 }
 
 [[gnu::noinline]] void connection::read_other(context& ctx, const fixed_header& header, bytes& input) {

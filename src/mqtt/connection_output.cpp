@@ -73,7 +73,7 @@ void connection::write(context& ctx, packet&& any) {
 
 void connection::announce_limit(properties& said) const {
   const std::size_t limit = terms_.of(ours_).max_packet;
-  if (!said.contains(property::maximum_packet_size) && limit < whole_size(largest_varint))
+  if (!said.contains(property::maximum_packet_size) && limit < whole_size(largest_integer))
     said.add(property::maximum_packet_size, static_cast<std::uint32_t>(limit));
 }
 

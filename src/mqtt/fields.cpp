@@ -6,10 +6,9 @@ namespace sluice::mqtt::detail {
 
 void refuse(reason code, std::string_view cause) { throw error(code, "MQTT", cause); }
 
-void write_varint(buffer& out, std::size_t value) {
-  expect(value <= largest_varint, reason::packet_too_large, "a length or a number is over 268,435,455");
-  char* const start = out.prepare(longest_varint).data();
-  out.commit(static_cast<std::size_t>(put_varint(start, value) - start));
+void write_integer(buffer& out, std::size_t value) {
+  expect(value <= largest_integer, reason::packet_too_large, "a length or a number is over 268,435,455");
+  write_varint(out, value);
 }
 
 void write_field(buffer& out, std::string_view field) {

@@ -9,15 +9,16 @@
 #include <string_view>
 #include <utility>
 
-#include <sluice/buffer/buffer.hpp>
+#include <sluice/codec/varint.hpp>
 #include <sluice/mqtt/packets.hpp>
 
 namespace sluice::mqtt::detail {
 
 inline constexpr std::size_t longest_field = 65'535;
-inline constexpr std::size_t largest_varint = 268'435'455;
-inline constexpr std::size_t longest_varint = 4;
-inline constexpr std::size_t longest_header = 1 + longest_varint;
+
+// A Variable Byte Integer is a varint within these bounds.
+inline constexpr std::size_t largest_integer = 268'435'455;
+inline constexpr std::size_t longest_integer = 4;
 
 /// Throws an `error` with that code.
 [[noreturn, gnu::cold]] void refuse(reason code, std::string_view cause);
@@ -28,44 +29,22 @@ inline void expect(bool holds, reason otherwise, std::string_view cause) {
   }
 }
 
-constexpr std::size_t varint_size(std::size_t value) noexcept {
-  return value < 0x80 ? 1 : (static_cast<std::size_t>(std::bit_width(value)) + 6) / 7;
-}
-
 /// Of a packet with this remaining length.
 constexpr std::size_t whole_size(std::size_t body_size) noexcept {
   return 1 + varint_size(body_size) + body_size;
 }
 
-struct varint {
-  bool is_padded() const noexcept { return size != varint_size(value); }
+constexpr bool is_padded(peeked_varint found) noexcept { return found.size != varint_size(found.value); }
 
-  std::size_t value = 0;
-  std::size_t size = 0;  ///< 0 if the input ends inside it.
-};
-
-inline varint peek_varint(std::string_view input) {
-  if (!input.empty() && static_cast<unsigned char>(input[0]) < 0x80) [[likely]] {
-    return {.value = static_cast<unsigned char>(input[0]), .size = 1};
-  }
-  varint found;
-  for (const char each : input) {
-    const auto byte = static_cast<unsigned char>(each);
-    found.value |= std::size_t{byte & 0x7fU} << (7 * found.size++);
-    if (byte < 0x80) return found;
-    expect(found.size < longest_varint, reason::malformed_packet,
-           "a variable-length integer is over 4 bytes");
-  }
-  return {};
+/// Its size is 0 if the input ends inside it.
+inline peeked_varint peek_integer(std::string_view input) {
+  const peeked_varint found = peek_varint(input, longest_integer);
+  expect(found.size != 0 || input.size() < longest_integer, reason::malformed_packet,
+         "a variable-length integer is over 4 bytes");
+  return found;
 }
 
-inline char* put_varint(char* out, std::size_t value) noexcept {
-  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-  *out++ = static_cast<char>(value);
-  return out;
-}
-
-void write_varint(buffer& out, std::size_t value);
+void write_integer(buffer& out, std::size_t value);
 
 /// Text or binary data, behind its length.
 void write_field(buffer& out, std::string_view field);
@@ -102,9 +81,9 @@ class field_reader {
     return sluice::detail::load<T>(&take(sizeof(T)).front(), std::endian::big);
   }
 
-  std::uint32_t read_varint() {
-    const varint found = peek_varint(rest_);
-    expect(!found.is_padded(), reason::malformed_packet, "a variable-length integer is padded or cut short");
+  std::uint32_t read_integer() {
+    const peeked_varint found = peek_integer(rest_);
+    expect(!is_padded(found), reason::malformed_packet, "a variable-length integer is padded or cut short");
     rest_.remove_prefix(found.size);
     return static_cast<std::uint32_t>(found.value);
   }

@@ -11,7 +11,7 @@ namespace sluice::mqtt::detail {
 /// The fixed header at the front of some input that is not empty.
 struct fixed_header {
   explicit fixed_header(std::string_view input)
-      : first_byte(static_cast<unsigned char>(input.front())), length(peek_varint(input.substr(1))) {}
+      : first_byte(static_cast<unsigned char>(input.front())), length(peek_integer(input.substr(1))) {}
 
   bool is_complete() const noexcept { return length.size != 0; }
   packet_type type() const noexcept { return type_in(first_byte); }
@@ -19,13 +19,13 @@ struct fixed_header {
 
   /// For input that holds the whole packet. 3.1.1 does not forbid a padded length.
   field_reader body_in(const bytes& input, version spoken) const {
-    expect(length.size == 1 || spoken != version::v5 || !length.is_padded(), reason::malformed_packet,
+    expect(length.size == 1 || spoken != version::v5 || !is_padded(length), reason::malformed_packet,
            "the remaining length is padded");
     return {input, {input.data() + 1 + length.size, length.value}};
   }
 
   unsigned first_byte;
-  varint length;
+  peeked_varint length;
 };
 
 [[gnu::always_inline]] inline publish read_publish(unsigned first_byte, field_reader in, version spoken) {

@@ -95,7 +95,7 @@ void write_packet(buffer& out, const Packet& one, version spoken) {
     buffer body(usual_size);
     write_body(body, one, spoken);
     write_byte(out, first_byte_of(Packet::type));
-    write_varint(out, body.size());
+    write_integer(out, body.size());
     out.write(body);
   }
 }

@@ -103,7 +103,7 @@ property_entry read_entry(field_reader& in) {
     case value_format::flag: entry.number = in.read<std::uint8_t>(); break;
     case value_format::two_bytes: entry.number = in.read<std::uint16_t>(); break;
     case value_format::four_bytes: entry.number = in.read<std::uint32_t>(); break;
-    case value_format::variable: entry.number = in.read_varint(); break;
+    case value_format::variable: entry.number = in.read_integer(); break;
     case value_format::pair: entry.texts.name = in.read_field(); [[fallthrough]];
     default: entry.texts.value = in.read_field();
   }
@@ -116,7 +116,7 @@ void write_entry(buffer& out, const property_entry& entry) {
     case value_format::flag: out.write_unsigned(entry.number, 1); break;
     case value_format::two_bytes: out.write_unsigned(entry.number, 2); break;
     case value_format::four_bytes: out.write<std::uint32_t>(entry.number); break;
-    case value_format::variable: write_varint(out, entry.number); break;
+    case value_format::variable: write_integer(out, entry.number); break;
     case value_format::pair: write_field(out, entry.texts.name); [[fallthrough]];
     default: write_field(out, entry.texts.value);
   }
@@ -150,7 +150,7 @@ properties property_block::parse(bytes encoded) {
 
 void property_block::write(buffer& out, const properties& all, version spoken) {
   if (spoken != version::v5) return;
-  write_varint(out, all.encoded_.size());
+  write_integer(out, all.encoded_.size());
   out.write(all.encoded_);
 }
 

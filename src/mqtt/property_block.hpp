@@ -16,7 +16,7 @@ class property_block {
 
   /// With the length. 3.1.1 has none.
   static std::string_view take(field_reader& in, version spoken) {
-    return spoken == version::v5 ? in.take(in.read_varint()) : std::string_view();
+    return spoken == version::v5 ? in.take(in.read_integer()) : std::string_view();
   }
   static void read(field_reader& in, version spoken, properties& into) {
     if (const std::string_view encoded = take(in, spoken); !encoded.empty()) into = parse(in.share(encoded));

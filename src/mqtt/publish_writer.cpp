@@ -49,7 +49,7 @@ struct publish_parts {
   }
 
   void write_head(buffer& out) const {
-    expect(body_size() <= largest_varint, reason::packet_too_large, "a packet is over 256 MiB");
+    expect(body_size() <= largest_integer, reason::packet_too_large, "a packet is over 256 MiB");
     const std::size_t head_size = size() - payload.size();
     put_head(out.prepare(head_size).data());
     out.commit(head_size);

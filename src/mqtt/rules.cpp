@@ -141,8 +141,9 @@ void check_content(const publish& message, version spoken, packet_type place) {
     return expect(spoken == version::v5 && message.properties.contains(property::topic_alias),
                   reason::protocol_error, "there is no topic");
   }
+  if (is_topic_name(topic)) return;
   check_text(topic);
-  expect(is_topic_name(topic), reason::topic_name_invalid, "a topic name has a wildcard");
+  refuse(reason::topic_name_invalid, "a topic name has a wildcard");
 }
 
 void check_any(const packet& any, version spoken) {

@@ -4,7 +4,7 @@
 
 #include <simdjson.h>
 
-#include "mqtt/fields.hpp"
+#include "mqtt/plain_topic.hpp"
 
 namespace sluice::mqtt {
 namespace {
@@ -16,8 +16,9 @@ bool has_wildcard(std::string_view text) noexcept { return text.contains('+') ||
 }  // namespace
 
 bool is_text(std::string_view any) noexcept {
-  return any.empty() || (any.size() <= detail::longest_field && !any.contains('\0') &&
-                         simdjson::validate_utf8(any.data(), any.size()));
+  return any.empty() || detail::is_plain_topic(any) ||
+         (any.size() <= detail::longest_field && !any.contains('\0') &&
+          simdjson::validate_utf8(any.data(), any.size()));
 }
 
 bool is_topic_name(std::string_view any) noexcept {

@@ -2,30 +2,13 @@
 
 #include <array>
 
+#include <sluice/codec/varint.hpp>
 #include <sluice/protobuf/message.hpp>
 
 namespace sluice::protobuf {
-namespace {
-
-struct prefix {
-  std::uint64_t length;
-  std::size_t size;  ///< 0 if the varint has not ended.
-};
-
-prefix read_prefix(std::string_view input) noexcept {
-  std::uint64_t length = 0;
-  for (std::size_t at = 0; at < std::min(input.size(), detail::longest_prefix); ++at) {
-    const auto digit = static_cast<unsigned char>(input[at]);
-    length |= std::uint64_t{digit & 0x7fU} << (7 * at);
-    if (digit < 0x80) return {.length = length, .size = at + 1};
-  }
-  return {.length = 0, .size = 0};
-}
-
-}  // namespace
 
 std::optional<frame_place> detail::frame_finder::place(std::string_view input) const noexcept {
-  const auto [length, size] = read_prefix(input);
+  const auto [length, size] = peek_varint(input, longest_prefix);
   if (left_to_skip_ != 0 || size == 0 || length > std::min(max_length_, input.size() - size)) {
     return std::nullopt;
   }
@@ -35,7 +18,7 @@ std::optional<frame_place> detail::frame_finder::place(std::string_view input) c
 [[gnu::noinline]] std::optional<error> detail::frame_finder::refuse(bytes& input) {
   std::optional<error> failure;
   if (left_to_skip_ == 0) {
-    const auto [length, size] = read_prefix(input.view());
+    const auto [length, size] = peek_varint(input.view(), longest_prefix);
     if (size == 0 && input.size() >= longest_prefix) {
       // Consuming nothing says that there is no way to find the next frame.
       return error(errc::malformed, "read a message", "its length is a varint of more than 5 bytes");
@@ -53,13 +36,13 @@ std::optional<frame_place> detail::frame_finder::place(std::string_view input) c
 void detail::write_frame(context& ctx, chain&& body) {
   if (body.size() > longest_message) throw too_long("write", "message", longest_message);
   std::array<char, longest_prefix> digits{};
-  const char* const end = write_prefix(body.size(), digits.data());
+  const char* const end = put_varint(digits.data(), body.size());
   ctx.write(std::move(body.prepend(std::string_view(digits.data(), end))));
 }
 
 char* detail::frame_in_place(std::string_view body, char* out) noexcept {
   if (body.size() > longest_message) return nullptr;
-  out = write_prefix(body.size(), out);
+  out = put_varint(out, body.size());
   sluice::detail::copy_bytes(out, body);
   return out + body.size();
 }

@@ -115,6 +115,26 @@ TEST_P(mqtt_codec, fails_a_write_that_is_malformed_or_out_of_turn_and_sends_noth
   EXPECT_EQ(client.next_error(), reason::protocol_error);
 }
 
+TEST_P(mqtt_codec, reads_and_writes_each_step_of_a_delivery) {
+  const packets steps{mqtt::puback{.id = 1}, mqtt::pubrec{.id = 0x100}, mqtt::pubrel{.id = 0x1234},
+                      mqtt::pubcomp{.id = 0xffff}};
+  wired server(side::server, GetParam());
+  server.open().receive(steps);
+  EXPECT_EQ(server.read(), steps);
+  server.write(steps);
+  EXPECT_EQ(server.sent(), steps);
+}
+
+TEST_P(mqtt_codec, refuses_a_step_with_wrong_flags_or_no_identifier) {
+  for (const auto& [spelt, why] :
+       {std::pair("42 02 0001", reason::malformed_packet), std::pair("60 02 0001", reason::malformed_packet),
+        std::pair("40 02 0000", reason::protocol_error)}) {
+    wired server(side::server, GetParam());
+    server.open().peer.receive(hex(spelt));
+    server.expect_failure(why);
+  }
+}
+
 TEST_P(mqtt_codec, writes_a_message_of_any_size_alike_whether_it_is_prepared_or_not) {
   wired server(side::server, GetParam());
   server.open();

@@ -51,10 +51,10 @@ class codec final
 
   void on_write(context& ctx, publish&& message) override;
   void on_write(context& ctx, prepared&& message) override;
-  void on_write(context& ctx, puback&& step) override { write(ctx, std::move(step)); }
-  void on_write(context& ctx, pubrec&& step) override { write(ctx, std::move(step)); }
-  void on_write(context& ctx, pubrel&& step) override { write(ctx, std::move(step)); }
-  void on_write(context& ctx, pubcomp&& step) override { write(ctx, std::move(step)); }
+  void on_write(context& ctx, puback&& step) override;
+  void on_write(context& ctx, pubrec&& step) override;
+  void on_write(context& ctx, pubrel&& step) override;
+  void on_write(context& ctx, pubcomp&& step) override;
   void on_write(context& ctx, connect&& request) override { write(ctx, std::move(request)); }
   void on_write(context& ctx, subscribe&& request) override { write(ctx, std::move(request)); }
   void on_write(context& ctx, suback&& answer) override { write(ctx, std::move(answer)); }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include <sluice/codec/varint.hpp>
 #include <sluice/protobuf/frame_codec.hpp>
 #include <sluice/protobuf/message.hpp>
 
@@ -18,7 +19,7 @@ template <bool WithPrefix, generated Message>
 void write_message(context& ctx, const Message& message) {
   const std::size_t size = measure(message);
   const auto fill = [&](char* out) {
-    char* const body = WithPrefix ? write_prefix(size, out) : out;
+    char* const body = WithPrefix ? put_varint(out, size) : out;
     write_measured(message, body);
     return static_cast<std::size_t>(body - out) + size;
   };

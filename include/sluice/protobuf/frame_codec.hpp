@@ -16,13 +16,6 @@ namespace detail {
 
 inline constexpr std::size_t longest_prefix = 5;
 
-/// Returns the end of the varint.
-inline char* write_prefix(std::size_t length, char* out) noexcept {
-  for (; length >= 0x80; length >>= 7) *out++ = static_cast<char>(length | 0x80);
-  *out++ = static_cast<char>(length);
-  return out;
-}
-
 void write_frame(context& ctx, chain&& body);
 char* frame_in_place(std::string_view body, char* out) noexcept;
 
