@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "codec/find_byte.hpp"
 #include "codec/frame_errors.hpp"
 
 namespace sluice {
@@ -19,7 +20,17 @@ delimiter_decoder::delimiter_decoder(std::vector<std::string> delimiters, const 
   }
 }
 
-decoded<bytes> delimiter_decoder::decode_frame(bytes& input, bool is_last) {
+[[gnu::flatten]] void delimiter_decoder::decode_all(context& ctx, bytes& input) {
+  const auto find = [this](std::string_view rest) -> std::optional<frame_place> {
+    if (searched_ != 0 || skipping_) return std::nullopt;
+    const match found = find_delimiter(rest, false);
+    if (found.size == 0 || found.offset > options_.max_length) return std::nullopt;
+    return place_before(found);
+  };
+  drive_frames(ctx, input, find, [this](bytes& rest) { return decode(rest); });
+}
+
+[[gnu::noinline]] decoded<bytes> delimiter_decoder::decode_frame(bytes& input, bool is_last) {
   const match found = find_delimiter(input.view(), is_last);
   const bool is_whole = found.size != 0;
   searched_ = 0;
@@ -33,9 +44,12 @@ decoded<bytes> delimiter_decoder::decode_frame(bytes& input, bool is_last) {
     searched_ = found.offset;
     return need_more;
   }
-  bytes frame = input.slice(0, found.offset + (options_.keep_delimiter ? found.size : 0));
-  input.skip(found.offset + found.size);
-  return frame;
+  return place_before(found).take_from(input);
+}
+
+frame_place delimiter_decoder::place_before(match found) const noexcept {
+  const std::size_t end = found.offset + found.size;
+  return {.offset = 0, .size = options_.keep_delimiter ? end : found.offset, .end = end};
 }
 
 delimiter_decoder::match delimiter_decoder::find_delimiter(std::string_view input, bool is_last) const {
@@ -43,22 +57,24 @@ delimiter_decoder::match delimiter_decoder::find_delimiter(std::string_view inpu
        at = find_first_byte(input, at + 1)) {
     const std::string_view rest = input.substr(at);
     for (const std::string& delimiter : delimiters_) {
-      if (rest.starts_with(delimiter)) return {.offset = at, .size = delimiter.size()};
+      const auto [in_rest, in_delimiter] = std::ranges::mismatch(rest, delimiter);
+      if (in_delimiter == delimiter.end()) return {.offset = at, .size = delimiter.size()};
       // More input could complete this one, and then it would beat any that follows.
-      if (!is_last && delimiter.starts_with(rest)) return {.offset = at, .size = 0};
+      if (!is_last && in_rest == rest.end()) return {.offset = at, .size = 0};
     }
   }
   return {.offset = input.size(), .size = 0};
 }
 
-/// Each search is the C library's vectorised one. Going by short stretches keeps a delimiter that never
-/// occurs from costing a pass over all of the input for each frame.
+/// With several bytes to look for, going by short stretches keeps one that never occurs from costing a pass
+/// over all of the input for each frame.
 std::size_t delimiter_decoder::find_first_byte(std::string_view input, std::size_t from) const {
-  constexpr std::size_t stretch_size = 512;
+  const std::size_t stretch_size = first_bytes_.size() == 1 ? input.size() : 512;
   for (; from < input.size(); from += stretch_size) {
     const std::string_view stretch = input.substr(from, stretch_size);
     std::size_t nearest = stretch.size();
-    for (const char first : first_bytes_) nearest = std::min(nearest, stretch.substr(0, nearest).find(first));
+    for (const char first : first_bytes_)
+      nearest = std::min(nearest, detail::find_byte(stretch.substr(0, nearest), first));
     if (nearest < stretch.size()) return from + nearest;
   }
   return input.size();

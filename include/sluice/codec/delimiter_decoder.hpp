@@ -36,11 +36,13 @@ class delimiter_decoder final : public decoder<bytes> {
     std::size_t size;    ///< 0 if none is known to start here.
   };
 
+  void decode_all(context& ctx, bytes& input) override;
   void forget_input() noexcept override {
     searched_ = 0;
     skipping_ = false;
   }
   decoded<bytes> decode_frame(bytes& input, bool is_last);
+  frame_place place_before(match found) const noexcept;
   match find_delimiter(std::string_view input, bool is_last) const;
   std::size_t find_first_byte(std::string_view input, std::size_t from) const;
 

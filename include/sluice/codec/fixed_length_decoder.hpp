@@ -11,10 +11,10 @@ class fixed_length_decoder final : public decoder<bytes> {
  public:
   explicit fixed_length_decoder(std::size_t length) : decoder(length) {}
 
-  decoded<bytes> decode(bytes& input) override {
-    if (input.size() < limit()) return need_more;
-    return input.take(limit());
-  }
+  decoded<bytes> decode(bytes& input) override;
+
+ private:
+  void decode_all(context& ctx, bytes& input) override;
 };
 
 }  // namespace sluice
