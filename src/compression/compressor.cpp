@@ -41,8 +41,8 @@ void compressor::flush(chain& out) {
   emit(out);
 }
 
-void compressor::finish(chain& out) {
-  run({}, detail::goal::finish, out);
+void compressor::finish(std::string_view last, chain& out) {
+  run(last, detail::goal::finish, out);
   emit(out);
   reset();
 }

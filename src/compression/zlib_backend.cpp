@@ -22,10 +22,11 @@ void check_zlib_start(int status) {
   if (status != Z_OK) throw error(std::errc::invalid_argument, "start zlib", zError(status));
 }
 
+constexpr std::size_t most_zlib_input = std::numeric_limits<uInt>::max();
+
 int call_zlib(int (*function)(z_stream*, int), z_stream& stream, std::string_view& input,
               std::span<char>& room, int mode) {
-  const auto offered =
-      static_cast<uInt>(std::min<std::size_t>(input.size(), std::numeric_limits<uInt>::max()));
+  const auto offered = static_cast<uInt>(std::min(input.size(), most_zlib_input));
   stream.next_in = reinterpret_cast<const Bytef*>(input.data());
   stream.avail_in = offered;
   stream.next_out = reinterpret_cast<Bytef*>(room.data());
@@ -48,7 +49,8 @@ class zlib_compressing final : public compressing_backend {
   ~zlib_compressing() override { deflateEnd(&stream_); }
 
   bool run(std::string_view& input, std::span<char>& room, goal wanted) override {
-    if (wanted == goal::finish) return call_zlib(deflate, stream_, input, room, Z_FINISH) == Z_STREAM_END;
+    if (wanted == goal::finish && input.size() <= most_zlib_input)
+      return call_zlib(deflate, stream_, input, room, Z_FINISH) == Z_STREAM_END;
     call_zlib(deflate, stream_, input, room, wanted == goal::flush ? Z_SYNC_FLUSH : Z_NO_FLUSH);
     return input.empty() && !room.empty();
   }

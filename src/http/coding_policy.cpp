@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <utility>
 
 #include <sluice/http/event_stream.hpp>
+#include <sluice/loop/loop_local.hpp>
 
 #include "http/codings.hpp"
 #include "http/vary.hpp"
@@ -26,6 +29,11 @@ struct coding_offer {
 
 std::array<coding_offer, 3> coding_offers(const response_compressor_options& options) noexcept {
   return {{{"zstd", options.zstd_level}, {"br", options.brotli_level}, {"gzip", options.gzip_level}}};
+}
+
+coding_offer offer_named(std::string_view name, const response_compressor_options& options) noexcept {
+  const std::array<coding_offer, 3> offers = coding_offers(options);
+  return *std::ranges::find(offers, name, &coding_offer::name);
 }
 
 std::string_view coding_for(const request_head& asked, const response_compressor_options& options) {
@@ -105,9 +113,24 @@ std::optional<compressed_body> apply_coding(response_head& head, std::optional<s
 
   if (const std::optional<std::string> weak = weakened_tag(fields)) fields.set("ETag", *weak);
   fields.remove("Content-Length").remove("Accept-Ranges").add("Content-Encoding", wishes.coding);
-  const std::array<coding_offer, 3> offers = coding_offers(options);
-  return compressed_body(std::ranges::find(offers, wishes.coding, &coding_offer::name)->make_compressor(),
-                         size);
+  return compressed_body(offer_named(wishes.coding, options).make_compressor(), size);
+}
+
+/// Setting a library up costs more than a small body does, so a loop keeps a compressor for each coding.
+bytes compress_whole(std::string_view body, const coding_wishes& wishes,
+                     const response_compressor_options& options) {
+  static const loop_local<std::map<std::pair<std::string_view, std::optional<int>>, compression::compressor>>
+      kept;
+  const coding_offer offer = offer_named(wishes.coding, options);
+  auto& packer = kept->try_emplace({offer.name, offer.level}, offer.make_compressor()).first->second;
+  try {
+    chain out;
+    packer.finish(body, out);
+    return out.flatten();
+  } catch (...) {
+    packer.release();  // No other response may get the rest of this one.
+    throw;
+  }
 }
 
 }  // namespace detail

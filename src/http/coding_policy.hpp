@@ -29,4 +29,8 @@ std::optional<compressed_body> apply_coding(response_head& head, std::optional<s
                                             const coding_wishes& wishes,
                                             const response_compressor_options& options);
 
+/// For a body that `apply_coding` has chosen, and that is all there.
+bytes compress_whole(std::string_view body, const coding_wishes& wishes,
+                     const response_compressor_options& options);
+
 }  // namespace sluice::http::detail

@@ -51,7 +51,7 @@ void response_compressor::on_write(context& ctx, response&& whole) {
   } else if (unanswered_.front().is_head) {
     ctx.write(response(response_head(whole)));  // Without the body, whose length is not the one to tell.
   } else if (!whole.streamed && whole.body.size() <= detail::most_compressed_at_once) {
-    whole.body = body->compress(std::move(whole.body), true).flatten();
+    whole.body = detail::compress_whole(whole.body.view(), unanswered_.front(), options_);
     ctx.write(std::move(whole));
   } else {
     start_body(ctx, response_head(whole), std::move(*body));

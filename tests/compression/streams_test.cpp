@@ -36,6 +36,18 @@ TEST_P(streams, give_back_what_went_in_at_sizes_around_a_piece) {
   }
 }
 
+TEST_P(streams, may_get_their_last_input_with_their_end_and_then_start_afresh) {
+  compressor packer(kind);
+  for (const std::string start : {"", "start"}) {
+    for (const std::string& last : {noise(3 * max_piece_size), prose(100)}) {
+      chain out;
+      packer.compress(start, out);
+      packer.finish(last, out);
+      EXPECT_TRUE(gives(unpacked(kind, out.to_string()), start + last));
+    }
+  }
+}
+
 TEST_P(streams, do_not_depend_on_how_the_input_is_split) {
   const std::string text = prose(3000) + std::string(3 * max_piece_size, 'z');
   const std::string stream = packed(kind, text);

@@ -62,6 +62,15 @@ TEST(a_response_compressor, compresses_a_whole_body_and_mends_its_head) {
   }
 }
 
+TEST(a_response_compressor, keeps_to_its_own_level_beside_another_on_the_same_loop) {
+  compressed_visit packing;
+  compressed_visit storing({.gzip_level = 0});
+  const std::string first = packing.answer(response::html(page)).body;
+  EXPECT_GT(storing.answer(response::html(page)).body.size(), page.size());
+  EXPECT_EQ(packing.answer(response::html(page)).body, first);
+  EXPECT_LT(first.size(), page.size());
+}
+
 TEST(a_response_compressor, gives_each_pipelined_request_the_coding_that_it_likes_best) {
   const std::vector<std::pair<std::string, std::string>> cases{{"gzip, br, zstd", "zstd"},
                                                                {"gzip, br", "br"},

@@ -55,7 +55,10 @@ class compressor {
   void flush(chain& out);
 
   /// Ends the stream. Later input starts another.
-  void finish(chain& out);
+  void finish(chain& out) { finish({}, out); }
+
+  /// The same behind some last input. If that is all of the stream, zstd fits its tables to the size.
+  void finish(std::string_view last, chain& out);
 
   /// Drops the stream and what is held back of it, but keeps the library's memory for the next.
   void reset();
