@@ -69,7 +69,9 @@ std::string_view same_site_text(cross_site rule) noexcept {
 }  // namespace
 
 std::vector<cookie_pair> parse_cookies(std::string_view field_value) {
+  constexpr std::size_t usual_count = 16;
   std::vector<cookie_pair> cookies;
+  if (!field_value.empty()) cookies.reserve(usual_count);
   while (const auto next = take_cookie(field_value)) cookies.push_back(*next);
   return cookies;
 }

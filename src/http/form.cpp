@@ -11,11 +11,7 @@
 namespace sluice::http {
 namespace {
 
-std::string decode_form_text(std::string_view text) {
-  std::string with_spaces(text);
-  std::ranges::replace(with_spaces, '+', ' ');
-  return decode_escapes(with_spaces);
-}
+constexpr std::size_t usual_field_count = 8;
 
 std::string encode_form_text(std::string_view text) {
   static constexpr character_set kept = letter_characters | digit_characters | character_set("*-._ ");
@@ -28,6 +24,7 @@ std::string encode_form_text(std::string_view text) {
 
 result<form> form::parse(std::string_view text, const form_options& options) {
   form parsed;
+  if (!text.empty()) parsed.fields_.reserve(usual_field_count);
   while (!text.empty()) {
     const std::string_view encoded = take_until('&', text);
     if (encoded.empty()) continue;
@@ -36,7 +33,7 @@ result<form> form::parse(std::string_view text, const form_options& options) {
                                    "it has more than " + std::to_string(options.max_fields) + " fields"));
     }
     const auto [name, value] = split_at_first('=', encoded);
-    parsed.add(decode_form_text(name), decode_form_text(value.value_or("")));
+    parsed.fields_.push_back({decode_escapes(name, ' '), decode_escapes(value.value_or(""), ' ')});
   }
   return parsed;
 }
