@@ -1,31 +1,9 @@
 #include <sluice/redis/command.hpp>
 
-#include <cstring>
-
 #include "redis/syntax.hpp"
+#include "redis/usual_reader.hpp"
 
 namespace sluice::redis {
-namespace {
-
-bool is_line_end(const char* place) noexcept { return std::memcmp(place, "\r\n", 2) == 0; }
-
-/// Reads a line such as "$5\r\n", and moves `next` behind it. It knows only the one way to write each count.
-[[gnu::always_inline]] inline bool read_count(const char*& next, const char* end, char type,
-                                              std::size_t& count) noexcept {
-  constexpr std::ptrdiff_t most_digits = 18;
-  const auto digit_at = [](const char* place) { return static_cast<unsigned char>(*place - '0'); };
-  if (end - next < 4 || next[0] != type || digit_at(next + 1) > 9) return false;
-  count = digit_at(next + 1);
-  const char* place = next + 2;
-  for (; !is_line_end(place); ++place) {
-    if (digit_at(place) > 9 || count == 0 || end - place < 3 || place - next > most_digits) return false;
-    count = (count * 10) + digit_at(place);
-  }
-  next = place + 2;
-  return true;
-}
-
-}  // namespace
 
 command::command(detail::encoded_command checked) { take_from(checked.wire, SIZE_MAX, SIZE_MAX); }
 
@@ -38,21 +16,15 @@ command& command::operator=(command other) noexcept {
 }
 
 bool command::take_from(bytes& input, std::size_t most_words, std::size_t most_bytes) {
-  const char* next = input.data();
-  const char* const end = next + std::min(input.size(), most_bytes);
+  detail::usual_reader in(input.view().substr(0, most_bytes));
   std::size_t count = 0;
   size_ = 0;
-  if (!read_count(next, end, '*', count) || count == 0 || count > most_words) return false;
+  if (!in.read_count('*', count) || count == 0 || count > most_words) return false;
   if (count > few_.size()) many_.resize(count);
   for (std::string_view& word : std::span(count > few_.size() ? many_.data() : few_.data(), count)) {
-    std::size_t length = 0;
-    if (!read_count(next, end, '$', length) || static_cast<std::size_t>(end - next) < length + 2 ||
-        !is_line_end(next + length))
-      return false;
-    word = {next, length};
-    next += length + 2;
+    if (!in.read_bulk_string(word)) return false;
   }
-  wire_ = input.take(static_cast<std::size_t>(next - input.data()));
+  wire_ = input.take(in.consumed());
   size_ = count;
   return true;
 }

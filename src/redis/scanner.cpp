@@ -1,6 +1,7 @@
 #include <sluice/redis/scanner.hpp>
 
 #include "redis/syntax.hpp"
+#include "redis/usual_reader.hpp"
 
 namespace sluice::redis::detail {
 namespace {
@@ -17,7 +18,7 @@ std::unexpected<error> malformed(std::string_view cause) {
   return std::unexpected(protocol_error(errc::malformed, cause));
 }
 
-error over(std::string_view what, std::size_t limit, std::string_view unit) {
+[[gnu::cold, gnu::noinline]] error over(std::string_view what, std::size_t limit, std::string_view unit) {
   return protocol_error(errc::too_long, std::string(what).append(std::to_string(limit)).append(unit));
 }
 
@@ -60,7 +61,7 @@ void scanner::reset() noexcept {
   at_ = {};
 }
 
-result<std::size_t> scanner::scan(bytes& input) {
+[[gnu::flatten]] result<std::size_t> scanner::scan(bytes& input) {
   while (at_.next != part::nothing) {
     const result<bool> has_moved = step(input.view().substr(at_.offset));
     // Only an error that consumes nothing ends the channel, so what was skipped goes in a call of its own.
@@ -80,12 +81,12 @@ result<std::size_t> scanner::scan(bytes& input) {
   return size;
 }
 
-void scanner::drop_scanned(bytes& input) {
+[[gnu::noinline]] void scanner::drop_scanned(bytes& input) {
   input.skip(std::exchange(at_.offset, 0));
   if (at_.next == part::nothing) reset();
 }
 
-error scanner::too_many_elements() const {
+[[gnu::noinline]] error scanner::too_many_elements() const {
   return over("a message has over ", limits_.max_elements, " elements");
 }
 
@@ -101,7 +102,7 @@ std::optional<error> scanner::excess() const {
 
 result<bool> scanner::step(std::string_view rest) {
   if (rest.empty()) return false;
-  if (at_.next == part::line) return step_over_line(rest);
+  if (at_.next == part::line) return step_over_usual(rest) ? true : step_over_line(rest);
   if (at_.next != part::rest_of_long_line) return step_over_body(rest);
   const std::size_t line_feed = rest.find('\n');
   at_.offset += line_feed == std::string_view::npos ? rest.size() : line_feed + 1;
@@ -109,7 +110,22 @@ result<bool> scanner::step(std::string_view rest) {
   return true;
 }
 
-result<bool> scanner::step_over_body(std::string_view rest) {
+/// A short cut for a bulk string, an integer or an array's header within a value.
+bool scanner::step_over_usual(std::string_view rest) {
+  if (grammar_ != grammar::values || at_.searched != 0 || at_.is_in_streamed_string) return false;
+  usual_reader in(rest);
+  std::size_t count = 0;
+  if (std::string_view text; in.read_bulk_string(text) || in.read_count(':', count)) {
+    begin_element();
+    end_element();
+  } else if (open_.size() < limits_.max_depth && in.read_count('*', count)) {
+    open_aggregate('*', count);
+  }
+  at_.offset += in.consumed();
+  return in.consumed() != 0;
+}
+
+[[gnu::noinline]] result<bool> scanner::step_over_body(std::string_view rest) {
   if (at_.next == part::format) {
     if (rest.size() <= format_size) return false;
     if (rest[format_size] != ':') return malformed("a verbatim string has no format");
@@ -128,7 +144,7 @@ result<bool> scanner::step_over_body(std::string_view rest) {
   return true;
 }
 
-result<bool> scanner::step_over_line(std::string_view rest) {
+[[gnu::noinline]] result<bool> scanner::step_over_line(std::string_view rest) {
   const char type = rest.front();
   const bool is_inline = grammar_ == grammar::commands && open_.empty() && type != '*';
   if (const result<void> allowed = is_inline ? result<void>() : check_type(type); !allowed)
@@ -217,13 +233,16 @@ bool scanner::take_aggregate_header(char type, std::string_view text) {
   // Redis takes any negative count for an empty command.
   if (!declared || (*declared < 0 && grammar_ == grammar::values && (type != '*' || *declared != -1)))
     return false;
-  const std::uint64_t count =
-      static_cast<std::uint64_t>(std::max<std::int64_t>(*declared, 0)) * (is_one_of(type, "%|") ? 2U : 1U);
+  open_aggregate(type, static_cast<std::uint64_t>(std::max<std::int64_t>(*declared, 0)) *
+                           (is_one_of(type, "%|") ? 2U : 1U));
+  return true;
+}
+
+void scanner::open_aggregate(char type, std::uint64_t count) {
   if (type != '|') begin_element();
   at_.elements += std::min<std::uint64_t>(count, boundless + 1);
   open_.push_back({.count = count, .type = type, .is_streamed = false});
   if (count == 0) end_element();
-  return true;
 }
 
 void scanner::begin_element() noexcept {

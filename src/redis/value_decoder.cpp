@@ -1,6 +1,7 @@
 #include <sluice/redis/decoders.hpp>
 
 #include "redis/syntax.hpp"
+#include "redis/usual_reader.hpp"
 
 namespace sluice::redis {
 namespace {
@@ -11,18 +12,28 @@ class value_builder {
   explicit value_builder(bytes message) noexcept : rest_(std::move(message)) {}
 
   value take_value() {
-    std::vector<value> attributes;
-    while (rest_[0] == '|') {
-      for (std::size_t left = 2 * count_in(take_line()); left != 0; --left)
-        attributes.push_back(take_value());
-    }
-    if (attributes.empty()) return take_content();
-    return take_content().with_attributes(std::move(attributes));
+    detail::usual_reader in(rest_.view());
+    std::string_view text;
+    if (!in.read_bulk_string(text)) return rest_[0] == '|' ? take_with_attributes() : take_content();
+    bytes body = rest_.slice(static_cast<std::size_t>(text.data() - rest_.data()), text.size());
+    rest_.skip(in.consumed());
+    return body;
   }
 
  private:
   static std::size_t count_in(std::string_view text) { return static_cast<std::size_t>(*to_integer(text)); }
 
+  value take_with_attributes() {
+    std::vector<value> attributes;
+    while (rest_[0] == '|') {
+      for (std::size_t left = 2 * count_in(take_line()); left != 0; --left)
+        attributes.push_back(take_value());
+    }
+    if (attributes.empty()) return take_value();
+    return take_value().with_attributes(std::move(attributes));
+  }
+
+  /// Of anything but a plain bulk string.
   value take_content() {
     const char type = rest_[0];
     const std::string_view text = take_line();
@@ -34,7 +45,7 @@ class value_builder {
       case '(': return value::big_number(text);
       case '#': return text == "t";
       case '_': return {};
-      case '$': return take_bulk_string(text);
+      case '$': return text == "-1" ? value() : take_streamed_string();
       case '!': return value::bulk_error(take_body(text).view());
       case '=': return verbatim_in(take_body(text).view());
       case '*': return text == "-1" ? value::null_array() : value::array(take_elements(text, 1));
@@ -48,11 +59,9 @@ class value_builder {
     return value::verbatim(body.substr(detail::format_size + 1), body.substr(0, detail::format_size));
   }
 
-  value take_bulk_string(std::string_view length) {
-    if (length == "-1") return {};
-    if (length != "?") return take_body(length);
+  value take_streamed_string() {
     buffer joined;
-    while ((length = take_line()) != "0") joined.write(take_body(length));
+    for (std::string_view length; (length = take_line()) != "0";) joined.write(take_body(length));
     return bytes(std::move(joined));
   }
 

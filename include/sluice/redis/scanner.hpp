@@ -56,6 +56,7 @@ class scanner {
 
   // These return whether they have moved on. One that fails changes nothing.
   result<bool> step(std::string_view rest);
+  bool step_over_usual(std::string_view rest);
   result<bool> step_over_line(std::string_view rest);
   result<bool> step_over_body(std::string_view rest);
 
@@ -63,6 +64,7 @@ class scanner {
   bool take_line(char type, std::string_view text);
   bool take_string_header(char type, std::string_view text);
   bool take_aggregate_header(char type, std::string_view text);
+  void open_aggregate(char type, std::uint64_t count);
   void begin_element() noexcept;
   void end_element() noexcept;
   std::optional<error> excess() const;
