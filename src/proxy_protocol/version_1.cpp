@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include <sluice/base/text.hpp>
+
 #include "proxy_protocol/formats.hpp"
 
 namespace sluice::proxy_protocol::detail::v1 {
@@ -29,7 +31,10 @@ std::uint16_t port_in(std::string_view text) {
 
 /// `address::parse` alone would take all that people type, such as "localhost".
 address address_in(std::string_view host, std::uint16_t port, bool is_ipv6) {
-  const bool is_plain = host.find_first_not_of("0123456789abcdefABCDEF.:") == std::string_view::npos;
+  const bool is_plain = std::ranges::all_of(host, [](char each) {
+    return (each >= '0' && each <= '9') || each == '.' || each == ':' ||
+           (to_lower(each) >= 'a' && to_lower(each) <= 'f');
+  });
   if (is_plain && !host.empty() && host.contains(':') == is_ipv6) {
     if (const result<address> parsed = address::parse(host, port)) return *parsed;
   }
