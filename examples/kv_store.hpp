@@ -3,18 +3,19 @@
 // The keys of `kv`. All loops share them, in shards that have a lock each.
 
 #include <malloc.h>
-#include <tsl/robin_map.h>
+#include <tsl/robin_set.h>
 
 #include <array>
 #include <atomic>
 #include <bit>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include <sluice/sluice.hpp>
+#include "kv_item.hpp"
 
 namespace kv {
 
@@ -25,20 +26,24 @@ struct text_hash {
 };
 
 class store {
- public:
-  static constexpr sluice::time_point never = sluice::time_point::max();
+  static std::string_view key_of(std::string_view key) { return key; }
+  static std::string_view key_of(const std::unique_ptr<item>& any) { return any->key(); }
 
-  struct item {
-    std::string text;
-    sluice::time_point deadline = never;
-    sluice::timer expiry;
+  struct key_hash {
+    std::size_t operator()(const auto& any) const { return text_hash()(key_of(any)); }
+  };
+  struct same_key {
+    using is_transparent = void;
+    bool operator()(const auto& left, const auto& right) const { return key_of(left) == key_of(right); }
   };
 
-  /// Its items lie in the table itself. With many keys, nearly all of a command's time goes into cache
-  /// misses, and `std::unordered_map` has twice as many.
-  using item_map = tsl::robin_map<std::string, item, text_hash, std::equal_to<>>;
+  /// A flat table of pointers and hashes. It is small enough to stay in the cache, and leads to no wrong
+  /// item.
+  using item_set =
+      tsl::robin_set<std::unique_ptr<item>, key_hash, same_key, std::allocator<std::unique_ptr<item>>, true>;
 
-  /// The sole use of some keys, so that a command is atomic. An item may move at the next call.
+ public:
+  /// The sole use of some keys, so that a command is atomic. An item may go at the next call.
   class access {
    public:
     /// Locks in one order, so that two commands cannot wait for each other.
@@ -55,16 +60,25 @@ class store {
 
     /// Null if there is none, or its time is up though its timer has not run yet.
     item* find(std::string_view key) {
-      item_map& items = items_with(key);
+      item_set& items = items_with(key);
       const auto found = items.find(key);
       if (found == items.end()) return nullptr;
-      if (found->second.deadline == never || found->second.deadline > now()) return &found.value();
+      if ((*found)->deadline == never || (*found)->deadline > now()) return found->get();
       erase(items, found);
       return nullptr;
     }
 
-    /// For a key that `find` has not found.
-    item& add(std::string_view key) { return items_with(key).try_emplace(std::string(key)).first.value(); }
+    /// `old` is what `find` has given for the key, which keeps its deadline.
+    item& put(std::string_view key, item* old, std::string_view text) {
+      if (old != nullptr && old->try_to_overwrite(text)) return *old;
+      std::unique_ptr<item> made = item::make(key, text);
+      if (old != nullptr) {
+        made->deadline = old->deadline;
+        made->expiry = std::move(old->expiry);
+        items_with(key).erase(key);
+      }
+      return **items_with(key).insert(std::move(made)).first;
+    }
 
     bool remove(std::string_view key) {
       if (find(key) == nullptr) return false;
@@ -85,14 +99,14 @@ class store {
    private:
     static sluice::time_point now() { return sluice::executor::current()->now(); }
 
-    void erase(item_map& items, item_map::iterator place) {
-      place->second.expiry.cancel();
+    void erase(item_set& items, item_set::iterator place) {
+      (*place)->expiry.cancel();
       items.erase(place);
       if (items.bucket_count() > 1024 + (8 * items.size())) items.rehash(0);
       all_.trim_soon();
     }
 
-    item_map& items_with(std::string_view key) {
+    item_set& items_with(std::string_view key) {
       const auto only = static_cast<std::size_t>(std::countr_zero(locked_));
       return all_.shards_[locked_ >> only == 1 ? only : shard_of(key)].items;
     }
@@ -118,7 +132,7 @@ class store {
  private:
   struct alignas(64) shard {
     std::mutex mutex;
-    item_map items;
+    item_set items;
   };
 
   static constexpr std::size_t shard_count = 32;

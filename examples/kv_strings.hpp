@@ -23,9 +23,7 @@ inline constexpr std::string_view not_an_integer = "ERR value is not an integer 
 inline constexpr std::int64_t largest = std::numeric_limits<std::int64_t>::max();
 inline constexpr std::int64_t smallest = std::numeric_limits<std::int64_t>::min();
 
-inline value text_or_null(const store::item* found) {
-  return found != nullptr ? value(found->text) : value();
-}
+inline value text_or_null(const item* found) { return found != nullptr ? value(found->text()) : value(); }
 
 inline value get(store& keys, const command& asked) {
   return text_or_null(store::access(keys, asked[1]).find(asked[1]));
@@ -54,12 +52,12 @@ inline value count(store& keys, const command& /*asked*/) { return keys.size(); 
 inline value increment(store& keys, const command& asked) {
   const std::optional<std::int64_t> step = asked.size() > 2 ? redis::to_integer(asked[2]) : 1;
   store::access locked(keys, asked[1]);
-  store::item* const found = locked.find(asked[1]);
-  const std::optional<std::int64_t> old = found != nullptr ? redis::to_integer(found->text) : 0;
+  item* const found = locked.find(asked[1]);
+  const std::optional<std::int64_t> old = found != nullptr ? redis::to_integer(found->text()) : 0;
   if (!step || !old) return value::error(not_an_integer);
   if (*step > 0 ? *old > largest - *step : *old < smallest - *step)
     return value::error("ERR increment or decrement would overflow");
-  (found != nullptr ? *found : locked.add(asked[1])).text = std::to_string(*old + *step);
+  locked.put(asked[1], found, std::to_string(*old + *step));
   return *old + *step;
 }
 
@@ -112,22 +110,20 @@ struct set_options {
 
   std::optional<bool> must_exist;
   bool returns_old = false;
-  std::optional<sluice::time_point> deadline = store::never;  // Without one, the key keeps its own.
+  std::optional<sluice::time_point> deadline = never;  // Without one, the key keeps its own.
 };
 
 inline value set(store& keys, const command& asked) {
   const auto given = set_options::of(asked.words().subspan(3));
   if (!given) return value::error(given.error());
   store::access locked(keys, asked[1]);
-  store::item* const found = locked.find(asked[1]);
+  item* const found = locked.find(asked[1]);
   const bool is_skipped = given->must_exist == (found == nullptr);
   value reply =
       given->returns_old || is_skipped ? text_or_null(given->returns_old ? found : nullptr) : value::ok();
   if (is_skipped) return reply;
 
-  store::item& target = found != nullptr ? *found : locked.add(asked[1]);
-  target.text = asked[2];
-  if (target.text.capacity() > 64 + (2 * target.text.size())) target.text.shrink_to_fit();
+  item& target = locked.put(asked[1], found, asked[2]);
   if (given->deadline) locked.set_deadline(asked[1], target, *given->deadline);
   return reply;
 }
