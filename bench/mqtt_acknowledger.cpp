@@ -8,9 +8,10 @@ namespace {
 
 namespace mqtt = sluice::mqtt;
 
-struct acknowledger : sluice::reader<mqtt::connect, mqtt::publish> {
+/// The type that is listed first is found soonest.
+struct acknowledger : sluice::reader<mqtt::publish&&, mqtt::connect> {
   void on_read(sluice::context& ctx, mqtt::connect /*request*/) override { ctx.write(mqtt::connack{}); }
-  void on_read(sluice::context& ctx, mqtt::publish message) override {
+  void on_read(sluice::context& ctx, mqtt::publish&& message) override {
     ctx.write(mqtt::puback{.id = message.id});
   }
 };

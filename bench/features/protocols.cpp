@@ -30,13 +30,13 @@ struct socks_granter final : sluice::reader<sluice::socks::greeting, sluice::soc
   pass& run;
 };
 
-struct mqtt_acknowledger final : sluice::reader<sluice::mqtt::connect, sluice::mqtt::publish> {
+struct mqtt_acknowledger final : sluice::reader<sluice::mqtt::publish&&, sluice::mqtt::connect> {
   explicit mqtt_acknowledger(pass& counted) : run(counted) {}
 
   void on_read(sluice::context& ctx, sluice::mqtt::connect /*request*/) override {
     ctx.write(sluice::mqtt::connack{});
   }
-  void on_read(sluice::context& ctx, sluice::mqtt::publish message) override {
+  void on_read(sluice::context& ctx, sluice::mqtt::publish&& message) override {
     run.count(message.payload.size());
     ctx.write(sluice::mqtt::puback{.id = message.id});
   }

@@ -13,12 +13,14 @@ _KIB = 1024
 _MIB = 1024 * _KIB
 
 
-def _row(feature: str, title: str, points: Sequence[Point[MakeInput]], *, goal: float = 2) -> AnyRow:
+def _row(feature: str, title: str, points: Sequence[Point[MakeInput]], *, goal: float = 2,
+         also_pooled: bool = False) -> AnyRow:
     """The goal is 1 where zlib, or opening and closing a channel, takes most of Netty's time."""
     sluice = Contestant(SLUICE, "", Kind.BUILT, ("bench/features", feature), judged=True)
-    netty = Contestant(NETTY, "direct", Kind.JAVA, ("Features", feature))
+    netty = [Contestant(NETTY, "embedded", Kind.JAVA, ("Features", feature))]
     return Row(name=feature, title=title, measure=FeatureTime(), points=points,
-               contestants=[sluice, *pooled([netty])], targets=[TimesFaster(goal, NETTY)])
+               contestants=[sluice, *netty, *pooled(netty if also_pooled else [])],
+               targets=[TimesFaster(goal, NETTY)])
 
 
 ROWS: list[AnyRow] = [
@@ -27,7 +29,7 @@ ROWS: list[AnyRow] = [
         Point("1 B to 4 KiB, not ASCII", lambda: inputs.delimited(mixed, NON_ASCII)),
         Point("32 B, a byte at a time", lambda: inputs.delimited(always(32), read_size=1)),
         Point("1 MiB", lambda: inputs.delimited(always(_MIB))),
-    ]),
+    ], also_pooled=True),
     _row("fixed_length", "The fixed-length framer", [
         Point("32 B", lambda: inputs.fixed(32)),
         Point("1,000 B", lambda: inputs.fixed(1000)),

@@ -13,6 +13,7 @@ from .process import Process
 from .track import Track
 
 _SECONDS_OF_GRACE = 120
+_SHARE_OF_AN_IDLE_COMPILER = 0.1
 
 MakeInput = Callable[[], Input]
 
@@ -42,11 +43,18 @@ def _stored(make: MakeInput) -> Iterator[tuple[Input, Path]]:
         yield given, path
 
 
+def _compiler_seconds(process: Process) -> float:
+    spent = process.cpu_ns_by_thread()
+    return sum(spent.get(thread, 0) for thread in process.compiler_threads()) / 1e9
+
+
 def _run_round(process: Process, given: Input, path: Path, seconds: float) -> Sample:
+    compiled_before = _compiler_seconds(process)
     process.write_line(f'{seconds} "{path}" {given.variant}')
     cost, _, counted = process.read_line(_SECONDS_OF_GRACE).partition(" ")
     if counted != (expected := f"{len(given.numbers)} {sum(given.numbers)}"):
         raise process.failure(f"counted {counted}, and not {expected}")
     if not given.is_right_output(path.with_suffix(".sent").read_bytes()):
         raise process.failure("wrote something wrong")
-    return Sample(float(cost))
+    compiled = _compiler_seconds(process) - compiled_before
+    return Sample(float(cost), compiling=compiled > _SHARE_OF_AN_IDLE_COMPILER * seconds)

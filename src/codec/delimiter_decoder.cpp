@@ -69,12 +69,15 @@ delimiter_decoder::match delimiter_decoder::find_delimiter(std::string_view inpu
 /// With several bytes to look for, going by short stretches keeps one that never occurs from costing a pass
 /// over all of the input for each frame.
 std::size_t delimiter_decoder::find_first_byte(std::string_view input, std::size_t from) const {
-  const std::size_t stretch_size = first_bytes_.size() == 1 ? input.size() : 512;
+  if (first_bytes_.size() == 1) {
+    const std::string_view rest = input.substr(from);
+    return from + std::min(detail::find_byte(rest, first_bytes_.front()), rest.size());
+  }
+  constexpr std::size_t stretch_size = 512;
   for (; from < input.size(); from += stretch_size) {
     const std::string_view stretch = input.substr(from, stretch_size);
     std::size_t nearest = stretch.size();
-    for (const char first : first_bytes_)
-      nearest = std::min(nearest, detail::find_byte(stretch.substr(0, nearest), first));
+    for (const char first : first_bytes_) nearest = std::min(nearest, stretch.substr(0, nearest).find(first));
     if (nearest < stretch.size()) return from + nearest;
   }
   return input.size();
