@@ -2,11 +2,12 @@
 
 #include <arpa/inet.h>
 #include <net/if.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <optional>
 #include <utility>
+
+#include <sluice/base/text.hpp>
 
 #include "base/reference_count.hpp"
 #include "base/text.hpp"
@@ -21,8 +22,8 @@ std::unexpected<error> bad_address(std::string_view text, std::string_view cause
   return std::unexpected(error(std::errc::invalid_argument, "address '" + std::string(text) + "'", cause));
 }
 
-bool is_localhost(const std::string& name) {
-  return strcasecmp(name.c_str(), "localhost") == 0 || strcasecmp(name.c_str(), "localhost.") == 0;
+bool is_localhost(std::string_view name) {
+  return equal_ignoring_case(name, "localhost") || equal_ignoring_case(name, "localhost.");
 }
 
 constexpr std::string_view unix_prefix = "unix:";
@@ -31,8 +32,7 @@ constexpr std::string_view in_process_prefix = "in-process:";
 /// Nothing unless the text starts with one of those, in any letter case.
 std::optional<result<address>> parse_name(std::string_view text) {
   for (const std::string_view prefix : {unix_prefix, in_process_prefix}) {
-    const std::string start(text.substr(0, prefix.size()));
-    if (strcasecmp(start.c_str(), std::string(prefix).c_str()) != 0) continue;
+    if (!starts_with_ignoring_case(text, prefix)) continue;
     std::string_view name = detail::trimmed(text.substr(prefix.size()));
     if (name.empty()) return bad_address(text, "a name must follow, as in unix:/run/app.sock");
     if (name.contains('\0')) return bad_address(text, "it holds a NUL character");

@@ -15,7 +15,7 @@ class chain::part_list {
   /// Returns `list`, or a larger one in its place, with a free slot.
   static part_list* with_free_slot(part_list* list) {
     if (list != nullptr && list->count_ < list->capacity_) return list;
-    const std::size_t capacity = list == nullptr ? 2 : 2 * list->capacity_;
+    const std::size_t capacity = list == nullptr ? 2 : 4 * list->capacity_;
     auto home = detail::take_block(sizeof(part_list) + (capacity * sizeof(bytes)));
     char* const memory = home->data();
     auto* larger = new (memory) part_list(std::move(home), capacity);

@@ -100,7 +100,9 @@ void channel::fail(const error& cause) const {
 
 void channel::abort() const {
   tell_offloaded_closer(core());
-  core().run_on_loop([](channel_core& self) { self.abort(error(errc::aborted, "")); });
+  core().run_on_loop([](channel_core& self) {
+    if (self.state() != channel_state::closed) self.abort(error(errc::aborted, ""));
+  });
 }
 
 future<void> channel::writable() const { return core().writable_future(); }

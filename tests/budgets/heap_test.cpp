@@ -1,5 +1,7 @@
 // What a message and an idle connection may cost on the heap.
 
+#include <array>
+#include <numeric>
 #include <vector>
 
 #include <sluice/sluice.hpp>
@@ -79,6 +81,23 @@ TEST(heap_counter, sees_an_allocation_and_its_release) {
   EXPECT_EQ(during.allocations, before.allocations + 1);
   EXPECT_GE(during.bytes, before.bytes + 1000);
   EXPECT_EQ(after.bytes, before.bytes);
+}
+
+TEST(a_task, that_captures_56_bytes_needs_no_allocation_and_a_larger_one_runs_too) {
+  loop_group loops(1);
+  event_loop& loop = loops.next();
+  std::atomic<std::size_t> sum = 0;
+  const auto allocations_for = [&](auto numbers) {
+    numbers.fill(1);
+    const std::size_t before = heap_use_of_this_thread().allocations;
+    loop.execute([numbers, &sum] { sum += std::reduce(numbers.begin(), numbers.end()); });
+    return heap_use_of_this_thread().allocations - before;
+  };
+  loop.submit([] {}).get();  // It starts the thread.
+  EXPECT_EQ(allocations_for(std::array<std::uint64_t, 6>()), 0U);
+  EXPECT_EQ(allocations_for(std::array<std::uint64_t, 7>()), 1U);
+  loop.submit([] {}).get();
+  EXPECT_EQ(sum, 13U);
 }
 
 TEST_P(heap_budget, echoed_bytes_allocate_nothing) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 namespace sluice::test::task_queue_test {
@@ -23,6 +24,25 @@ class the_task_queue : public ::testing::Test {
  private:
   int pushed_ = 0;
 };
+
+TEST_F(the_task_queue, destroys_each_task_once_whether_it_ran_was_refused_or_was_left) {
+  const auto captured = std::make_shared<int>(0);
+  const auto push_to = [&](detail::task_queue& any) {
+    auto task = [captured] { ++*captured; };
+    return any.push(task, 2);
+  };
+  {
+    detail::task_queue brief;
+    ASSERT_EQ(push_to(brief), push_result::queued);
+    ASSERT_EQ(push_to(brief), push_result::queued);
+    ASSERT_EQ(push_to(brief), push_result::full);
+    EXPECT_EQ(captured.use_count(), 3);
+    ASSERT_TRUE(brief.run_one());
+    EXPECT_EQ(captured.use_count(), 2);
+  }
+  EXPECT_EQ(captured.use_count(), 1);
+  EXPECT_EQ(*captured, 1);
+}
 
 TEST_F(the_task_queue, keeps_order_as_it_grows_and_shrinks) {
   for (int round = 0; round < 3; ++round) {

@@ -39,6 +39,37 @@ TEST_P(streaming, a_bulk_echo_returns_every_byte) {
   expect_exact_echoes(server, 4, 2 * more_than_a_socket_holds);
 }
 
+// On io_uring, each run of small messages goes back to the ring, and each large one leaves it.
+TEST_P(streaming, bulk_and_small_messages_in_turn_keep_their_order) {
+  test_server server(on_poller(), echo_bytes);
+  peer far = server.connect().far;
+  for (std::size_t round = 0; round < 24; ++round) {
+    const std::string bulk = patterned_bytes(30'000 + (4'000 * round), round);
+    ASSERT_TRUE(far.exchange(bulk) == bulk) << "in round " << round;
+    for (std::size_t small = 0; small < round % 6; ++small) ASSERT_EQ(far.exchange("small"), "small");
+  }
+  far.send(patterned_bytes(100'000));
+  far.send_fin();
+  EXPECT_TRUE(far.read_to_end() == patterned_bytes(100'000));
+}
+
+TEST_P(streaming, a_channel_stops_sending_for_the_turn_once_256_kib_have_gone) {
+  test_server server(on_poller(), echo_bytes);
+  connected_pair both = server.connect();
+  constexpr std::size_t total = 4 << 20;
+  std::vector<std::uint64_t> progress{0};
+  const auto write = [&] {
+    return both.near.write_tracked(std::string(total, 'x'),
+                                   [&](std::uint64_t sent, auto...) { progress.push_back(sent); });
+  };
+  const future<void> done = both.near.loop().submit(write).get().done();
+  EXPECT_EQ(both.far.read(total).size(), total);
+  done.get();
+  for (std::size_t turn = 1; turn < progress.size(); ++turn)
+    EXPECT_LT(progress[turn] - progress[turn - 1], 512U << 10);
+  EXPECT_EQ(progress.back(), total);
+}
+
 TEST_P(streaming, the_smallest_water_marks_and_one_send_a_turn_lose_no_byte) {
   test_server server(on_poller(), echo_bytes,
                      {.high_water_mark = 1, .low_water_mark = 0, .send_attempts = 1});
