@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <cstdint>
 #include <string_view>
@@ -10,13 +11,19 @@
 
 namespace sluice::http::detail {
 
-/// Puts a head together, in one block with a small body.
+/// Puts a head together, in one piece with a small body.
 class head_writer {
  public:
   /// `most` covers the fields, and the method and target of a request.
-  head_writer(std::size_t most, const bytes& body)
-      : text_(most + own_lines + (is_worth_copying(body) ? body.size() : 0)),
-        next_(text_.prepare(0).data()) {}
+  head_writer(std::size_t most, const bytes& body) {  // NOLINT(*-member-init): `near_` is only room.
+    most += own_lines + (is_worth_copying(body) ? body.size() : 0);
+    if (most > near_.size()) [[unlikely]] {
+      first_ = next_ = far_.prepare(most).data();
+    }
+  }
+  head_writer(const head_writer&) = delete;
+  head_writer& operator=(const head_writer&) = delete;
+  ~head_writer() = default;
 
   [[gnu::always_inline]] void add(std::string_view text) noexcept {
     sluice::detail::copy_bytes(std::exchange(next_, next_ + text.size()), text);
@@ -37,11 +44,11 @@ class head_writer {
     add("\r\n");
     const bool copies = is_worth_copying(body);
     if (copies) add(body.view());
-    text_.commit(static_cast<std::size_t>(next_ - text_.data()));
+    const std::string_view text(first_, next_);
     if (copies) [[likely]] {
-      return ctx.write(std::move(text_));
+      return ctx.write(text);
     }
-    ctx.write(std::move(chain(std::move(text_)).append(std::move(body))));
+    ctx.write(std::move(chain::copy_of(text).append(std::move(body))));
   }
 
  private:
@@ -50,8 +57,10 @@ class head_writer {
 
   static bool is_worth_copying(const bytes& body) noexcept { return body.size() < 2048; }
 
-  buffer text_;
-  char* next_;
+  std::array<char, 4096> near_;
+  buffer far_;
+  char* first_ = near_.data();
+  char* next_ = first_;
 };
 
 }  // namespace sluice::http::detail

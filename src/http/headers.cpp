@@ -17,13 +17,22 @@ namespace {
 /// Takes lines from the front of `lines` until one has that name, and gives its value.
 std::optional<std::string_view> next_named(std::string_view& lines, std::string_view name) noexcept {
   while (!lines.empty()) {
-    const std::string_view line = lines.substr(0, lines.find('\r'));
+    const std::string_view line = lines.substr(0, detail::find_first(lines, 0, detail::is_byte<'\r'>));
     lines.remove_prefix(line.size() + 2);
     if (line.size() > name.size() && line[name.size()] == ':' && starts_with_ignoring_case(line, name)) {
       return trim_blanks(line.substr(name.size() + 1));
     }
   }
   return std::nullopt;
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_field(std::string_view name) {
+  if (!is_token(name)) {
+    throw error(std::errc::invalid_argument, "add the field '" + std::string(name) + "'",
+                "its name is not a token");
+  }
+  throw error(std::errc::invalid_argument, "add the field " + std::string(name),
+              "its value holds a line break or another control character");
 }
 
 bool lies_in(std::string_view part, std::string_view whole) noexcept {
@@ -48,10 +57,8 @@ std::optional<std::uint64_t> detail::parse_length(std::string_view value) noexce
 }
 
 void headers::iterator::take_line() noexcept {
-  const std::size_t colon =
-      detail::find_first(rest_, 0, [](detail::byte_vector each) { return each == ':'; });
-  const std::size_t end =
-      detail::find_first(rest_, colon, [](detail::byte_vector each) { return each == '\r'; });
+  const std::size_t colon = detail::find_first(rest_, 0, detail::is_byte<':'>);
+  const std::size_t end = detail::find_first(rest_, 0, detail::is_byte<'\r'>);
   current_ = {.name = rest_.substr(0, colon),
               .value = trim_blanks({rest_.data() + colon + 1, end - colon - 1})};
   rest_.remove_prefix(end + 2);
@@ -88,19 +95,15 @@ std::optional<std::string> headers::joined(std::string_view name) const {
 }
 
 [[gnu::noinline]] headers& headers::add(std::string_view name, std::string_view value) {
-  if (!detail::scans_as_token(name)) {
-    throw error(std::errc::invalid_argument, "add the field '" + std::string(name) + "'",
-                "its name is not a token");
-  }
-  if (!detail::scans_as_field_value(value)) {
-    throw error(std::errc::invalid_argument, "add the field " + std::string(name),
-                "its value holds a line break or another control character");
-  }
+  if (!detail::scans_as_token(name) || !detail::scans_as_field_value(value)) refuse_field(name);
   const bytes kept_alive = lies_in(name, text()) || lies_in(value, text()) ? text_.share() : bytes();
-  const std::size_t most = name.size() + value.size() + 4;
-  buffer grown = empty() ? buffer(most) : buffer(std::move(text_));
-  grown.reserve(most);
-  grown.write(name).write(": ").write(trim_blanks(value)).write("\r\n");
+  value = trim_blanks(value);
+  const std::size_t size = name.size() + value.size() + 4;
+  buffer grown = empty() ? buffer(size) : buffer(std::move(text_));
+  // Fields that outgrow a small block are mostly followed by several more.
+  if (constexpr std::size_t least_growth = 384; grown.room() < size)
+    grown.reserve(std::max(size, least_growth));
+  detail::write_all(grown, name, std::string_view(": "), value, std::string_view("\r\n"));
   text_ = std::move(grown);
   notable_ |= detail::notable_bit(name);
   return *this;

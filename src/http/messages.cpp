@@ -12,14 +12,10 @@ namespace {
   throw error(std::errc::invalid_argument, "make a request", cause);
 }
 
-/// Copies the pieces side by side, into one block.
 template <class... Pieces>
 [[gnu::always_inline]] inline bytes concatenated(Pieces... pieces) {
-  const std::size_t size = (pieces.size() + ...);
-  buffer whole(size);
-  char* next = whole.prepare(0).data();
-  (sluice::detail::copy_bytes(std::exchange(next, next + pieces.size()), pieces), ...);
-  whole.commit(size);
+  buffer whole((pieces.size() + ...));
+  detail::write_all(whole, pieces...);
   return whole;
 }
 
@@ -61,7 +57,7 @@ request_head::request_head(const request_head& other) noexcept
 
 std::string_view request_head::path() const noexcept {
   std::string_view all = target();
-  all = all.substr(0, all.find('?'));
+  if (detail::has_any(all, detail::is_byte<'?'>)) all = all.substr(0, all.find('?'));
   if (all.starts_with('/')) [[likely]] {
     return all;
   }

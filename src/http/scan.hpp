@@ -2,6 +2,7 @@
 
 // Searching sixteen bytes at a time.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -32,26 +33,33 @@ template <class Comparison>
 #endif
 }
 
+[[gnu::always_inline]] inline byte_vector vector_at(const char* first) noexcept {
+  byte_vector loaded;
+  std::memcpy(&loaded, first, lanes);
+  return loaded;
+}
+
+[[gnu::noinline]] inline byte_vector padded_vector(std::string_view shorter) noexcept {
+  byte_vector loaded{};
+  shorter.copy(reinterpret_cast<char*>(&loaded), lanes);
+  return loaded;
+}
+
 /// The offset of the first byte at or after `from` for which `test(byte_vector)` holds, or else the size of
 /// `text`.
 template <class Test>
 [[gnu::always_inline]] inline std::size_t find_first(std::string_view text, std::size_t from,
                                                      Test test) noexcept {
-  byte_vector loaded{};
   for (; from + lanes <= text.size(); from += lanes) {
-    std::memcpy(&loaded, text.data() + from, lanes);
-    if (const unsigned found = true_lanes(test(loaded)); found != 0)
+    if (const unsigned found = true_lanes(test(vector_at(text.data() + from))); found != 0) [[likely]] {
       return from + static_cast<unsigned>(std::countr_zero(found));
+    }
   }
   // The last vector overlaps what has been searched, so that nothing past the end is read.
   const std::size_t start = text.size() >= lanes ? text.size() - lanes : 0;
-  if (text.size() >= lanes) [[likely]] {
-    std::memcpy(&loaded, text.data() + start, lanes);
-  } else {
-    text.copy(reinterpret_cast<char*>(&loaded), lanes);
-  }
-  const unsigned found = (true_lanes(test(loaded)) | (1U << (text.size() - start))) >> (from - start);
-  return from + static_cast<unsigned>(std::countr_zero(found));
+  const byte_vector last = text.size() >= lanes ? vector_at(text.data() + start) : padded_vector(text);
+  const unsigned found = true_lanes(test(last)) >> (from - start);
+  return std::min(from + static_cast<unsigned>(std::countr_zero(found)), text.size());
 }
 
 /// Whether `test` holds for any byte. Text that is shorter than a vector fills one with its ends.
@@ -70,6 +78,8 @@ template <class Test>
   return !text.empty() && ends(std::uint8_t());
 }
 
+template <char Wanted>
+inline constexpr auto is_byte = [](byte_vector each) { return each == Wanted; };
 inline constexpr auto is_control = [](byte_vector each) { return (each <= 0x1f) | (each == 0x7f); };
 inline constexpr auto is_space_or_control = [](byte_vector each) { return (each <= 0x20) | (each == 0x7f); };
 

@@ -50,6 +50,11 @@ class server_connection final : peer_clock::listener {
       return is_connect ? "CONNECT" : "GET";
     }
 
+    /// Whether its response has a body, and leaves the connection as it is.
+    bool is_ordinary() const noexcept {
+      return !is_head && !is_connect && !is_old && !is_last && !awaits_go_ahead;
+    }
+
     bool is_head : 1 = false;
     bool is_connect : 1 = false;
     bool is_old : 1 = false;  ///< HTTP/1.0.
@@ -80,6 +85,7 @@ class server_connection final : peer_clock::listener {
   /// interim head.
   std::optional<body_writer::framing> write_head(context& ctx, open_request& asked, response_head& head,
                                                  std::optional<std::uint64_t>& length, bytes& start_of_body);
+  void write_unusual(context& ctx, response& whole);
   void finish_response(context& ctx);
   void send_own_answers(context& ctx);
 

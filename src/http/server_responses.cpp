@@ -10,6 +10,23 @@ namespace sluice::http::detail {
 
 using framing = body_writer::framing;
 
+namespace {
+
+[[gnu::always_inline]] inline void send_head(context& ctx, const response_head& head,
+                                             std::optional<std::uint64_t> length, framing rest,
+                                             std::string_view connection, bytes&& body) {
+  head_writer text(head.headers.text().size(), body);
+  text.add_status_line(head.status);
+  text.add(head.headers.text());
+  if (head.status >= 200 && !wire::has_any(head.headers, notable::date)) text.add_date();
+  if (length) text.add_length(*length);
+  if (rest == framing::chunked) text.add("Transfer-Encoding: chunked\r\n");
+  if (!connection.empty()) text.add(connection);
+  text.send(ctx, std::move(body));
+}
+
+}  // namespace
+
 [[gnu::always_inline]] inline bool server_connection::admits_response() const {
   body_out_.require_outside("write a response");
   if (open_.empty() && !has_closed_) {
@@ -54,25 +71,29 @@ using framing = body_writer::framing;
   if (is_interim && asked.is_old) return std::nullopt;
 
   bytes body = rest == framing::counted ? std::move(start_of_body) : bytes();
-  head_writer text(head.headers.text().size(), body);
-  text.add_status_line(head.status);
-  text.add(head.headers.text());
-  if (head.status >= 200 && !wire::has_any(head.headers, notable::date)) text.add_date();
-  if (length) text.add_length(*length);
-  if (rest == framing::chunked) text.add("Transfer-Encoding: chunked\r\n");
-  if (!connection.empty()) text.add(connection);
   if (length && rest == framing::counted) {
     length_check(length).admit(body.size());
     *length -= body.size();
   }
   if (switches) input_ = input_state::switched;
-  text.send(ctx, std::move(body));
+  send_head(ctx, head, plan.length, rest, connection, std::move(body));
   return is_interim ? std::nullopt : std::optional(rest);
 }
 
 /// The same holds here as for `read`.
 [[gnu::flatten]] void server_connection::write(context& ctx, response&& whole) {
   if (!admits_response()) return;
+  constexpr unsigned codecs_fields =
+      notable::content_length | notable::transfer_encoding | notable::connection;
+  const bool needs_no_decision = whole.status == 200 && !whole.streamed && whole.trailers.empty() &&
+                                 !wire::has_any(whole.headers, codecs_fields) &&
+                                 open_.front().is_ordinary() && !is_draining_;
+  if (!needs_no_decision) return write_unusual(ctx, whole);
+  send_head(ctx, whole, whole.body.size(), framing::counted, {}, std::move(whole.body));
+  finish_response(ctx);
+}
+
+[[gnu::noinline, gnu::flatten]] void server_connection::write_unusual(context& ctx, response& whole) {
   std::optional<std::uint64_t> length = known_length(whole);
   const bool has_more = whole.streamed || !whole.trailers.empty();
   const std::optional<framing> rest = write_head(ctx, open_.front(), whole, length, whole.body);

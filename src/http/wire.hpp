@@ -58,6 +58,15 @@ inline bool is_before(std::uint32_t request, std::uint32_t other) noexcept {
   return static_cast<std::int32_t>(request - other) < 0;
 }
 
+/// Copies the pieces side by side, into room that is there.
+template <class... Pieces>
+[[gnu::always_inline]] inline void write_all(buffer& out, Pieces... pieces) {
+  const std::size_t size = (pieces.size() + ...);
+  char* next = out.prepare(0).data();
+  (sluice::detail::copy_bytes(std::exchange(next, next + pieces.size()), pieces), ...);
+  out.commit(size);
+}
+
 /// Nothing unless it is all digits, and fits.
 std::optional<std::uint64_t> parse_length(std::string_view value) noexcept;
 
