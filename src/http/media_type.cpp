@@ -1,5 +1,6 @@
 #include <sluice/http/media_type.hpp>
 
+#include <algorithm>
 #include <array>
 
 #include <sluice/http/field_syntax.hpp>
@@ -78,11 +79,14 @@ constexpr auto known_extensions = std::to_array<known_extension>({
 }  // namespace
 
 std::string_view media_type_of(std::string_view path) noexcept {
+  static_assert(std::ranges::is_sorted(known_extensions, {}, &known_extension::extension));
   const std::string_view extension = path.contains('.') ? path.substr(path.rfind('.') + 1) : "";
-  for (const known_extension& known : known_extensions) {
-    if (equal_ignoring_case(known.extension, extension)) return known.media_type;
-  }
-  return "application/octet-stream";
+  const auto* const found = std::ranges::partition_point(known_extensions, [&](const known_extension& each) {
+    return std::ranges::lexicographical_compare(each.extension, extension, {}, {},
+                                                [](char letter) { return to_lower(letter); });
+  });
+  const bool is_known = found != known_extensions.end() && equal_ignoring_case(found->extension, extension);
+  return is_known ? found->media_type : "application/octet-stream";
 }
 
 }  // namespace sluice::http

@@ -49,28 +49,32 @@ class path_map {
  public:
   /// Null if there is none.
   const Value* find(std::string_view path) const noexcept {
+    if (values_.empty()) return nullptr;
     const entry& found = entries_[place_of(path)];
-    return found.path.empty() ? nullptr : &found.value;
+    return found.index != none ? &values_[found.index] : nullptr;
   }
 
-  /// `path` is not empty.
   Value& operator[](std::string_view path) {
-    if (2 * (size_ + 1) > entries_.size()) {
+    if (2 * (values_.size() + 1) > entries_.size()) {
       mask_ = (2 * mask_) + 1;
       for (entry& each : std::exchange(entries_, std::vector<entry>(mask_ + 1))) {
-        if (!each.path.empty()) entries_[place_of(each.path)] = std::move(each);
+        if (each.index != none) entries_[place_of(each.path)] = std::move(each);
       }
     }
     entry& found = entries_[place_of(path)];
-    if (found.path.empty()) ++size_;
+    if (found.index != none) return values_[found.index];
     found.path = path;
-    return found.value;
+    values_.emplace_back();
+    found.index = values_.size() - 1;
+    return values_.back();
   }
 
  private:
+  static constexpr std::size_t none = SIZE_MAX;
+
   struct entry {
-    std::string path;  // Empty in a free one.
-    Value value;
+    std::string path;
+    std::size_t index = none;
   };
 
   std::size_t place_of(std::string_view path) const noexcept {
@@ -81,14 +85,14 @@ class path_map {
       return true;
     });
     std::size_t place = hash & mask_;
-    while (!is_same_text(entries_[place].path, path) && !entries_[place].path.empty())
+    while (!is_same_text(entries_[place].path, path) && entries_[place].index != none)
       place = (place + 1) & mask_;
     return place;
   }
 
-  std::size_t mask_ = 7;
-  std::size_t size_ = 0;
-  std::vector<entry> entries_ = std::vector<entry>(mask_ + 1);
+  std::size_t mask_ = 1;
+  std::vector<entry> entries_;
+  std::vector<Value> values_;  // Apart from their entries, so that a value can hold such a map.
 };
 
 }  // namespace sluice::http::detail

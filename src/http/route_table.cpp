@@ -7,6 +7,7 @@
 #include <sluice/http/status.hpp>
 
 #include "http/own_answers.hpp"
+#include "http/scan.hpp"
 
 namespace sluice::http {
 namespace {
@@ -14,14 +15,21 @@ namespace {
 using detail::route_node;
 using detail::routed;
 
-/// Takes the next segment of a path that starts with a slash.
-std::string_view take_segment(std::string_view& path) noexcept {
-  const std::string_view segment = path.substr(1, path.find('/', 1) - 1);
-  path.remove_prefix(segment.size() + 1);
+/// Takes the next segment of a path that starts with a slash. Most are too short to be worth a call.
+[[gnu::always_inline]] inline std::string_view take_segment(std::string_view& path) noexcept {
+  std::size_t end = 1;
+  while (end < path.size() && path[end] != '/') ++end;
+  const std::string_view segment(path.data() + 1, end - 1);
+  path.remove_prefix(end);
   return segment;
 }
 
+[[gnu::always_inline]] inline bool has_escapes(std::string_view text) noexcept {
+  return detail::has_any(text, detail::is_byte<'%'>);
+}
+
 std::string decoded_segment(std::string_view text) {
+  if (!has_escapes(text)) return std::string(text);
   result<std::string> plain = percent_decode(text);
   if (!plain) throw status_error(400, "the path has a % without two hexadecimal digits");
   return std::move(*plain);
@@ -36,32 +44,23 @@ std::string canonical_path(std::string_view path) {
   return canonical;
 }
 
-template <class Nodes>
-auto place_for(Nodes& sorted, std::string_view segment) noexcept {
-  // By size first, which decides most comparisons.
-  return std::ranges::partition_point(sorted, [segment](const route_node& each) {
-    return each.segment.size() != segment.size() ? each.segment.size() < segment.size()
-                                                 : each.segment < segment;
-  });
-}
-
-const route_node* fixed_child(const route_node& parent, std::string_view segment) noexcept {
-  const auto found = place_for(parent.fixed, segment);
-  return found != parent.fixed.end() && found->segment == segment ? &*found : nullptr;
+[[gnu::noinline]] const route_node* fixed_child_for_escaped(const route_node& parent,
+                                                            std::string_view segment) {
+  return parent.fixed.find(decoded_segment(segment));
 }
 
 /// Offers `choose` the routes of each pattern that fits the path, the most exact first, until it returns one.
 template <class Choose>
-const routed* search(const route_node& node, std::string_view path, bool has_escapes, const Choose& choose) {
+const routed* search(const route_node& node, std::string_view path, bool is_escaped, const Choose& choose) {
   if (path.empty()) return choose(node.here);
   const std::string_view segment = take_segment(path);
   const routed* found = nullptr;
   if (const route_node* next =
-          has_escapes ? fixed_child(node, decoded_segment(segment)) : fixed_child(node, segment)) {
-    found = search(*next, path, has_escapes, choose);
+          is_escaped ? fixed_child_for_escaped(node, segment) : node.fixed.find(segment)) {
+    found = search(*next, path, is_escaped, choose);
   }
   if (found == nullptr && !node.parameter.empty() && !segment.empty())
-    found = search(node.parameter.front(), path, has_escapes, choose);
+    found = search(node.parameter.front(), path, is_escaped, choose);
   return found != nullptr ? found : choose(node.rest);
 }
 
@@ -69,12 +68,12 @@ const routed* search(const route_node& node, std::string_view path, bool has_esc
 template <class Choose>
 [[gnu::noinline]] const routed* search_further(const detail::route_table& table, std::string_view path,
                                                const Choose& choose) {
-  const bool has_escapes = path.contains('%');
-  if (has_escapes) {
+  const bool is_escaped = has_escapes(path);
+  if (is_escaped) {
     const auto* const exact = table.exact.find(canonical_path(path));
     if (const routed* found = exact != nullptr ? choose(*exact) : nullptr) return found;
   }
-  return search(table.paths, path, has_escapes, choose);
+  return search(table.paths, path, is_escaped, choose);
 }
 
 template <class Choose>
@@ -105,10 +104,7 @@ std::vector<routed>& routes_at(route_node& node, std::string_view pattern) {
     node.parameter.resize(1);
     return routes_at(node.parameter.front(), pattern);
   }
-  const std::string plain = decoded_segment(segment);
-  const auto place = place_for(node.fixed, plain);
-  const bool is_known = place != node.fixed.end() && place->segment == plain;
-  return routes_at(is_known ? *place : *node.fixed.insert(place, {.segment = plain}), pattern);
+  return routes_at(node.fixed[decoded_segment(segment)], pattern);
 }
 
 const routed* with_method(const std::vector<routed>& routes, std::string_view method) noexcept {
@@ -124,7 +120,7 @@ namespace detail {
 
 void decode_needless_escapes(request_head& head) {
   const std::string_view path = head.path();
-  if (!path.contains('%')) return;
+  if (!has_escapes(path)) return;
   decoded_segment(path);  // Or "%%36%31" would become an escape.
   const std::string_view target = head.target();
   const auto path_start = static_cast<std::size_t>(path.data() - target.data());
@@ -184,9 +180,10 @@ std::string request::parameter(std::string_view name) const {
   std::string_view actual = path();
   for (std::string_view pattern = pattern_.view(); !pattern.empty() && !actual.empty();) {
     const std::string_view wanted = take_segment(pattern);
-    if (wanted.starts_with('*') && wanted.substr(1) == name) return decoded_segment(actual.substr(1));
+    const bool has_name = !wanted.empty() && detail::is_same_text(wanted.substr(1), name);
+    if (has_name && wanted.front() == '*') return decoded_segment(actual.substr(1));
     const std::string_view segment = take_segment(actual);
-    if (wanted.starts_with(':') && wanted.substr(1) == name) return decoded_segment(segment);
+    if (has_name && wanted.front() == ':') return decoded_segment(segment);
   }
   throw error(std::errc::invalid_argument, "get the parameter '" + std::string(name) + "'",
               "the route's pattern has none of that name");

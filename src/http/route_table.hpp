@@ -22,11 +22,10 @@ struct routed {
 
 /// The routes with parameters whose patterns begin with the same segments.
 struct route_node {
-  std::string segment;
-  std::vector<routed> here = {};
-  std::vector<route_node> fixed = {};      ///< Sorted.
-  std::vector<route_node> parameter = {};  ///< One at most.
-  std::vector<routed> rest = {};
+  std::vector<routed> here;
+  path_map<route_node> fixed;         ///< By their segments, decoded.
+  std::vector<route_node> parameter;  ///< One at most.
+  std::vector<routed> rest;
 };
 
 /// Turns "/%61dmin" into "/admin", so that a check of the path cannot be passed by another spelling of a
