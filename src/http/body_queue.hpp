@@ -38,6 +38,11 @@ class body_queue {
   bool has_ended() const noexcept { return outcome_.has_value(); }
   const error* failure() const noexcept { return outcome_ && !*outcome_ ? &outcome_->error() : nullptr; }
 
+  /// Whether it has ended, holds nothing, and has nobody waiting.
+  bool is_spent() const noexcept {
+    return outcome_ && unread_.empty() && compressed_.empty() && !reader_ && !gatherer_;
+  }
+
   /// Whether the channel should pause.
   bool is_full() const noexcept;
 

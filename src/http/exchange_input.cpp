@@ -22,7 +22,7 @@ class shutdown_notice {
   const std::shared_ptr<exchange_state>* held_;
 };
 
-exchange_state::exchange_state(route_service& owner, context& ctx, request asked)
+exchange_state::exchange_state(route_service& owner, context& ctx, request&& asked)
     : owner_(owner),
       ctx_(ctx),
       home_(ctx.loop()),
@@ -35,15 +35,24 @@ exchange_state::exchange_state(route_service& owner, context& ctx, request asked
 
 /// It keeps the routes alive, and with them what the route's function has captured.
 task<> exchange_state::run_coroutine(std::shared_ptr<exchange_state> self,
-                                     std::shared_ptr<const route_table> /*routes*/,
-                                     std::move_only_function<task<>(exchange&)> make) {
+                                     std::shared_ptr<const route_table> /*routes*/, const route* answer) {
   exchange handle(self);
   shutdown_notice notice(handle.state_);
   try {
     // All the requests of one read are spawned before the first has answered.
-    while (!self->is_answered() && !self->has_turn_ && self->owner_.is_congested())
+    while (!self->is_answered() && !self->has_turn_ && self->owner_.is_congested()) {
+      self->owner_.note_held_up();
       co_await self->may_start_.emplace(&self->home_).get_future();
-    if (!self->is_answered()) co_await make(handle);
+    }
+    const auto* const deferred = std::get_if<route::deferred>(&answer->form);
+    if (!self->is_answered() && deferred != nullptr) {
+      request whole = self->asked_.share();
+      self->asked_.body = {};
+      response given = co_await (*deferred)(whole);
+      self->send(as_final(std::move(given)));
+    } else if (!self->is_answered()) {
+      co_await std::get<route::streaming>(answer->form)(handle);
+    }
     if (handle.state_ && self->stage_ == stage::streaming) self->finish({});
   } catch (...) {
     self->fail(error::from_current_exception(""));
@@ -55,15 +64,7 @@ void exchange_state::wake_route() {
   if (auto waiting = std::exchange(may_start_, std::nullopt)) waiting->set_value();
 }
 
-void exchange_state::start_coroutine(std::move_only_function<task<>(exchange&)> make) {
-  coroutine_ = spawn(home_, run_coroutine(shared_from_this(), owner_.routes(), std::move(make)));
-  if (coroutine_->is_done() && !coroutine_->wait()) fail(coroutine_->wait().error());
-}
-
 void exchange_state::run(const route& answer) {
-  if (const auto* streaming = std::get_if<route::streaming>(&answer.form)) {
-    return start_coroutine([streaming](exchange& handle) { return (*streaming)(handle); });
-  }
   if (const auto* detached = std::get_if<route::detached>(&answer.form)) {
     try {
       return (*detached)(exchange(shared_from_this()));
@@ -71,31 +72,9 @@ void exchange_state::run(const route& answer) {
       return fail(error::from_current_exception(""));
     }
   }
-  awaits_body_ = &answer;
-  if (!asked_.has_body) return run_with_body({});
-  body_.start_gathering(owner_.routes()->options.max_body);
-  body_.may_fit(asked_.headers) ? ask_for_body() : refuse_body();
-}
-
-void exchange_state::refuse_body() {
-  send(answer_for(body_.gatherer()->too_large()).with("Connection", "close"));
-}
-
-void exchange_state::run_with_body(bytes body) {
-  const route& answer = *std::exchange(awaits_body_, nullptr);
-  request whole = asked_.share();
-  whole.body = std::move(body);
-  if (const auto* deferred = std::get_if<route::deferred>(&answer.form)) {
-    return start_coroutine([deferred, whole = std::move(whole)](exchange& handle) mutable -> task<> {
-      response answer = co_await (*deferred)(whole);
-      handle.send(as_final(std::move(answer)));
-    });
-  }
-  try {
-    send(as_final(std::get<route::immediate>(answer.form)(whole)));
-  } catch (...) {
-    fail(error::from_current_exception(""));
-  }
+  if (std::holds_alternative<route::deferred>(answer.form)) body_.end({});
+  coroutine_ = spawn(home_, run_coroutine(shared_from_this(), owner_.routes(), &answer));
+  if (coroutine_->is_done() && !coroutine_->wait()) fail(coroutine_->wait().error());
 }
 
 void exchange_state::ask_for_body() {
@@ -105,18 +84,18 @@ void exchange_state::ask_for_body() {
 
 void exchange_state::receive(bytes piece) {
   body_.add(std::move(piece));
-  awaits_body_ != nullptr ? serve_route() : serve_reader();
+  serve_reader();
 }
 
 void exchange_state::receive_end(headers trailers) {
   body_.end({});
   asked_.trailers = std::move(trailers);
   asked_.trailers.shrink_to_fit();
-  awaits_body_ != nullptr ? serve_route() : serve_reader();
+  serve_reader();
 }
 
 std::optional<error> exchange_state::objection_to_reader() const {
-  if (end_cause_) return end_cause_;
+  if (is_done()) return end_cause();
   if (body_.has_reader() || (reader_of_all_ && !reader_of_all_->is_done()))
     return body_queue::last_read_is_not_done();
   return std::nullopt;
@@ -139,12 +118,6 @@ void exchange_state::read_all(promise<bytes> reader, std::size_t limit) {
 }
 
 // The queue of a request decompresses nothing, so no step of it fails.
-
-void exchange_state::serve_route() {
-  const body_queue::gathering progress = *body_.gather();
-  if (progress == body_queue::gathering::over_limit) refuse_body();
-  if (progress == body_queue::gathering::whole) run_with_body(body_.take_gathered());
-}
 
 void exchange_state::serve_reader() {
   if (reader_of_all_) serve_reader_of_all();

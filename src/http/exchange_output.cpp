@@ -5,20 +5,13 @@
 #include "http/wire.hpp"
 
 namespace sluice::http::detail {
-namespace {
-
-const error& already_answered() {
-  static const error only(errc::closed, "use an exchange", "its answer is complete");
-  return only;
-}
-
-}  // namespace
 
 template <class Message>
 void exchange_state::emit(Message&& message) {
   if constexpr (std::derived_from<Message, response_head>) says_close_ = wire::says_close(message.headers);
   if (!has_turn_) {
     held_size_ += held_.emplace_back(stored_message::of(std::forward<Message>(message))).size_hint();
+    owner_.note_held_up();
   } else if (connection_.is_open()) {
     ctx_.write(std::forward<Message>(message));
   }
@@ -43,7 +36,7 @@ bool exchange_state::admits(std::string_view doing, stage needed) {
   return false;
 }
 
-void exchange_state::send(response whole) {
+void exchange_state::send(response&& whole) {
   if (!admits("send an answer", stage::unanswered)) return;
   if (is_interim(whole)) return emit(std::move(whole));
   if (auto instead = apply_changes(*owner_.routes(), connection_, asked_, whole)) whole = std::move(*instead);
@@ -126,15 +119,20 @@ void exchange_state::cancel(const error& cause) {
   if (!is_answered()) end(stage::cancelled, std::unexpected(cause));
 }
 
+/// For reads and writes that come too late.
+error exchange_state::end_cause() const {
+  return failure_ ? *failure_ : error(errc::closed, "use an exchange", "its answer is complete");
+}
+
 void exchange_state::end(stage last, const result<void>& outcome) {
   if (is_done()) return;
   stage_ = last;
-  end_cause_ = outcome ? already_answered() : outcome.error();
+  if (!outcome) failure_ = outcome.error();
   is_done_.store(true, std::memory_order_release);
   if (says_close_) owner_.ignore_from(asked_.number + 1);
-  end_input(*end_cause_);
+  if (!body_.is_spent()) end_input(end_cause());
   for (promise<void>& each : std::exchange(writers_, {}))
-    last == stage::answered ? each.set_value() : each.set_error(*end_cause_);
+    last == stage::answered ? each.set_value() : each.set_error(end_cause());
   done_.set_result(outcome);
   if (last == stage::cancelled && coroutine_) coroutine_->cancel();
   owner_.advance();
@@ -149,7 +147,7 @@ future<void> exchange_state::room() {
 }
 
 void exchange_state::await_room(promise<void> writer) {
-  if (end_cause_) return (void)writer.set_error(*end_cause_);
+  if (is_done()) return (void)writer.set_error(end_cause());
   has_room() ? (void)writer.set_value() : writers_.push_back(std::move(writer));
 }
 

@@ -15,7 +15,7 @@ namespace sluice::http::detail {
 /// uses only until its answer has been written or it is cancelled.
 class exchange_state final : public std::enable_shared_from_this<exchange_state> {
  public:
-  exchange_state(route_service& owner, context& ctx, request asked);
+  exchange_state(route_service& owner, context& ctx, request&& asked);
 
   // For any thread.
 
@@ -27,6 +27,7 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
 
   // The route and the request's body (exchange_input.cpp).
 
+  /// A route that takes the request whole gets it with the body that it has.
   void run(const route& answer);
 
   /// A coroutine that has put off its start looks again.
@@ -41,7 +42,7 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
 
   // The answer (exchange_output.cpp).
 
-  void send(response whole);
+  void send(response&& whole);
   void start(response_head head);
   void write(chain piece);
   void write(source piece);
@@ -70,20 +71,17 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   /// given.
   enum class stage : std::uint8_t { unanswered, streaming, answered, cancelled };
 
-  void run_with_body(bytes body);
-  void refuse_body();
-  void start_coroutine(std::move_only_function<task<>(exchange&)> make);
   static task<> run_coroutine(std::shared_ptr<exchange_state> self, std::shared_ptr<const route_table> routes,
-                              std::move_only_function<task<>(exchange&)> make);
+                              const route* answer);
   std::optional<error> objection_to_reader() const;
   void ask_for_body();
-  void serve_route();
   void serve_reader();
   void serve_reader_of_all();
   void end_input(const error& cause);
 
   bool admits(std::string_view doing, stage needed);
   bool has_room() const noexcept { return stage_ == stage::streaming && has_turn_ && ctx_.is_writable(); }
+  error end_cause() const;
   void end(stage last, const result<void>& outcome);
   template <class Message>
   void emit(Message&& message);
@@ -98,9 +96,8 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   std::optional<future<void>> coroutine_;
   std::optional<promise<void>> may_start_;
   stage stage_ = stage::unanswered;
-  std::optional<error> end_cause_;  // For reads and writes that come too late.
+  std::optional<error> failure_;
 
-  const route* awaits_body_ = nullptr;
   body_queue body_;
   std::optional<promise<bytes>> reader_of_all_;
   bool has_asked_for_body_ = false;

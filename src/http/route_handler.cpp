@@ -19,15 +19,16 @@ void route_handler::on_read(context& ctx, request_head&& head) {
   if (head.has_body || (service_ && service_->is_busy())) return service(ctx).accept(std::move(head));
   request asked(std::move(head));
   const auto write = [&](response&& answer) {
-    if (!routes_->changes.empty()) {
-      if (auto instead = detail::apply_changes(*routes_, ctx.channel(), asked, answer))
-        answer = std::move(*instead);
-    }
+    detail::finish_answer(*routes_, ctx, asked, answer);
     if (detail::wire::says_close(answer.headers)) service(ctx).ignore_from(asked.number + 1);
     ctx.write(std::move(answer));
   };
-  detail::dispatch(*routes_, ctx, asked, write,
-                   [&](const route& answer) { service(ctx).open(std::move(asked))->run(answer); });
+  if (const route* const later = detail::dispatch(*routes_, ctx, asked, write))
+    service(ctx).run(std::move(asked), *later);
+}
+
+void route_handler::on_read(context& ctx, chosen_route&& chosen) {
+  service(ctx).run(std::move(chosen.asked), *chosen.answer);
 }
 
 void route_handler::on_read(context& ctx, bytes piece) { service(ctx).receive(std::move(piece)); }

@@ -2,7 +2,7 @@
 
 #include <sluice/http/field_syntax.hpp>
 
-#include "http/route_table.hpp"
+#include "http/dispatch.hpp"
 
 namespace sluice::http {
 
@@ -50,6 +50,13 @@ pipeline_builder router::builder() const {
   const std::shared_ptr<const detail::route_table> own(std::make_shared<decltype(table_)>(table_),
                                                        table_.get());
   return [own](pipeline& handlers) { handlers.add(route_handler(own)); };
+}
+
+const route* router::answer_or_choose(context& codec, request& asked, answer_taker& taker) const {
+  return detail::dispatch(*table_, codec, asked, [&](response&& answer) {
+    detail::finish_answer(*table_, codec, asked, answer);
+    taker.take(std::move(answer));
+  });
 }
 
 pipeline_builder serve(const router& routes, const server_options& options) {

@@ -93,8 +93,24 @@ struct router_options {
   std::size_t max_body = default_frame_limit;
 };
 
+/// A request whose route `router::answer_or_choose` has chosen. A handler of that router runs it.
+struct chosen_route {
+  request asked;
+  const route* answer;
+};
+
+/// Takes the answer to a request that has no channel of its own.
+class answer_taker {
+ public:
+  virtual void take(response&& whole) = 0;
+
+ protected:
+  ~answer_taker() = default;
+};
+
 /// The last handler of a server's pipeline, which `router::handler` makes.
-class route_handler final : public reader<request_head&&, bytes, body_end>, public observer<request_failed> {
+class route_handler final : public reader<request_head&&, bytes, body_end, chosen_route&&>,
+                            public observer<request_failed> {
  public:
   explicit route_handler(std::shared_ptr<const detail::route_table> routes);
   route_handler(route_handler&& other) noexcept;
@@ -103,6 +119,7 @@ class route_handler final : public reader<request_head&&, bytes, body_end>, publ
   void on_read(context& ctx, request_head&& head) override;
   void on_read(context& ctx, bytes piece) override;
   void on_read(context& ctx, body_end end) override;
+  void on_read(context& ctx, chosen_route&& chosen) override;
   void on_event(context& ctx, const request_failed& failure) override;
   void on_writability_changed(context& ctx) override;
   void on_shutdown(context& ctx) override;
@@ -157,6 +174,10 @@ class router {
   /// Adds a `handler`. Take one for each connection that has streams, so that they share no count with other
   /// loops.
   pipeline_builder builder() const;
+
+  /// For a codec that would open a channel for each request. If there is an answer at once, `taker` gets it,
+  /// and the result is null. Else open the channel, and have its handler read a `chosen_route`.
+  const route* answer_or_choose(context& codec, request& asked, answer_taker& taker) const;
 
  private:
   detail::route_table& own_table();
