@@ -16,7 +16,7 @@ class stream;
 /// What a `codec` is and does on either side.
 ///
 /// The streams' handlers run inside nghttp2's callbacks. What they write is only queued there, and is framed
-/// after the read or at the end of the turn. No stream is destroyed while a handler runs.
+/// after the read or at the end of the turn. No stream that has a channel is destroyed while a handler runs.
 class connection {
  public:
   connection(const connection&) = delete;
@@ -107,11 +107,14 @@ class connection {
   bool is_amid_fields() const noexcept { return amid_fields_of_ != 0; }
   std::uint64_t reads() const noexcept { return reads_; }
 
-  /// `visit` may open streams, and end any.
+  /// `visit` may open streams, and end any. One with no channel leaves at once, and the last takes its place.
   template <class Visit>
   void for_each_stream(Visit visit) {
-    // NOLINTNEXTLINE(modernize-loop-convert)
-    for (std::size_t index = 0; index < streams_.size(); ++index) visit(*streams_[index]);
+    for (std::size_t index = 0; index < streams_.size();) {
+      const std::size_t count = streams_.size();
+      visit(*streams_[index]);
+      if (streams_.size() >= count) ++index;
+    }
   }
 
   /// Sends GOAWAY, cuts the streams and closes.

@@ -24,7 +24,9 @@ void connection::send() {
   is_send_due_ = has_ended();
   if (state_ >= state::closing || (is_open() && !ctx_->is_writable())) return;
   if (is_in_library_) return send_soon();
-  constexpr std::size_t most_in_a_turn = std::size_t{256} << 10;
+  // With the frame that passes it, that is under 256 KiB, which one send takes. A little more would cost
+  // another.
+  constexpr std::size_t most_in_a_turn = std::size_t{239} << 10;
   frame_output(most_in_a_turn);
   if (has_ended()) return;
   if (is_finished()) {

@@ -42,7 +42,8 @@ void incoming_fields::add(std::string_view name, std::string_view value) {
 [[gnu::always_inline]] inline void incoming_fields::add_pseudo_field(std::string_view name,
                                                                      std::string_view value) {
   switch (name[2]) {
-    case 'e': return method_ == value ? void() : (void)method_.assign(value);
+    case 'e':
+      return (void)(method_ = value == "GET" ? std::string_view("GET") : unusual_method_.assign(value));
     case 'a': return (void)target_.append(value);
     case 'u': return set_authority(value);
     case 't': return (void)std::from_chars(value.begin(), value.end(), status_);
@@ -62,27 +63,29 @@ void incoming_fields::set_authority(std::string_view value) {
   fields_ = host_field_;
 }
 
+[[gnu::cold, gnu::noinline]] error incoming_fields::too_large() const {
+  return http::status_error(431, "the block of fields is over " + std::to_string(limit_) + " bytes");
+}
+
 http::headers incoming_fields::take_fields() {
-  if (size_ > limit_) [[unlikely]] {
-    throw http::status_error(431, "the block of fields is over " + std::to_string(limit_) + " bytes");
-  }
+  if (size_ > limit_) throw too_large();
   if (!cookies_.empty()) fields_.add("cookie", cookies_);
   return std::move(fields_);
 }
 
-http::request_head incoming_fields::take_request(std::size_t max_line) {
-  if (method_.size() + target_.size() > max_line) [[unlikely]] {
-    throw http::status_error(414,
-                             "the method and the target are over " + std::to_string(max_line) + " bytes");
-  }
-  http::headers fields = take_fields();
-  if (has_bad_host_) throw http::status_error(400, "the request does not name one host and port");
-  if (!target_.starts_with('/') || method_ == "CONNECT") [[unlikely]] {
-    if (method_ == "CONNECT") target_ = *fields.find("host");
-    if (!http::is_pathless_target(method_, target_))
-      throw http::status_error(400, "the target is not a path, or for CONNECT a host and a port");
-  }
-  http::request_head head(method_, target_, std::move(fields));
+std::optional<error> incoming_fields::check_unusual_request(std::size_t max_line) {
+  if (method_.size() + target_.size() > max_line)
+    return http::status_error(414,
+                              "the method and the target are over " + std::to_string(max_line) + " bytes");
+  if (size_ > limit_) return too_large();
+  if (has_bad_host_) return http::status_error(400, "the request does not name one host and port");
+  if (method_ == "CONNECT") target_ = *fields_.find("host");
+  if (http::is_pathless_target(method_, target_)) return std::nullopt;
+  return http::status_error(400, "the target is not a path, or for CONNECT a host and a port");
+}
+
+[[gnu::flatten]] http::request_head incoming_fields::take_request() {
+  http::request_head head(method_, target_, take_fields());
   head.version = http::version::http_2;
   return head;
 }

@@ -25,12 +25,21 @@ class incoming_fields {
 
   std::string_view method() const noexcept { return method_; }
 
+  /// Gives a `status_error` if `take_request` must not follow.
+  std::optional<error> check_request(std::size_t max_line) {
+    const bool is_usual = method_.size() + target_.size() <= max_line && size_ <= limit_ && !has_bad_host_ &&
+                          target_.starts_with('/') && method_ != "CONNECT";
+    return is_usual ? std::nullopt : check_unusual_request(max_line);
+  }
+  http::request_head take_request();
+
   // These throw a `status_error`.
-  http::request_head take_request(std::size_t max_line);
   http::response_head take_response();
   http::headers take_fields();
 
  private:
+  std::optional<error> check_unusual_request(std::size_t max_line);
+  error too_large() const;
   void add_pseudo_field(std::string_view name, std::string_view value);
   void set_authority(std::string_view value);
   void add_field(std::string_view name, std::string_view value);
@@ -38,7 +47,8 @@ class incoming_fields {
   std::size_t limit_;
   std::size_t size_ = 0;
   http::headers fields_;
-  std::string method_;
+  std::string_view method_;
+  std::string unusual_method_;
   std::string target_;
   std::string cookies_;
   std::string authority_;

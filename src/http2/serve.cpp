@@ -36,7 +36,7 @@ pipeline_builder either_version(pipeline_builder old, pipeline_builder shared,
 pipeline_builder serve(const http::router& routes, const http::server_options& limits,
                        const options& multiplexing) {
   const auto shared = [routes, limits, multiplexing](pipeline& handlers) {
-    handlers.add(server_codec(routes.builder(), limits, multiplexing));
+    handlers.add(server_codec(routes, limits, multiplexing));
   };
   return either_version(http::serve(routes, limits), shared, limits, multiplexing);
 }

@@ -6,10 +6,11 @@
 
 namespace sluice::http2::detail {
 
-server_connection::server_connection(pipeline_builder for_streams, const http::server_options& timeouts,
-                                     const options& limits)
+server_connection::server_connection(pipeline_builder for_streams, std::optional<http::router> routes,
+                                     const http::server_options& timeouts, const options& limits)
     : connection(side::server, limits, timeouts.max_head),
       for_streams_(std::move(for_streams)),
+      routes_(std::move(routes)),
       timeouts_(timeouts),
       allowed_resets_(static_cast<double>(limits.reset_burst)) {
   http::check(timeouts);
@@ -28,19 +29,48 @@ void server_connection::on_new_stream(std::int32_t id, bool ends_stream) {
     check(nghttp2_submit_rst_stream(session(), NGHTTP2_FLAG_NONE, id, NGHTTP2_REFUSED_STREAM));
     return on_peers_reset();
   }
-  ++channels_;
-  auto made = std::make_unique<server_stream>(*this, id, incoming(), ends_stream);
-  server_stream& opened = *made;
-  std::optional<http::request_head> head;
-  try {
-    head.emplace(incoming().take_request(timeouts_.max_request_line));
-  } catch (const error& cause) {
-    open_child(ctx(), std::move(made), {});
-    return opened.refuse_unseen(cause);
+  if (const std::optional<error> objection = incoming().check_request(timeouts_.max_request_line)) {
+    return open_channel(std::make_unique<server_stream>(*this, id, incoming(), ends_stream), {})
+        .refuse_unseen(*objection);
   }
-  opened.prepare_for(*head);
-  open_child(ctx(), std::move(made), for_streams_);
-  opened.deliver_request(std::move(*head));
+  if (routes_ && ends_stream && incoming().method() != "CONNECT") return route_first(id);
+  auto made = std::make_unique<server_stream>(*this, id, incoming(), ends_stream);
+  http::request_head head = incoming().take_request();
+  made->prepare_for(head);
+  open_channel(std::move(made), for_streams_).pass(std::move(head));
+}
+
+/// A channel's life costs more than all the rest that we do for a small request.
+void server_connection::route_first(std::int32_t id) {
+  routed_id_ = id;
+  http::request asked(incoming().take_request());
+  const http::route* const later = routes_->answer_or_choose(ctx(), asked, *this);
+  if (later == nullptr || has_ended()) return;
+  open_channel(std::make_unique<server_stream>(*this, id, incoming(), true), for_streams_)
+      .pass(http::chosen_route{.asked = std::move(asked), .answer = later});
+}
+
+void server_connection::take(http::response&& whole) {
+  if (has_ended()) return;  // The route has aborted it.
+  auto made = std::make_unique<server_stream>(*this, routed_id_, incoming(), true);
+  if (!server_stream::goes_at_once(whole)) [[unlikely]] {
+    return open_channel(std::move(made), for_streams_).channel().write(std::move(whole));
+  }
+  try {
+    made->write(whole);
+  } catch (...) {
+    return open_channel(std::move(made), for_streams_)
+        .report(error::from_current_exception("write a response"));
+  }
+  stream::keep_until_over(std::move(made));
+}
+
+server_stream& server_connection::open_channel(std::unique_ptr<server_stream> made,
+                                               const pipeline_builder& build) {
+  server_stream& opened = *made;
+  ++channels_;
+  open_child(ctx(), std::move(made), build);
+  return opened;
 }
 
 void server_connection::on_peers_reset() {

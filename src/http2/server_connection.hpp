@@ -7,11 +7,14 @@
 
 namespace sluice::http2::detail {
 
-/// A server's side: it opens a channel for each request, limits resets, and keeps the time.
-class server_connection final : public connection {
+class server_stream;
+
+/// A server's side: it opens a stream for each request, limits resets, and keeps the time.
+class server_connection final : public connection, http::answer_taker {
  public:
-  server_connection(pipeline_builder for_streams, const http::server_options& timeouts,
-                    const options& limits);
+  /// With `routes`, the builder adds their handler and nothing else.
+  server_connection(pipeline_builder for_streams, std::optional<http::router> routes,
+                    const http::server_options& timeouts, const options& limits);
 
   void start() override { check_time(); }
   void end_input() override;
@@ -26,11 +29,17 @@ class server_connection final : public connection {
   void on_goaway_sent() override;
   void on_ping_answered(std::uint64_t number) override;
 
+  void route_first(std::int32_t id);
+  void take(http::response&& whole) override;
+  server_stream& open_channel(std::unique_ptr<server_stream> made, const pipeline_builder& build);
+
   void check_time();
   void probe(duration delay);
 
   const pipeline_builder for_streams_;
+  const std::optional<http::router> routes_;
   const http::server_options timeouts_;
+  std::int32_t routed_id_ = 0;  // The stream that `take` answers.
   std::size_t channels_ = 0;
   std::optional<std::uint64_t> notice_ping_;
   bool has_given_notice_ = false;

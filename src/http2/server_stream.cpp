@@ -1,7 +1,6 @@
 #include "http2/server_stream.hpp"
 
 #include <sluice/base/log.hpp>
-#include <sluice/http/date.hpp>
 #include <sluice/http/status.hpp>
 
 #include "http2/server_connection.hpp"
@@ -59,12 +58,16 @@ bool server_stream::intercept(const any_message& message) {
 [[gnu::flatten]] void server_stream::write(http::response& whole) {
   write_head(whole, http::known_length(whole), true);
   if (is_tunnel_ && whole.next_protocol) [[unlikely]] {
-    http::start_next_protocol(channel(), std::move(*whole.next_protocol));
-    pipeline& handlers = channel().pipeline();
-    if (context* const first = handlers.find_context()) handlers.remove_from(*first);
+    switch_protocol(std::move(*whole.next_protocol));
   }
   if (output_ == output::body && !is_tunnel_)
     write_body(std::move(whole.body), whole.streamed.get(), std::move(whole.trailers));
+}
+
+[[gnu::noinline]] void server_stream::switch_protocol(pipeline_builder&& build) {
+  http::start_next_protocol(channel(), std::move(build));
+  pipeline& handlers = channel().pipeline();
+  if (context* const first = handlers.find_context()) handlers.remove_from(*first);
 }
 
 void server_stream::write_head(http::response_head& head, std::optional<std::uint64_t> known, bool is_whole) {
@@ -95,7 +98,7 @@ void server_stream::submit(const http::response_head& head, std::optional<std::u
   outgoing_fields& fields = owner().fields().clear();
   fields.add_status(head.status);
   const outgoing_fields::findings found = fields.add_all(head.headers);
-  if (!is_interim && !found.has_date) fields.add("date", http::current_date_text().view());
+  if (!is_interim && !found.has_date) fields.add_date();
   if (length) fields.add_length(*length);
   fields.check_size();
   nghttp2_session* const session = owner().session();

@@ -11,7 +11,14 @@ class server_stream final : public stream {
 
   /// Call it before the channel is opened, since a handler may answer at once.
   void prepare_for(http::request_head& head);
-  void deliver_request(http::request_head&& head) { pass(std::move(head)); }
+  using stream::pass;
+
+  /// Whether `write` needs no channel for it.
+  static bool goes_at_once(const http::response& whole) noexcept {
+    return is_small(whole.body, whole.streamed.get(), whole.trailers);
+  }
+  void write(http::response& whole);
+  void report(const error& failure) const { link_.report(failure); }
 
   /// For a request that no handler is to see.
   void refuse_unseen(const error& cause) { channel().write(http::refusal{.request = 0, .cause = cause}); }
@@ -25,7 +32,7 @@ class server_stream final : public stream {
   void on_bulk() override;
   void on_closed() noexcept override;
 
-  void write(http::response& whole);
+  void switch_protocol(pipeline_builder&& build);
   void write_head(http::response_head& head, std::optional<std::uint64_t> known, bool is_whole);
   void submit(const http::response_head& head, std::optional<std::uint64_t> length, bool is_interim,
               bool ends_stream);

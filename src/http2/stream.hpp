@@ -14,7 +14,7 @@
 namespace sluice::http2::detail {
 
 /// Joins a stream of nghttp2 to a channel, which owns it. It is over when nghttp2 no longer refers to it, and
-/// its channel closes only then.
+/// its channel closes only then. One whose messages are both whole may have no channel, and ends with that.
 class stream : public channel_driver, public pooled {
  public:
   ~stream() override;
@@ -39,6 +39,11 @@ class stream : public channel_driver, public pooled {
   bool has_frame() const noexcept;
 
   // Its end (stream_life.cpp).
+
+  /// For one that gets no channel.
+  static void keep_until_over(std::unique_ptr<stream> whole) noexcept {
+    whole.release()->owns_itself_ = true;
+  }
 
   /// Both messages are complete.
   void finish();
@@ -91,7 +96,10 @@ class stream : public channel_driver, public pooled {
   void begin_body(const http::body_plan& plan);
   void end_body(http::headers trailers);
 
-  /// For a head that came with its body, and maybe with more.
+  /// For a head that came with its body, and maybe with more. A small one does not wait in the channel.
+  static bool is_small(const bytes& body, const source* rest, const http::headers& trailers) noexcept {
+    return rest == nullptr && trailers.empty() && body.size() <= least_room;
+  }
   void write_body(bytes&& body, source* rest, http::headers&& trailers);
 
   /// For the messages that follow a head.
@@ -142,6 +150,7 @@ class stream : public channel_driver, public pooled {
   void grow_window();
 
   std::size_t room() const noexcept;
+  void write_in_parts(bytes&& body, source* rest, http::headers&& trailers);
   void take_body(chain&& piece);
   void wake_provider();
   int plan_frame(std::size_t most, std::uint32_t& flags);
@@ -173,6 +182,7 @@ class stream : public channel_driver, public pooled {
   bool stops_input_ = false;
   bool is_over_ = false;
   bool is_closed_ = false;
+  bool owns_itself_ = false;
 };
 
 }  // namespace sluice::http2::detail

@@ -51,6 +51,7 @@ void stream::finish() {
 
 /// A client still gets what came before a failure. A server has no use for that, and its route must stop.
 void stream::end(const result<void>& outcome) {
+  if (owns_itself_) return delete this;
   if (is_closed_) return link_.finish_close(outcome);
   if (!outcome && side_ == side::server) return link_.abort(outcome.error());
   held_ && !held_->awaits_tunnel ? (void)held_->outcome.emplace(outcome) : conclude(outcome);

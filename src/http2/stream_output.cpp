@@ -18,10 +18,12 @@ void stream::begin_body(const http::body_plan& plan) {
 }
 
 void stream::write_body(bytes&& body, source* rest, http::headers&& trailers) {
-  if (rest == nullptr && trailers.empty() && body.size() <= least_room) [[likely]] {
-    output_ = output::complete;
-    return take_body(std::move(body));
-  }
+  if (!is_small(body, rest, trailers)) return write_in_parts(std::move(body), rest, std::move(trailers));
+  output_ = output::complete;
+  take_body(std::move(body));
+}
+
+[[gnu::noinline]] void stream::write_in_parts(bytes&& body, source* rest, http::headers&& trailers) {
   if (!body.empty()) link_.write(std::move(body));
   if (rest != nullptr) link_.write(std::move(*rest));
   link_.write(http::body_end{std::move(trailers)});

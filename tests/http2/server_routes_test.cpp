@@ -32,7 +32,7 @@ class a_route_on_a_stream : public with_router {
 
   const field_list expecting{{"expect", "100-continue"}};
 };
-WITH_ROUTER_IN_PLACE_AND_OFFLOADED(a_route_on_a_stream);
+WITH_ROUTER_IN_EACH_PLACE(a_route_on_a_stream);
 
 TEST_P(a_route_on_a_stream, answers_in_each_form_and_in_any_order) {
   std::optional<promise<response>> promised;

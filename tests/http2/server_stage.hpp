@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <deque>
 
 #include <sluice/channel/offload.hpp>
@@ -165,13 +166,22 @@ struct bare_codec {
   client peer;
 };
 
-/// A suite that runs with the router in place, and again offloaded to the channel's own loop.
-class with_router : public ::testing::TestWithParam<bool> {
+/// On each stream, offloaded from there to the channel's own loop, or given to the codec.
+enum class placing : std::uint8_t { in_place, offloaded, in_the_codec };
+
+inline std::string name_of(placing where) {
+  return std::array{"in_place", "offloaded", "in_the_codec"}.at(std::to_underlying(where));
+}
+
+/// A suite that runs with the router in each of those places.
+class with_router : public ::testing::TestWithParam<placing> {
  protected:
   client open(const std::string& start = opening()) const {
+    if (GetParam() == placing::in_the_codec && !before_router) return client(http2::serve(routes), start);
     const auto for_requests = [this](pipeline& p) {
-      before_router(p);
-      GetParam() ? p.add(offload(p.channel().loop(), routes.handler())) : p.add(routes.handler());
+      if (before_router) before_router(p);
+      GetParam() == placing::offloaded ? p.add(offload(p.channel().loop(), routes.handler()))
+                                       : p.add(routes.handler());
     };
     return client(http2::serve(for_requests), start);
   }
@@ -182,7 +192,7 @@ class with_router : public ::testing::TestWithParam<bool> {
   }
 
   log_capture log{log_level::info};
-  pipeline_builder before_router = no_handlers;
+  pipeline_builder before_router;
   http::router routes{{.max_body = 1024 * kib}};
   std::deque<exchange> kept;
 };
@@ -210,6 +220,7 @@ inline void upload(client& peer, unsigned id, std::string_view body, std::size_t
 
 }  // namespace sluice::test::h2
 
-#define WITH_ROUTER_IN_PLACE_AND_OFFLOADED(suite)      \
-  INSTANTIATE_TEST_SUITE_P(, suite, ::testing::Bool(), \
-                           [](const auto& run) { return run.param ? "offloaded" : "in_place"; })
+#define WITH_ROUTER_IN_EACH_PLACE(suite)                                                                    \
+  INSTANTIATE_TEST_SUITE_P(, suite,                                                                         \
+                           ::testing::Values(placing::in_place, placing::offloaded, placing::in_the_codec), \
+                           [](const auto& run) { return name_of(run.param); })

@@ -38,6 +38,11 @@ class moody_site {
  public:
   explicit moody_site(simulation& sim) : sim_(sim) {
     routes.any("/:id", [this](http::exchange& client) { return answer(client); });
+    routes.get("/:id/now", [this](const http::request& asked) {
+      const std::string id = asked.parameter("id");
+      ++treated[id].arrivals;
+      return http::response::text(id + filler_for(id, std::stoul(std::string(asked.query()))));
+    });
   }
 
   http::router routes;
@@ -84,11 +89,13 @@ class stream_user {
   void make_request(bool is_bulky) {
     const std::string method = one_of<const char*>(sim_, {"GET", "PUT", "POST", "POST"});
     const std::size_t size = sim_.random_size(3000) + (is_bulky && sim_.chance(0.3) ? 400'000 : 0);
-    const std::string text = method == "GET" ? "" : filler_for(id_, size);
+    const bool is_answered_at_once = method == "GET" && sim_.chance(0.5);
+    const std::string text = method == "GET" && !is_answered_at_once ? "" : filler_for(id_, size);
     is_written_ = method != "GET" && sim_.chance(0.3);
-    http::client_request asked(method, "http://10.0.0.1/" + id_);
+    http::client_request asked(
+        method, "http://10.0.0.1/" + id_ + (is_answered_at_once ? "/now?" + std::to_string(size) : ""));
     if (sim_.chance(0.1)) asked.headers.add("Expect", "100-continue");
-    if (!is_written_) asked.body = text;
+    if (!is_written_ && !is_answered_at_once) asked.body = text;
     try {
       const std::optional<std::string> got =
           is_written_ ? write(std::move(asked), text) : read(web_.open(std::move(asked)));

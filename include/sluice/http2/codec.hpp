@@ -20,6 +20,7 @@
 #include <string>
 
 #include <sluice/http/client_codec.hpp>
+#include <sluice/http/router.hpp>
 #include <sluice/http/server_codec.hpp>
 #include <sluice/http2/resets.hpp>
 
@@ -94,6 +95,11 @@ class codec : public reader<bytes>, public writer<chain&&, output_mark> {
 class server_codec final : public codec {
  public:
   explicit server_codec(pipeline_builder for_streams, const http::server_options& limits = {},
+                        const options& multiplexing = {});
+
+  /// As with `routes.builder()`, but a request with no body that gets a small answer at once needs no
+  /// channel.
+  explicit server_codec(const http::router& routes, const http::server_options& limits = {},
                         const options& multiplexing = {});
 };
 
