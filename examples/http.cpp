@@ -34,10 +34,11 @@ sluice::task<http::response> delay(const http::request& asked) {
 }
 
 http::response stream(const http::request& asked) {
+  static const std::string letters(std::size_t{64} << 10, 'x');
   auto next = [left = number_in(asked, "count", UINT64_MAX)](std::size_t most) mutable {
-    const std::size_t size = std::min<std::uint64_t>(left, most);
-    left -= size;
-    return sluice::bytes::wrap(std::string(size, 'x'));
+    const std::string_view piece = std::string_view(letters).substr(0, std::min<std::uint64_t>(left, most));
+    left -= piece.size();
+    return sluice::bytes::wrap(piece, {});  // Memory that lasts is sent with no copy.
   };
   return {200, "text/plain", sluice::source(next)};
 }
