@@ -14,7 +14,11 @@ const pooled_connection& checked(const std::shared_ptr<pooled_connection>& lease
   return *leased;
 }
 
-bool holds(const std::function<bool()>& condition) { return condition(); }
+bool was_answered(const counted<future_core>& reply) noexcept {
+  if (!reply->is_done()) return false;
+  const error* const failure = reply->failure();
+  return failure == nullptr || *failure == call_errc::error_reply;
+}
 
 }  // namespace
 
@@ -29,15 +33,15 @@ lease_core& lease_core::operator=(lease_core&& other) noexcept {
 const channel& lease_core::connection() const noexcept { return checked(leased_).connection; }
 void* lease_core::session() const noexcept { return checked(leased_).session.get(); }
 
-void lease_core::note_call(std::function<bool()> was_answered) {
+void lease_core::note_call(future_core& reply) {
   // Only before it would grow, so that many calls at once take linear time.
-  if (calls_.size() == calls_.capacity()) std::erase_if(calls_, holds);
-  calls_.push_back(std::move(was_answered));
+  if (calls_.size() == calls_.capacity()) std::erase_if(calls_, was_answered);
+  calls_.emplace_back(reply);
 }
 
 void lease_core::give_back() noexcept {
   if (!leased_) return;
-  const bool is_reusable = !is_in_exchange_ && std::ranges::all_of(std::exchange(calls_, {}), holds);
+  const bool is_reusable = !is_in_exchange_ && std::ranges::all_of(std::exchange(calls_, {}), was_answered);
   std::shared_ptr<pooled_connection> returned = std::move(leased_);
   loop_core& loop = loop_core::of(returned->connection.loop());
   if (loop.is_current()) return pool_bucket::take_back(*returned, is_reusable);

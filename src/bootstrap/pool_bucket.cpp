@@ -2,6 +2,9 @@
 
 #include "bootstrap/pool_bucket.hpp"
 
+#include <algorithm>
+#include <vector>
+
 namespace sluice::detail {
 
 pool_bucket::pool_bucket(loop_core& loop, std::shared_ptr<const pool_recipe> recipe, std::string key,
@@ -10,19 +13,20 @@ pool_bucket::pool_bucket(loop_core& loop, std::shared_ptr<const pool_recipe> rec
   loop_.residents().add(*this, shutdown_stage::draining_clients);
 }
 
-void pool_bucket::acquire(const std::shared_ptr<pending_acquire>& acquire) {
+void pool_bucket::acquire(const pending_acquire& acquire) {
   if (waiters_.empty()) {
     const pooled_connection* const ready = best_idle();
-    if (ready != nullptr && !needs_check(*ready)) return lend(*acquire);
+    if (ready != nullptr && !needs_check(*ready)) return lend(acquire);
   }
   // The news of a cancel comes as a task.
   for (auto next = waiters_.begin(); is_full() && next != waiters_.end();) {
-    if (const auto each = next++; each->acquire->state().is_done()) take(each);
+    if (const auto each = next++; each->acquire.state->is_done()) take(each);
   }
   if (is_full()) {
-    return acquire->fail(error(errc::queue_full, doing(),
-                               "all " + std::to_string(options().max_connections) + " are taken, and " +
-                                   std::to_string(options().max_waiters) + " acquires are waiting"));
+    return (void)acquire.state->fail(error(errc::queue_full, doing(),
+                                           "all " + std::to_string(options().max_connections) +
+                                               " are taken, and " + std::to_string(options().max_waiters) +
+                                               " acquires are waiting"));
   }
   wait(acquire);
   advance();
@@ -34,16 +38,16 @@ bool pool_bucket::is_full() const noexcept {
   return waiters_.size() >= available && waiters_.size() - available >= options().max_waiters;
 }
 
-void pool_bucket::wait(const std::shared_ptr<pending_acquire>& acquire) {
-  const auto added = waiters_.insert(waiters_.end(), {.acquire = acquire});
-  added->timeout = loop_.schedule(options().acquire_timeout, [this, added] { time_out(added); });
-  added->on_cancel = acquire->state().listen(&loop_, [this, added] { withdraw(added); });
+void pool_bucket::wait(const pending_acquire& acquire) {
+  const time_point deadline = deadline_after(loop_.now(), options().acquire_timeout);
+  if (!timeout_.is_pending())
+    timeout_ = loop_.schedule(options().acquire_timeout, [this] { time_out_waiters(); });
+  const auto added = waiters_.insert(waiters_.end(), {.acquire = acquire, .deadline = deadline});
+  added->on_cancel = acquire.state->subscribe(&loop_, [this, added] { withdraw(added); });
 }
 
-std::shared_ptr<pending_acquire> pool_bucket::take(waiter_list::iterator leaving) {
-  std::shared_ptr<pending_acquire> acquire = std::move(leaving->acquire);
-  acquire->state().forget(*leaving->on_cancel);
-  leaving->timeout.cancel();
+pending_acquire pool_bucket::take(waiter_list::iterator leaving) {
+  pending_acquire acquire = std::move(leaving->acquire);
   waiters_.erase(leaving);
   return acquire;
 }
@@ -58,19 +62,28 @@ void pool_bucket::withdraw(waiter_list::iterator leaving) {
   advance();
 }
 
-void pool_bucket::time_out(waiter_list::iterator late) {
-  // This leads to `withdraw`, as a cancel does.
-  const std::shared_ptr<pending_acquire> acquire = late->acquire;
-  acquire->fail(error(std::errc::timed_out, doing(),
-                      "timed out with " + std::to_string(leased_.size()) + " leased and " +
-                          std::to_string(coming_.size()) + " being made or checked"));
+void pool_bucket::time_out_waiters() {
+  const auto self = shared_from_this();
+  const time_point now = loop_.now();
+  const auto in_time =
+      std::ranges::find_if(waiters_, [now](const waiter& each) { return each.deadline > now; });
+  if (in_time != waiters_.end())
+    timeout_ = loop_.schedule(in_time->deadline - now, [this] { time_out_waiters(); });
+
+  const error cause(std::errc::timed_out, doing(),
+                    "timed out with " + std::to_string(leased_.size()) + " leased and " +
+                        std::to_string(coming_.size()) + " being made or checked");
+  // Each failure leads to `withdraw`, as a cancel does.
+  std::vector<pending_acquire> late;
+  for (auto each = waiters_.begin(); each != in_time; ++each) late.push_back(each->acquire);
+  for (const pending_acquire& each : late) each.state->fail(cause);
 }
 
-/// If the acquire was cancelled just now, the lease is dropped and comes straight back.
-void pool_bucket::lend(pending_acquire& to) {
-  const auto self = shared_from_this();
+/// If the acquire was cancelled just now, the lease is dropped and comes straight back. The caller keeps the
+/// bucket alive.
+void pool_bucket::lend(const pending_acquire& to) {
   move(*idle_.back(), leased_);
-  to.fulfil(lease_core(leased_.back()));
+  to.fulfil(*to.state, lease_core(leased_.back()));
 }
 
 /// The one that was used last, so that those which are not needed grow idle and go.
@@ -87,6 +100,7 @@ void pool_bucket::advance() {
   is_advancing_ = false;
   if (size() != 0 || !waiters_.empty() || !on_unused_) return;
   eviction_.cancel();
+  timeout_.cancel();
   unlink();
   std::exchange(on_unused_, nullptr)();
 }
@@ -95,7 +109,7 @@ bool pool_bucket::take_step() {
   pooled_connection* const ready = waiters_.empty() ? nullptr : best_idle();
   if (waiters_.empty()) return false;
   if (ready != nullptr && !needs_check(*ready)) {
-    lend(*take(waiters_.begin()));
+    lend(take(waiters_.begin()));
     return true;
   }
   if (waiters_.size() <= coming_.size() || (ready == nullptr && size() == options().max_connections))
@@ -106,7 +120,7 @@ bool pool_bucket::take_step() {
 
 void pool_bucket::close(errc why) {
   const auto self = shared_from_this();
-  std::vector<std::shared_ptr<pending_acquire>> refused;
+  std::vector<pending_acquire> refused;
   while (!waiters_.empty()) refused.push_back(take(waiters_.begin()));
   while (!leased_.empty()) forget(*leased_.front());
   for (connection_list* unleased : {&coming_, &idle_}) {
@@ -115,7 +129,7 @@ void pool_bucket::close(errc why) {
     }
   }
   advance();
-  for (const auto& each : refused) each->fail(pool_refusal(why, key_));
+  for (const auto& each : refused) each.state->fail(pool_refusal(why, key_));
 }
 
 }  // namespace sluice::detail

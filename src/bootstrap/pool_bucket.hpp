@@ -56,7 +56,7 @@ class pool_bucket final : public resident, public std::enable_shared_from_this<p
               task_function on_unused);
   virtual ~pool_bucket() = default;
 
-  void acquire(const std::shared_ptr<pending_acquire>& acquire);
+  void acquire(const pending_acquire& acquire);
   void close(errc why);
 
   /// On the connection's loop. The bucket may be gone.
@@ -67,20 +67,20 @@ class pool_bucket final : public resident, public std::enable_shared_from_this<p
 
  private:
   struct waiter {
-    std::shared_ptr<pending_acquire> acquire;
-    std::shared_ptr<future_listener> on_cancel = {};
-    timer timeout = {};
+    pending_acquire acquire;
+    time_point deadline;
+    subscription on_cancel = {};
   };
-  using waiter_list = std::list<waiter>;
+  using waiter_list = std::list<waiter, pool_allocator<waiter>>;
 
   // In pool_bucket.cpp: who gets what.
   std::size_t size() const noexcept { return coming_.size() + idle_.size() + leased_.size(); }
   bool is_full() const noexcept;
-  void wait(const std::shared_ptr<pending_acquire>& acquire);
-  std::shared_ptr<pending_acquire> take(waiter_list::iterator leaving);
+  void wait(const pending_acquire& acquire);
+  pending_acquire take(waiter_list::iterator leaving);
   void withdraw(waiter_list::iterator leaving);
-  void time_out(waiter_list::iterator late);
-  void lend(pending_acquire& to);
+  void time_out_waiters();
+  void lend(const pending_acquire& to);
   pooled_connection* best_idle();
   void advance();
   bool take_step();
@@ -111,6 +111,7 @@ class pool_bucket final : public resident, public std::enable_shared_from_this<p
   connection_list idle_;    // The one that came back last is last.
   connection_list leased_;
   timer eviction_;
+  timer timeout_;  // One serves all waiters, whose deadlines are in order.
   bool is_advancing_ = false;
 };
 

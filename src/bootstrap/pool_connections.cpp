@@ -69,7 +69,7 @@ void pool_bucket::on_step_done(pooled_connection& coming, const result<void>& ou
     coming.step.reset();
     make_idle(coming);
     // It goes to a waiter now, however soon it would need a check or be too old.
-    if (!waiters_.empty()) lend(*take(waiters_.begin()));
+    if (!waiters_.empty()) lend(take(waiters_.begin()));
     return advance();
   }
   const error cause =
@@ -77,7 +77,7 @@ void pool_bucket::on_step_done(pooled_connection& coming, const result<void>& ou
   const bool was_new = coming.is_new;
   if (const channel connection = forget(coming)->connection) connection.abort();
   // Each failed connect costs a waiter, so a server that is down is not tried without end.
-  if (was_new && waiters_.size() > coming_.size()) take(waiters_.begin())->fail(cause);
+  if (was_new && waiters_.size() > coming_.size()) take(waiters_.begin()).state->fail(cause);
   advance();
 }
 

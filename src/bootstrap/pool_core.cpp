@@ -15,11 +15,11 @@ class pool_shard : public std::enable_shared_from_this<pool_shard> {
 
   loop_core& loop() const noexcept { return *loop_; }
 
-  void acquire(std::string_view key, std::shared_ptr<pending_acquire> waiter) {
+  void acquire(std::string_view key, const pending_acquire& waiter) {
     if (loop_->is_current()) return serve(key, waiter);
     const bool is_posted = loop_->post(
         [self = shared_from_this(), key = std::string(key), waiter] { self->serve(key, waiter); });
-    if (!is_posted) waiter->fail(pool_refusal(errc::stopped, key));
+    if (!is_posted) waiter.state->fail(pool_refusal(errc::stopped, key));
   }
 
   void close() {
@@ -32,12 +32,12 @@ class pool_shard : public std::enable_shared_from_this<pool_shard> {
   }
 
  private:
-  void serve(std::string_view key, const std::shared_ptr<pending_acquire>& waiter) {
+  void serve(std::string_view key, const pending_acquire& waiter) {
     if (!was_used_.load(std::memory_order_relaxed)) was_used_ = true;
-    if (waiter->state().is_done()) return;
-    if (is_closed_) return waiter->fail(pool_refusal(errc::closed, key));
+    if (waiter.state->is_done()) return;
+    if (is_closed_) return (void)waiter.state->fail(pool_refusal(errc::closed, key));
     if (loop_->stage() >= shutdown_stage::draining_clients)
-      return waiter->fail(pool_refusal(errc::stopped, key));
+      return (void)waiter.state->fail(pool_refusal(errc::stopped, key));
     bucket_for(key)->acquire(waiter);
   }
 
@@ -74,19 +74,19 @@ pool_core::pool_core(const client_bootstrap& bootstrap, const pool_options& opti
 
 pool_shard* pool_core::shard_on(const executor* loop) const noexcept {
   if (loop == nullptr) return nullptr;
-  pool_shard& shard = *shards_[loop->index() % shards_.size()];
+  pool_shard& shard = *shards_[loop->index() < shards_.size() ? loop->index() : 0];
   return &shard.loop() == loop ? &shard : nullptr;
 }
 
 event_loop& pool_core::home_of(std::string_view key) const noexcept {
+  if (shards_.size() == 1) return shards_.front()->loop();
   if (const pool_shard* const own = is_per_loop_ ? shard_on(executor::current()) : nullptr)
     return own->loop();
   return shards_[(first_home_ + std::hash<std::string_view>()(key)) % shards_.size()]->loop();
 }
 
-void pool_core::acquire(event_loop& home, std::string_view key,
-                        std::shared_ptr<pending_acquire> waiter) const {
-  shard_on(&home)->acquire(key, std::move(waiter));
+void pool_core::acquire(event_loop& home, std::string_view key, const pending_acquire& waiter) const {
+  shard_on(&home)->acquire(key, waiter);
 }
 
 void pool_core::close() const {

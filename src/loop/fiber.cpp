@@ -1,6 +1,7 @@
 #include <sluice/loop/fiber.hpp>
 
 #include <sluice/base/log.hpp>
+#include <sluice/loop/pooled_shared.hpp>
 
 #include "loop/loop_core.hpp"
 #include "loop/thread_marks.hpp"
@@ -25,7 +26,7 @@ class resident_fiber final : public fiber, public resident {
 }  // namespace
 
 std::weak_ptr<fiber> fiber::start(std::coroutine_handle<> root, fiber*& link, bool ends_at_shutdown) {
-  const auto started = std::make_shared<resident_fiber>(root, ends_at_shutdown);
+  const auto started = make_pooled_shared<resident_fiber>(root, ends_at_shutdown);
   loop_core::running()->residents().add(*started, shutdown_stage::draining_clients);
   started->self_ = started;
   link = started.get();

@@ -2,6 +2,8 @@
 
 #include <condition_variable>
 #include <list>
+#include <mutex>
+#include <thread>
 
 #include <sluice/loop/future.hpp>
 
@@ -9,27 +11,13 @@
 #include "loop/loop_core.hpp"
 #include "loop/thread_marks.hpp"
 
-namespace sluice {
-namespace detail {
-
-struct future_listener {
-  void run() noexcept {
-    task_function called = std::move(call);
-    if (!is_forgotten.load(std::memory_order_acquire)) run_guarded("a future's listener", called);
-  }
-
-  counted<loop_core> where;
-  task_function call;
-  std::atomic<bool> is_forgotten = false;
-  std::shared_ptr<future_listener> next = nullptr;
-  future_listener* previous = nullptr;
-};
+namespace sluice::detail {
 
 /// The listeners that one thread is running inside each other. Along a chain of futures each completes the
 /// next, so past some depth they wait here for the stack to unwind.
 class nested_listeners {
  public:
-  static void run(const std::shared_ptr<future_listener>& listener) noexcept {
+  static void run(task_function& listener) noexcept {
     nested_listeners*& current = this_thread_marks.listeners;
     if (current != nullptr) return current->run_or_postpone(listener);
     nested_listeners outermost;
@@ -42,22 +30,22 @@ class nested_listeners {
   static void run_postponed() noexcept {
     nested_listeners* const current = this_thread_marks.listeners;
     while (current != nullptr && !current->postponed_.empty()) {
-      const std::shared_ptr<future_listener> oldest = std::move(current->postponed_.front());
+      task_function oldest = std::move(current->postponed_.front());
       current->postponed_.pop_front();
-      oldest->run();
+      oldest();
     }
   }
 
  private:
-  void run_or_postpone(const std::shared_ptr<future_listener>& listener) noexcept {
+  void run_or_postpone(task_function& listener) noexcept {
     constexpr unsigned deepest = 32;
-    if (depth_ == deepest) return postponed_.push_back(listener);
+    if (depth_ == deepest) return postponed_.push_back(std::move(listener));
     ++depth_;
-    listener->run();
+    listener();
     --depth_;
   }
 
-  std::list<std::shared_ptr<future_listener>> postponed_;  // An empty list allocates nothing.
+  std::list<task_function> postponed_;  // An empty list allocates nothing.
   unsigned depth_ = 0;
 };
 
@@ -67,49 +55,84 @@ counted<loop_core> share(executor* any) {
   return any != nullptr ? counted(loop_core::of(*any)) : counted<loop_core>();
 }
 
-void notify(const std::shared_ptr<future_listener>& listener) noexcept {
-  // A listener runs even if its loop has stopped, because something may depend on it to finish.
-  if (!listener->where || !listener->where->post([listener] { listener->run(); })) {
-    nested_listeners::run(listener);
+/// It is held for a few stores, and seldom wanted by two threads.
+class spin_guard {
+ public:
+  explicit spin_guard(std::atomic<bool>& is_locked) noexcept : is_locked_(is_locked) {
+    while (is_locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
   }
-}
+  spin_guard(const spin_guard&) = delete;
+  spin_guard& operator=(const spin_guard&) = delete;
+  ~spin_guard() { is_locked_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool>& is_locked_;
+};
+
+struct sleeper {
+  std::mutex mutex;
+  std::condition_variable woken;
+};
 
 }  // namespace
+
+void release(pooled_object& target) noexcept {
+  if (target.has_references(1) || target.references_.fetch_sub(1, std::memory_order_acq_rel) == 1)
+    delete &target;
+}
+
+void future_listener::run() noexcept {
+  if (!is_forgotten_.load(std::memory_order_acquire))
+    run_guarded("a future's listener", [this] { call(*source_); });
+  end();
+}
+
+void future_listener::forget() noexcept {
+  is_forgotten_.store(true, std::memory_order_release);
+  if (!source_->is_done()) source_->remove(*this);
+}
 
 future_core::future_core(executor* home) noexcept : home_(share(home)) {}
 
 executor* future_core::home() const noexcept { return home_.get(); }
 
 void future_core::publish() noexcept {
-  std::unique_lock lock(mutex_);
-  done_.store(true, std::memory_order_release);
-  std::shared_ptr<future_listener> next = std::move(first_);
-  lock.unlock();
-  while (const std::shared_ptr<future_listener> listener = std::move(next)) {
-    next = std::move(listener->next);
-    notify(listener);
+  counted<future_listener> next;
+  {
+    const spin_guard guard(is_locked_);
+    done_.store(true, std::memory_order_release);
+    next = std::move(first_);
+  }
+  while (counted<future_listener> listener = std::move(next)) {
+    next = std::move(listener->next_);
+    notify(std::move(listener));
   }
 }
 
-std::shared_ptr<future_listener> future_core::listen(executor* where, task_function call) {
-  auto added = std::make_shared<future_listener>(share(where), std::move(call));
-  std::unique_lock lock(mutex_);
-  if (is_done()) {
-    lock.unlock();
-    notify(added);
-  } else {
-    added->previous = std::exchange(last_, added.get());
-    (added->previous != nullptr ? added->previous->next : first_) = added;
-  }
-  return added;
+void future_core::notify(counted<future_listener> listener) noexcept {
+  const counted<loop_core> where = std::move(listener->where_);
+  task_function run = [listener = std::move(listener)] { listener->run(); };
+  // A listener runs even if its loop has stopped, because something may depend on it to finish.
+  if (!where || where->push(run, 0) != task_queue::push_result::queued) nested_listeners::run(run);
 }
 
-void future_core::forget(future_listener& listener) noexcept {
-  listener.is_forgotten.store(true, std::memory_order_release);
-  const std::scoped_lock lock(mutex_);
+void future_core::add(executor* where, counted<future_listener> listener) noexcept {
+  listener->source_ = counted(*this);
+  listener->where_ = share(where);
+  if (const spin_guard guard(is_locked_); !is_done()) {
+    future_listener* const previous = listener->previous_ = std::exchange(last_, listener.get());
+    (previous != nullptr ? previous->next_ : first_) = std::move(listener);
+    return;
+  }
+  notify(std::move(listener));
+}
+
+/// The caller's reference keeps it from ending under the lock.
+void future_core::remove(future_listener& listener) noexcept {
+  const spin_guard guard(is_locked_);
   if (is_done()) return;
-  (listener.next ? listener.next->previous : last_) = listener.previous;
-  (listener.previous != nullptr ? listener.previous->next : first_) = std::move(listener.next);
+  (listener.next_ ? listener.next_->previous_ : last_) = listener.previous_;
+  (listener.previous_ != nullptr ? listener.previous_->next_ : first_) = std::move(listener.next_);
 }
 
 bool future_core::wait_for(duration limit) {
@@ -128,33 +151,22 @@ bool future_core::wait_for(duration limit) {
     }
     return simulated->wait_until([this] { return is_done(); }, limit);
   }
-  const auto changed = std::make_shared<std::condition_variable>();
-  const auto listener = listen(nullptr, [changed] { changed->notify_all(); });
-  std::unique_lock lock(mutex_);
-  changed->wait_until(lock, deadline_after(std::chrono::steady_clock::now(), limit),
-                      [&] { return is_done(); });
-  lock.unlock();
-  forget(*listener);
+  const auto waiting = std::make_shared<sleeper>();
+  const subscription wakes = subscribe(nullptr, [waiting] {
+    // Passing through the lock shows that the sleeper is not between its look and its sleep.
+    std::unique_lock(waiting->mutex).unlock();
+    waiting->woken.notify_one();
+  });
+  std::unique_lock lock(waiting->mutex);
+  waiting->woken.wait_until(lock, deadline_after(std::chrono::steady_clock::now(), limit),
+                            [&] { return is_done(); });
   return is_done();
 }
 
 void future_core::log_if_unseen(const error& failure) const noexcept {
-  if (logs_unseen_error_as == nullptr || was_seen || failure == std::errc::operation_canceled) return;
+  if (logs_unseen_error_as == nullptr || was_seen() || failure == std::errc::operation_canceled) return;
   log(log_level::error,
       logs_unseen_error_as + (" failed, and nobody looked at its future: " + failure.message()));
 }
 
-}  // namespace detail
-
-subscription& subscription::operator=(subscription&& other) noexcept {
-  subscription replaced(std::move(other));
-  source_.swap(replaced.source_);
-  listener_.swap(replaced.listener_);
-  return *this;
-}
-
-subscription::~subscription() {
-  if (listener_) source_->forget(*listener_);
-}
-
-}  // namespace sluice
+}  // namespace sluice::detail

@@ -56,6 +56,20 @@ TEST(pools, an_acquire_times_out) {
   });
 }
 
+TEST(pools, each_waiter_has_its_whole_time_though_those_before_it_have_left) {
+  in_calm_simulation([](simulation& sim) {
+    const pooled client({.max_connections = 1});
+    const lease<lines> held = client.connections.acquire().get();
+    std::vector<future<lease<lines>>> waiting;
+    for (; waiting.size() < 3; sim.sleep_for(5s)) waiting.push_back(client.connections.acquire());
+    waiting[0].cancel();
+    EXPECT_EQ(waiting[1].wait().error(), std::errc::timed_out);
+    EXPECT_EQ(milliseconds_in(sim.elapsed()) / 1000, 35);
+    EXPECT_EQ(waiting[2].wait().error(), std::errc::timed_out);
+    EXPECT_EQ(milliseconds_in(sim.elapsed()) / 1000, 40);
+  });
+}
+
 TEST(pools, a_cancelled_acquire_frees_its_place_among_the_waiters_at_once) {
   in_calm_simulation([](simulation& /*sim*/) {
     const pooled client({.max_connections = 1, .max_waiters = 1});

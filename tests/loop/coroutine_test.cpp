@@ -46,6 +46,26 @@ task<> throw_after(duration delay) {
 
 task<int> value_in(future<int> pending) { co_return co_await pending; }
 
+TEST_F(coroutines, an_await_moves_a_value_out_only_if_nobody_else_has_its_future) {
+  using holder = std::shared_ptr<int>;
+  const auto count_owners = [](future<holder> pending) -> task<long> {
+    auto awaiter = operator co_await(std::move(pending));
+    const holder got = co_await awaiter;
+    co_return got.use_count();
+  };
+  promise<holder> alone;
+  promise<holder> shared;
+  const future<holder> kept = shared.get_future();
+  const future<long> of_alone = start(count_owners(alone.get_future()));
+  const future<long> of_shared = start(count_owners(kept));
+  promise(std::move(alone)).set_value(std::make_shared<int>());
+  promise(std::move(shared)).set_value(std::make_shared<int>());
+  host.run();
+  EXPECT_EQ(of_alone.get(), 1);
+  EXPECT_EQ(of_shared.get(), 2);
+  EXPECT_NE(kept.get(), nullptr);
+}
+
 TEST_F(coroutines, a_task_runs_only_when_it_is_awaited_or_spawned) {
   int runs = 0;
   (void)count(runs);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <cstdint>
 #include <stdexcept>
 #include <thread>
 #include <vector>
@@ -39,6 +40,13 @@ TEST(futures, give_an_error_as_a_value_or_throw_it) {
 
 TEST(futures, hand_over_a_value_that_cannot_be_copied) {
   EXPECT_EQ(*completed_future<std::unique_ptr<int>>(std::make_unique<int>(7)).get(), 7);
+}
+
+TEST(futures, keep_the_alignment_of_their_value) {
+  struct alignas(256) wide {};
+  std::vector<future<wide>> all;
+  while (all.size() < 8) all.push_back(completed_future<wide>({}));
+  for (const auto& each : all) EXPECT_EQ(reinterpret_cast<std::uintptr_t>(&*each.wait()) % alignof(wide), 0U);
 }
 
 TEST(futures, fail_when_their_promise_is_dropped_or_replaced) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -8,6 +7,7 @@
 
 #include <sluice/bootstrap/call_errc.hpp>
 #include <sluice/bootstrap/pool_options.hpp>
+#include <sluice/loop/pooled_shared.hpp>
 
 namespace sluice {
 
@@ -39,12 +39,12 @@ class lease_core {
   void* session() const noexcept;
 
   void set_in_exchange(bool on) noexcept { is_in_exchange_ = on; }
-  void note_call(std::function<bool()> was_answered);
+  void note_call(future_core& reply);
   void give_back() noexcept;
 
  private:
   std::shared_ptr<pooled_connection> leased_;
-  std::vector<std::function<bool()>> calls_;
+  std::vector<counted<future_core>, pool_allocator<counted<future_core>>> calls_;
   bool is_in_exchange_ = false;
 };
 
@@ -68,9 +68,7 @@ class lease {
   template <class Calling = Session, class... More>
   auto call(detail::request_of<Calling> request, More... more) {
     auto reply = static_cast<Session*>(core_.session())->call(std::move(request), std::move(more)...);
-    core_.note_call([reply] {
-      return reply.is_done() && (reply.wait() || reply.wait().error() == call_errc::error_reply);
-    });
+    core_.note_call(detail::future_access::state_of(reply));
     return reply;
   }
 

@@ -27,16 +27,20 @@ class keyed_pool {
   /// in order, and can be cancelled. Take the lease with `co_await`, `then` or `get`.
   [[nodiscard]] future<lease<Session>> acquire(std::string_view key) const {
     event_loop& home = core_->home_of(key);
-    auto waiter = std::make_shared<pending_lease>(home);
-    future<lease<Session>> leased = waiter->done.get_future();
-    core_->acquire(home, key, std::move(waiter));
-    return leased;
+    const auto leased = lease_state::make(&home);
+    leased->is_operation = true;
+    // A lease that was not taken must not stay out for as long as somebody keeps its future.
+    leased->undo = [](const result<lease<Session>>& outcome) {
+      if (outcome) const_cast<lease<Session>&>(*outcome) = {};
+    };
+    core_->acquire(home, key, {.state = detail::counted<detail::future_core>(*leased), .fulfil = fulfil});
+    return detail::future_access::handle_to<future<lease<Session>>>(*leased);
   }
 
   /// Acquires, makes one `call`, and gives the lease back when that is over.
   template <class Calling = Session>
   auto call(std::string_view key, detail::request_of<Calling> request) const {
-    return acquire(key).then([request = std::move(request)](lease<Calling> leased) mutable {
+    return detail::then_at_once(acquire(key), [request = std::move(request)](lease<Calling> leased) mutable {
       auto reply = leased.call(std::move(request));
       detail::future_access::state_of(reply).listen(nullptr, [kept = std::move(leased)] {});
       return reply;
@@ -48,20 +52,11 @@ class keyed_pool {
   void close() const { core_->close(); }
 
  private:
-  struct pending_lease final : detail::pending_acquire {
-    explicit pending_lease(event_loop& home) : done(&home) {
-      done.mark_as_operation();
-      // A lease that was not taken must not stay out for as long as somebody keeps its future.
-      detail::future_access::state_of(done).undo = [](const result<lease<Session>>& outcome) {
-        if (outcome) const_cast<lease<Session>&>(*outcome) = {};
-      };
-    }
-    detail::future_core& state() override { return detail::future_access::state_of(done); }
-    void fulfil(detail::lease_core leased) override { done.set_value(std::move(leased)); }
-    void fail(const error& cause) override { done.set_error(cause); }
+  using lease_state = detail::future_state<lease<Session>>;
 
-    promise<lease<Session>> done;
-  };
+  static void fulfil(detail::future_core& state, detail::lease_core leased) {
+    static_cast<lease_state&>(state).complete(lease<Session>(std::move(leased)));
+  }
 
   using step = std::function<future<void>(const channel&, Session&)>;
 

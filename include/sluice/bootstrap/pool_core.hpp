@@ -14,12 +14,10 @@ class pool_shard;
 
 using any_session = std::shared_ptr<void>;
 
-class pending_acquire {
- public:
-  virtual ~pending_acquire() = default;
-  virtual future_core& state() = 0;
-  virtual void fulfil(lease_core leased) = 0;
-  virtual void fail(const error& cause) = 0;
+/// The future of a lease, which the pool must complete.
+struct pending_acquire {
+  counted<future_core> state;
+  void (*fulfil)(future_core& state, lease_core leased);
 };
 
 /// For any thread. Dropping it closes it.
@@ -34,7 +32,7 @@ class pool_core {
   /// The loop that serves the calling thread for `key`.
   event_loop& home_of(std::string_view key) const noexcept;
 
-  void acquire(event_loop& home, std::string_view key, std::shared_ptr<pending_acquire> waiter) const;
+  void acquire(event_loop& home, std::string_view key, const pending_acquire& waiter) const;
   void close() const;
 
  private:

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <coroutine>
+#include <cstdint>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -34,22 +35,29 @@ class future_awaiter : pinned_in_place {
     awaited_.abandon();
     // The cancel may have come too late, and then nobody owns what the operation made.
     if (future_state<T>& state = future_access::state_of(awaited_); state.is_operation) {
-      undo_when_done(awaited_, state);
+      undo_when_done(state);
     }
   }
 
   bool await_ready() const noexcept { return awaited_.is_done(); }
   void await_suspend(std::coroutine_handle<> waiting) {
     resumes_ = awaited_.subscribe_unseen([waiting](const result<T>& /*outcome*/) { waiting.resume(); });
+    own_references_ = 2;
   }
   T await_resume() {
     was_resumed_ = true;
+    if constexpr (!std::is_void_v<T>) {
+      // Nobody else can want a copy.
+      future_state<T>& state = future_access::state_of(awaited_);
+      if (state.has_references(own_references_) && *state.outcome) return std::move(**state.outcome);
+    }
     return awaited_.get();
   }
 
  private:
   future<T> awaited_;
   subscription resumes_;
+  std::uint32_t own_references_ = 1;  // The listener has one too.
   bool was_resumed_ = false;
 };
 

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include <sluice/loop/executor.hpp>
+#include <sluice/loop/pooled_shared.hpp>
 
 namespace sluice {
 namespace detail {
@@ -41,10 +42,10 @@ class derived : public promise<T> {
   template <class Source, class Condition>
   void answer_for(const future<Source>& source, Condition was_passed_on) {
     future_state<Source>& state = future_access::state_of(source);
-    const bool has_owner = source.is_done() && state.was_seen;
+    const bool has_owner = source.is_done() && state.was_seen();
     if (!state.is_operation || has_owner) return;
-    settlements_.emplace_back([source, &state, was_passed_on] {
-      if (!was_passed_on()) undo_when_done(source, state);
+    settlements_.emplace_back([kept = counted(state), was_passed_on] {
+      if (!was_passed_on()) undo_when_done(*kept);
     });
   }
 
@@ -60,31 +61,32 @@ class derived : public promise<T> {
   bool has_called_step = false;
 
  private:
-  std::vector<task_function> settlements_;
+  std::vector<task_function, pool_allocator<task_function>> settlements_;
 };
 
 /// It completes on the caller's loop, or else on its source's.
 template <class T, class Source>
 std::shared_ptr<derived<T>> derive_from(const future<Source>& source) {
   executor* const here = executor::current();
-  auto done = std::make_shared<derived<T>>(here != nullptr ? here : future_access::state_of(source).home());
+  auto done = make_pooled_shared<derived<T>>(here != nullptr ? here : future_access::state_of(source).home());
   done->mark_as_operation();
   return done;
 }
 
-/// Calls `step` when `source` completes, unless `done` completes first. Then `source` is abandoned.
+/// Calls `step(done)` when `source` completes, unless `done` completes first. Then `source` is abandoned.
 template <class T, class Source, class Step>
 void follow(const std::shared_ptr<derived<T>>& done, const future<Source>& source, Step step) {
+  // A plain capture of these would be const, and so be copied whenever its closure is moved.
   subscription following =
-      source.subscribe([done, step = std::move(step)](const result<Source>& /*outcome*/) mutable {
+      source.subscribe([done = done, step = std::move(step)](const result<Source>& /*outcome*/) mutable {
         try {
-          if (!done->is_done()) step(*done);
+          if (!done->is_done()) step(done);
         } catch (...) {
           done->set_error(error::from_current_exception(""));
         }
       });
-  future_access::state_of(*done).listen(nullptr,
-                                        [source, following = std::move(following)] { source.abandon(); });
+  future_access::state_of(*done).listen(
+      nullptr, [source = source, following = std::move(following)] { source.abandon(); });
 }
 
 /// Completes `next` as `source` has, and with the way to undo its value.
@@ -100,7 +102,7 @@ void complete_with(const std::shared_ptr<derived<T>>& done, Function function) {
   if constexpr (std::same_as<std::invoke_result_t<Function>, future<T>>) {
     const future<T> inner = function();
     done->answer_for(inner);
-    follow(done, inner, [inner](promise<T>& outer) { pass_on(inner, outer); });
+    follow(done, inner, [inner = inner](const auto& outer) { pass_on(inner, *outer); });
   } else {
     done->set_from(std::move(function));
   }
@@ -116,14 +118,30 @@ auto call_with_value(Step& step, const future<T>& source) {
   }
 }
 
+/// As `then`, but if the value is there already, the step runs at once, inside this call.
+template <class T, class Step>
+auto then_at_once(const future<T>& source, Step step) -> decltype(source.then(std::move(step))) {
+  using next = decltype(source.then(std::move(step)));
+  if (!source.is_done() || !source.wait()) return source.then(std::move(step));
+  try {
+    if constexpr (std::same_as<decltype(call_with_value(step, source)), next>) {
+      return call_with_value(step, source);
+    } else {
+      return completed_future<typename next::value_type>(call_with_value(step, source));
+    }
+  } catch (...) {
+    return failed_future<typename next::value_type>(error::from_current_exception(""));
+  }
+}
+
 /// Counts `source` towards `done`. The last one to succeed calls `gather`.
 template <class T, class Source, class Gather>
 void count_towards(const std::shared_ptr<derived<T>>& done, const future<Source>& source,
                    const std::shared_ptr<std::atomic<std::size_t>>& left, const Gather& gather) {
   done->answer_for(source);
-  follow(done, source, [source, left, gather](promise<T>& all) {
+  follow(done, source, [source, left, gather](const auto& all) {
     if (!source.wait()) throw source.wait().error();
-    if (--*left == 0) all.set_from(gather);
+    if (--*left == 0) all->set_from(gather);
   });
 }
 
@@ -135,11 +153,10 @@ auto future<T>::then(Step step) const {
   using value = detail::value_of_step<decltype(detail::call_with_value(step, *this))>::type;
   const auto done = detail::derive_from<value>(*this);
   done->answer_for(*this, [&next = *done] { return next.has_called_step; });
-  detail::follow(done, *this,
-                 [done, source = *this, step = std::move(step)](promise<value>& /*next*/) mutable {
-                   done->has_called_step = true;
-                   detail::complete_with(done, [&] { return detail::call_with_value(step, source); });
-                 });
+  detail::follow(done, *this, [source = *this, step = std::move(step)](const auto& next) mutable {
+    next->has_called_step = true;
+    detail::complete_with(next, [&] { return detail::call_with_value(step, source); });
+  });
   return done->get_future();
 }
 
@@ -148,9 +165,9 @@ template <class Step>
 future<T> future<T>::or_else(Step step) const {
   const auto done = detail::derive_from<T>(*this);
   done->answer_for(*this);
-  detail::follow(done, *this, [done, source = *this, step = std::move(step)](promise<T>& next) mutable {
-    if (source.wait()) return detail::pass_on(source, next);
-    detail::complete_with(done, [&] { return step(source.wait().error()); });
+  detail::follow(done, *this, [source = *this, step = std::move(step)](const auto& next) mutable {
+    if (source.wait()) return detail::pass_on(source, *next);
+    detail::complete_with(next, [&] { return step(source.wait().error()); });
   });
   return done->get_future();
 }
@@ -164,9 +181,9 @@ future<T> with_timeout(const future<T>& source, duration limit, scheduler& clock
   promise<void> rings(nullptr);
   const future<void> rung = rings.get_future();
   const timer alarm = clock.schedule(limit, [rings = std::move(rings)]() mutable { rings.set_value(); });
-  detail::follow(done, source, [source](promise<T>& next) { detail::pass_on(source, next); });
-  detail::follow(done, rung, [rung](promise<T>& next) {
-    next.set_error(rung.wait() ? error(std::errc::timed_out, "wait") : error(errc::stopped, "wait"));
+  detail::follow(done, source, [source](const auto& next) { detail::pass_on(source, *next); });
+  detail::follow(done, rung, [rung](const auto& next) {
+    next->set_error(rung.wait() ? error(std::errc::timed_out, "wait") : error(errc::stopped, "wait"));
   });
   detail::future_access::state_of(*done).listen(nullptr, [alarm] { alarm.cancel(); });
   return done->get_future();
@@ -211,9 +228,9 @@ future<std::size_t> when_any(const std::vector<future<T>>& sources) {
   for (std::size_t index = 0; index < sources.size(); ++index) {
     done->answer_for(sources[index],
                      [&any = *done, index] { return any.has_succeeded() && *any.outcome() == index; });
-    detail::follow(done, sources[index], [source = sources[index], index, left](promise<std::size_t>& any) {
-      if (source.wait()) return (void)any.set_value(index);
-      if (--*left == 0) any.set_error(source.wait().error());
+    detail::follow(done, sources[index], [source = sources[index], index, left](const auto& any) {
+      if (source.wait()) return (void)any->set_value(index);
+      if (--*left == 0) any->set_error(source.wait().error());
     });
   }
   return done->get_future();

@@ -91,14 +91,14 @@ template <std::invocable Function>
 future<std::invoke_result_t<Function>> scheduler::submit(Function function) {
   using value = std::invoke_result_t<Function>;
   executor& target = next();
-  // Shared, so that a refusal can say why before the dropped task breaks the promise.
-  const auto done = std::make_shared<promise<value>>(&target);
-  done->mark_as_operation();
+  // No promise, which a refused task would break before the refusal could say why. One that is taken runs.
+  auto done = detail::future_state<value>::make(&target);
+  done->is_operation = true;
   const result<void> accepted = target.try_execute([done, function = std::move(function)]() mutable {
-    if (!done->is_done()) done->set_from(std::move(function));
+    if (!done->is_done()) done->complete_from(std::move(function));
   });
-  if (!accepted) done->set_error(accepted.error());
-  return done->get_future();
+  if (!accepted) done->fail(accepted.error());
+  return detail::future_access::handle_to<future<value>>(*done);
 }
 
 }  // namespace sluice

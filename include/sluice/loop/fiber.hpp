@@ -64,7 +64,7 @@ class fiber {
 void log_orphaned(const std::exception_ptr& thrown) noexcept;
 
 /// The part of a task's promise that does not depend on its value's type.
-struct task_frame {
+struct task_frame : pooled {
   struct final_awaiter : std::suspend_always {
     template <class Promise>
     std::coroutine_handle<> await_suspend(std::coroutine_handle<Promise> ended) const noexcept {

@@ -20,19 +20,29 @@ class subscription {
  public:
   subscription() noexcept = default;
   subscription(subscription&&) noexcept = default;
-  subscription& operator=(subscription&& other) noexcept;
-  ~subscription();
+  subscription& operator=(subscription&& other) noexcept {
+    subscription replaced(std::move(other));
+    std::swap(listener_, replaced.listener_);
+    return *this;
+  }
+  ~subscription() {
+    if (listener_) listener_->forget();
+  }
 
  private:
-  template <class>
-  friend class future;
-  subscription(std::shared_ptr<detail::future_core> source,
-               std::shared_ptr<detail::future_listener> listener) noexcept
-      : source_(std::move(source)), listener_(std::move(listener)) {}
+  friend class detail::future_core;
+  explicit subscription(detail::counted<detail::future_listener> listener) noexcept
+      : listener_(std::move(listener)) {}
 
-  std::shared_ptr<detail::future_core> source_;
-  std::shared_ptr<detail::future_listener> listener_;
+  detail::counted<detail::future_listener> listener_;
 };
+
+template <class Call>
+subscription detail::future_core::subscribe(executor* where, Call call) {
+  counted<future_listener> listener = new_listener(std::move(call));
+  add(where, listener);
+  return subscription(std::move(listener));
+}
 
 /// A value or an error that comes later, exactly once. Copies share it, and any thread may use them.
 template <class T = void>
@@ -46,22 +56,22 @@ class future {
   /// thread, it runs on the thread that completes the future, or at once if that has happened.
   template <std::invocable<const result<T>&> Listener>
   const future& on_complete(Listener listener) const {
-    state_->was_seen = true;
-    listen(std::move(listener));
+    state_->mark_as_seen();
+    state_->listen(detail::current_executor(), with_outcome(std::move(listener)));
     return *this;
   }
 
   /// The same, for as long as the subscription is kept.
   template <std::invocable<const result<T>&> Listener>
   [[nodiscard]] subscription subscribe(Listener listener) const {
-    state_->was_seen = true;
-    return subscribe_unseen(std::move(listener));
+    state_->mark_as_seen();
+    return state_->subscribe(detail::current_executor(), with_outcome(std::move(listener)));
   }
 
   /// For the producer's own listener, which does not count as somebody having looked at an error.
   template <std::invocable<const result<T>&> Listener>
   [[nodiscard]] subscription subscribe_unseen(Listener listener) const {
-    return {state_, listen(std::move(listener))};
+    return state_->subscribe(detail::current_executor(), with_outcome(std::move(listener)));
   }
 
   /// The future of `step(value)`, which may itself return a future. An error skips it. See `combinators.hpp`.
@@ -78,8 +88,8 @@ class future {
   bool wait_for(duration limit) const { return state_->wait_for(limit); }
 
   const result<T>& wait() const {
-    state_->was_seen = true;
-    wait_for(duration::max());
+    state_->mark_as_seen();
+    if (!is_done()) wait_for(duration::max());
     return *state_->outcome;
   }
 
@@ -95,8 +105,7 @@ class future {
 
   /// Completes the future with `std::errc::operation_canceled`, unless it is done. Returns whether it did.
   bool cancel() const {
-    return state_->can_be_cancelled && !is_done() &&
-           state_->complete(std::unexpected(error(std::errc::operation_canceled, "")));
+    return state_->can_be_cancelled && !is_done() && state_->fail(error(std::errc::operation_canceled, ""));
   }
 
   /// For one who stops waiting: cancels the future if it stands for an operation, and else leaves it to
@@ -110,15 +119,15 @@ class future {
   friend struct detail::future_access;
 
   template <class Listener>
-  std::shared_ptr<detail::future_listener> listen(Listener listener) const {
-    return state_->listen(
-        detail::current_executor(),
-        [state = state_, listener = std::move(listener)]() mutable { listener(*state->outcome); });
+  static auto with_outcome(Listener&& listener) {
+    return [listener = std::forward<Listener>(listener)](detail::future_core& source) mutable {
+      listener(std::as_const(*static_cast<detail::future_state<T>&>(source).outcome));
+    };
   }
 
-  explicit future(std::shared_ptr<detail::future_state<T>> state) noexcept : state_(std::move(state)) {}
+  explicit future(detail::counted<detail::future_state<T>> state) noexcept : state_{std::move(state)} {}
 
-  std::shared_ptr<detail::future_state<T>> state_;
+  detail::state_pointer<T> state_;
 };
 
 /// The side that completes a future, from any thread. Dropping it first gives `errc::broken_promise`.
@@ -129,11 +138,12 @@ class promise {
   promise() : promise(detail::current_executor()) {}
 
   /// `home` is the loop that will complete it, and so must never wait for it. It may be null.
-  explicit promise(executor* home) : state_(std::make_shared<detail::future_state<T>>(home)) {}
+  explicit promise(executor* home) : state_{detail::future_state<T>::make(home)} {}
 
   promise(promise&&) noexcept = default;
   promise& operator=(promise&& other) noexcept {
-    promise(std::move(other)).state_.swap(state_);
+    promise replaced(std::move(other));
+    std::swap(state_, replaced.state_);
     return *this;
   }
   ~promise() {
@@ -151,32 +161,25 @@ class promise {
   // Each of these returns false, and changes nothing, if the future is done.
 
   bool set_result(result<T> outcome) { return state_->complete(std::move(outcome)); }
-  bool set_error(const error& failure) { return set_result(std::unexpected(failure)); }
+  bool set_error(const error& failure) { return state_->fail(failure); }
 
   template <class... Value>
   bool set_value(Value&&... value) {
-    return set_result(result<T>(std::in_place, std::forward<Value>(value)...));
+    return state_->complete(result<T>(std::in_place, std::forward<Value>(value)...));
   }
 
   /// Completes with what `function` returns or throws.
   template <std::invocable Function>
   bool set_from(Function&& function) {
-    try {
-      if constexpr (std::is_void_v<T>) {
-        std::forward<Function>(function)();
-        return set_value();
-      } else {
-        return set_value(std::forward<Function>(function)());
-      }
-    } catch (...) {
-      return set_error(error::from_current_exception(""));
-    }
+    return state_->complete_from(std::forward<Function>(function));
   }
 
  private:
   friend struct detail::future_access;
 
-  std::shared_ptr<detail::future_state<T>> state_;
+  explicit promise(detail::counted<detail::future_state<T>> state) noexcept : state_{std::move(state)} {}
+
+  detail::state_pointer<T> state_;
 };
 
 /// A future that is done already.

@@ -4,16 +4,19 @@
 
 #include <atomic>
 #include <concepts>
+#include <cstdint>
 #include <functional>
-#include <memory>
-#include <mutex>
+#include <new>
 #include <optional>
 #include <tuple>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <sluice/base/counted.hpp>
 #include <sluice/base/error.hpp>
 #include <sluice/base/time.hpp>
+#include <sluice/buffer/pooled_memory.hpp>
 
 namespace sluice {
 class executor;
@@ -29,16 +32,82 @@ void release(loop_core& loop) noexcept;
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local loop_core* this_thread_loop;
 executor* current_executor() noexcept;
 
-struct future_listener;
-
-class future_core {
+/// What `counted` points to, in the loop's pool. It starts with one reference.
+class pooled_object : public pooled {
  public:
-  /// `home` is the executor that is expected to complete it, or null.
-  explicit future_core(executor* home) noexcept;
-  future_core(const future_core&) = delete;
-  future_core& operator=(const future_core&) = delete;
-  ~future_core() = default;
+  pooled_object(const pooled_object&) = delete;
+  pooled_object& operator=(const pooled_object&) = delete;
 
+  using pooled::operator new;
+  using pooled::operator delete;
+  static void* operator new(std::size_t size, std::align_val_t strict) {
+    return ::operator new(size, strict);
+  }
+  static void operator delete(void* memory, std::align_val_t strict) noexcept {
+    ::operator delete(memory, strict);
+  }
+
+  /// Only one who holds all of those references can rely on a yes.
+  bool has_references(std::uint32_t count) const noexcept {
+    return references_.load(std::memory_order_acquire) == count;
+  }
+
+  friend void retain(pooled_object& target) noexcept {
+    target.references_.fetch_add(1, std::memory_order_relaxed);
+  }
+  friend void release(pooled_object& target) noexcept;
+
+ protected:
+  pooled_object() = default;
+  virtual ~pooled_object() = default;
+
+ private:
+  std::atomic<std::uint32_t> references_ = 1;
+};
+
+class future_core;
+
+class future_listener : public pooled_object {
+ public:
+  /// On the listener's loop, this also stops a call that is due.
+  void forget() noexcept;
+  void run() noexcept;
+
+ private:
+  friend class future_core;
+
+  virtual void call(future_core& source) = 0;
+
+  /// Drops what the call has captured, which a subscription must not keep.
+  virtual void end() noexcept = 0;
+
+  std::atomic<bool> is_forgotten_ = false;
+  counted<future_core> source_;
+  counted<loop_core> where_;
+  counted<future_listener> next_;
+  future_listener* previous_ = nullptr;
+};
+
+template <class Call>
+class listener_of final : public future_listener {
+ public:
+  explicit listener_of(Call&& call) : call_(std::move(call)) {}
+
+ private:
+  void call(future_core& source) override {
+    if constexpr (std::invocable<Call&, future_core&>) {
+      (*call_)(source);
+    } else {
+      (*call_)();
+    }
+  }
+  void end() noexcept override { call_.reset(); }
+
+  std::optional<Call> call_;
+};
+
+class future_core : public pooled_object {
+ public:
   executor* home() const noexcept;
 
   /// True for the one caller that may store the outcome, and must then call `publish`.
@@ -47,9 +116,21 @@ class future_core {
 
   bool is_done() const noexcept { return done_.load(std::memory_order_acquire); }
 
-  /// Runs `call` on `where`, or with null on the thread that completes the future. `call` keeps this alive.
-  std::shared_ptr<future_listener> listen(executor* where, std::move_only_function<void()> call);
-  void forget(future_listener& listener) noexcept;
+  /// Returns false, and changes nothing, if it is done.
+  virtual bool fail(const error& cause) = 0;
+
+  /// Null unless it is done, and has failed.
+  virtual const error* failure() const noexcept = 0;
+
+  /// Runs `call`, with this object or with nothing, on `where`, or with null on the thread that completes it.
+  template <class Call>
+  void listen(executor* where, Call call) {
+    add(where, new_listener(std::move(call)));
+  }
+
+  /// The same, until the result is dropped.
+  template <class Call>
+  subscription subscribe(executor* where, Call call);
 
   /// Returns whether it is done. Throws on a thread that it depends on.
   bool wait_for(duration limit);
@@ -60,32 +141,74 @@ class future_core {
   const char* logs_unseen_error_as = nullptr;
   const void* ends_with_group = nullptr;
 
-  std::atomic<bool> was_seen = false;
+  bool was_seen() const noexcept { return was_seen_.load(std::memory_order_relaxed); }
+  void mark_as_seen() noexcept { was_seen_.store(true, std::memory_order_relaxed); }
 
  protected:
+  /// `home` is the executor that is expected to complete it, or null.
+  explicit future_core(executor* home) noexcept;
+
   void log_if_unseen(const error& failure) const noexcept;
 
  private:
-  counted<loop_core> home_;
-  std::mutex mutex_;
-  std::shared_ptr<future_listener> first_;
-  future_listener* last_ = nullptr;
+  friend class future_listener;
+
+  template <class Call>
+  static counted<future_listener> new_listener(Call&& call) {
+    return counted<future_listener>::adopt(new listener_of<Call>(std::forward<Call>(call)));
+  }
+
+  void add(executor* where, counted<future_listener> listener) noexcept;
+  void remove(future_listener& listener) noexcept;
+  static void notify(counted<future_listener> listener) noexcept;
+
+  std::atomic<bool> is_locked_ = false;  // For the list of listeners.
   std::atomic<bool> claimed_ = false;
   std::atomic<bool> done_ = false;
+  std::atomic<bool> was_seen_ = false;
+  counted<loop_core> home_;
+  counted<future_listener> first_;
+  future_listener* last_ = nullptr;
 };
 
 template <class T>
-struct future_state : future_core {
-  using future_core::future_core;
-  ~future_state() {
+struct future_state final : future_core {
+  explicit future_state(executor* home) noexcept : future_core(home) {}
+  ~future_state() override {
     if (outcome && !*outcome) log_if_unseen(outcome->error());
   }
+
+  static counted<future_state> make(executor* home) {
+    return counted<future_state>::adopt(new future_state(home));
+  }
+
+  // These three return false, and change nothing, if it is done.
 
   bool complete(result<T>&& value) {
     if (!claim()) return false;
     outcome.emplace(std::move(value));
     publish();
     return true;
+  }
+
+  bool fail(const error& cause) override { return complete(std::unexpected(cause)); }
+
+  template <class Function>
+  bool complete_from(Function&& function) {
+    try {
+      if constexpr (std::is_void_v<T>) {
+        std::forward<Function>(function)();
+        return complete({});
+      } else {
+        return complete(result<T>(std::in_place, std::forward<Function>(function)()));
+      }
+    } catch (...) {
+      return fail(error::from_current_exception(""));
+    }
+  }
+
+  const error* failure() const noexcept override {
+    return is_done() && !*outcome ? &outcome->error() : nullptr;
   }
 
   std::optional<result<T>> outcome;
@@ -95,10 +218,21 @@ struct future_state : future_core {
   void (*undo)(const result<T>& outcome) = nullptr;
 };
 
-/// For one who will not take the value of `awaited`, which may have come already or may still come.
-template <template <class> class Future, class T>
-void undo_when_done(const Future<T>& awaited, future_state<T>& state) {
-  state.listen(nullptr, [awaited, &state] {
+/// Tells the compiler that a state in use is there. From the checks that its copies make, GCC 12 would infer
+/// that it may not be, and warn of overflows in users' code.
+template <class T>
+struct state_pointer : counted<future_state<T>> {
+  future_state<T>* operator->() const noexcept {
+    if (this->get() == nullptr) std::unreachable();
+    return this->get();
+  }
+  future_state<T>& operator*() const noexcept { return *operator->(); }
+};
+
+/// For one who will not take the value, which may have come already or may still come.
+template <class T>
+void undo_when_done(future_state<T>& state) {
+  state.listen(nullptr, [&state] {
     if (*state.outcome && state.undo != nullptr) state.undo(*state.outcome);
   });
 }
@@ -116,6 +250,11 @@ struct future_access {
   template <class Handle>
   static auto& state_of(const Handle& handle) noexcept {
     return *handle.state_;
+  }
+
+  template <class Handle, class T>
+  static Handle handle_to(future_state<T>& state) noexcept {
+    return Handle(counted(state));
   }
 };
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <sluice/loop/fiber.hpp>
+#include <sluice/loop/pooled_shared.hpp>
 
 namespace sluice {
 
@@ -72,12 +73,20 @@ inline std::weak_ptr<fiber> start_fiber(task<void> root, bool ends_at_shutdown) 
 
 /// A parameter, so that it ends with the frame however that ends.
 template <class T>
-struct spawned {
+struct spawned : pooled {
   spawned(promise<T> outcome, subscription on_cancel)
       : done(std::move(outcome)), cancels(std::move(on_cancel)) {}
   spawned(const spawned&) = delete;
   spawned& operator=(const spawned&) = delete;
-  ~spawned() { done.get_future().cancel(); }
+  ~spawned() {
+    if (!done.is_done()) done.get_future().cancel();
+  }
+
+  template <class... Value>
+  void succeed(Value&&... value) {
+    cancels = {};  // Its call would cost a task.
+    done.set_value(std::forward<Value>(value)...);
+  }
 
   promise<T> done;
   subscription cancels;
@@ -88,9 +97,9 @@ task<void> run_spawned(std::unique_ptr<spawned<T>> state, Make make) {
   try {
     if constexpr (std::is_void_v<T>) {
       co_await make();
-      state->done.set_value();
+      state->succeed();
     } else {
-      state->done.set_value(co_await make());
+      state->succeed(co_await make());
     }
   } catch (...) {
     if (!state->done.set_error(error::from_current_exception(""))) log_orphaned(std::current_exception());
@@ -107,27 +116,28 @@ template <std::invocable Make>
 auto spawn(scheduler& where, Make make) {
   using value = decltype(make().await_resume());
   executor& target = where.next();
-  const auto done = std::make_shared<promise<value>>(&target);
-  done->mark_as_operation();
-  detail::future_access::state_of(*done).logs_unseen_error_as = "a coroutine";
-  future<value> outcome = done->get_future();
+  // As in `submit`, there is no promise until the task runs.
+  auto done = detail::future_state<value>::make(&target);
+  done->is_operation = true;
+  done->logs_unseen_error_as = "a coroutine";
 
-  const result<void> accepted =
-      target.try_execute([&target, done, make = std::move(make), outcome]() mutable {
-        // A full executor may hand its tasks back to the caller, and a coroutine must not start there.
-        if (!target.in_loop()) done->set_error(error(errc::queue_full, "spawn on " + target.name()));
-        if (outcome.is_done()) {
-          return detail::fiber::unwind(detail::run_spawned<value>(nullptr, std::move(make)).release());
-        }
-        const auto running = std::make_shared<std::weak_ptr<detail::fiber>>();
-        subscription cancels = outcome.subscribe_unseen([running](const result<value>& /*outcome*/) {
-          if (const auto fiber = running->lock()) fiber->cancel();
-        });
-        auto state = std::make_unique<detail::spawned<value>>(std::move(*done), std::move(cancels));
-        *running = detail::start_fiber(detail::run_spawned(std::move(state), std::move(make)), true);
-      });
-  if (!accepted) done->set_error(accepted.error());
-  return outcome;
+  const result<void> accepted = target.try_execute([done, make = std::move(make)]() mutable {
+    executor& home = *done->home();
+    // A full executor may hand its tasks back to the caller, and a coroutine must not start there.
+    if (!home.in_loop()) done->fail(error(errc::queue_full, "spawn on " + home.name()));
+    if (done->is_done()) {
+      return detail::fiber::unwind(detail::run_spawned<value>(nullptr, std::move(make)).release());
+    }
+    auto outcome = detail::future_access::handle_to<promise<value>>(*done);
+    const auto running = detail::make_pooled_shared<std::weak_ptr<detail::fiber>>();
+    subscription cancels = done->subscribe(&home, [running] {
+      if (const auto fiber = running->lock()) fiber->cancel();
+    });
+    auto state = std::make_unique<detail::spawned<value>>(std::move(outcome), std::move(cancels));
+    *running = detail::start_fiber(detail::run_spawned(std::move(state), std::move(make)), true);
+  });
+  if (!accepted) done->fail(accepted.error());
+  return detail::future_access::handle_to<future<value>>(*done);
 }
 
 template <class T>
