@@ -4,21 +4,29 @@
 
 namespace sluice::http::detail {
 
-void client_attempt::start(std::shared_ptr<client_attempt> self) {
-  const channel connection = self->loan_->begin();
-  if (connection.is_open()) return (void)connection.pipeline().add(std::move(self));
+void client_attempt::start(client_attempt&& fresh) {
+  const channel connection = fresh.loan_->begin();
+  if (connection.is_open()) return (void)connection.pipeline().add(std::move(fresh));
   const error failure(errc::closed, "send a request", "the server has closed the connection");
-  self->end(std::unexpected(failure),
-            std::max(request_fate::not_processed, self->loan_->fate_after(failure)));
+  fresh.end(std::unexpected(failure),
+            std::max(request_fate::not_processed, fresh.loan_->fate_after(failure)));
+}
+
+void client_attempt::on_added(context& ctx) {
+  ctx_ = &ctx;
+  told_->on_begun(*this);
+}
+
+void client_attempt::on_shutdown(context& ctx) {
+  if (loan_) work_ = ctx.begin_work();
 }
 
 void client_attempt::on_active(context& ctx) {
-  work_ = ctx.begin_work();
   note_progress();
   const bool must_wait = head_.expects_continue();
   std::optional<bytes> small = must_wait ? std::nullopt : body_.if_small();
   if (!small) output_.emplace();
-  check_time();
+  small ? look_again(duration::max()) : check_time();
 
   if (small) {
     sending_ = sending::done;
@@ -75,7 +83,7 @@ void client_attempt::on_read(context& /*ctx*/, response_head&& head) {
     told_->on_interim(head);
     return head.status == 100 ? go_ahead() : void();
   }
-  note_progress();
+  has_read_ = true;
   receiving_ = receiving::body;
   is_accepted_ = head.status < 300;
   // A server that refuses a body and closes leaves it unread, which turns the close into a reset (RFC 9112,
@@ -90,7 +98,7 @@ void client_attempt::on_read(context& /*ctx*/, response_head&& head) {
 
 void client_attempt::on_read(context& /*ctx*/, bytes piece) {
   if (!loan_ || is_skipping_) return;
-  note_progress();
+  has_read_ = true;
   told_->on_piece(std::move(piece));
 }
 
@@ -106,6 +114,7 @@ void client_attempt::end_response(headers trailers) {
 
 void client_attempt::on_read_complete(context& /*ctx*/) {
   if (is_skipping_) end({});
+  if (loan_) note_reads();
 }
 
 void client_attempt::set_paused(bool on) {

@@ -23,8 +23,9 @@ class client_attempt final : public reader<response_head&&, bytes, body_end>, pu
   /// It may call any of the attempt's methods from inside these.
   class listener {
    public:
+    virtual void on_begun(client_attempt& attempt) = 0;
     virtual void on_interim(const response_head& head) = 0;
-    virtual void on_head(response_head head) = 0;
+    virtual void on_head(response_head&& head) = 0;
     virtual void on_piece(bytes piece) = 0;
     virtual void on_response_end(headers trailers) = 0;
 
@@ -44,7 +45,8 @@ class client_attempt final : public reader<response_head&&, bytes, body_end>, pu
         body_(body),
         options_(options) {}
 
-  static void start(std::shared_ptr<client_attempt> self);
+  /// Moves it into its channel's pipeline.
+  static void start(client_attempt&& fresh);
 
   /// The body has more to send.
   void send_more();
@@ -60,7 +62,7 @@ class client_attempt final : public reader<response_head&&, bytes, body_end>, pu
   /// Ends it, and tells nobody.
   void cancel() { leave(); }
 
-  void on_added(context& ctx) override { ctx_ = &ctx; }
+  void on_added(context& ctx) override;
   void on_active(context& ctx) override;
   void on_read(context& ctx, response_head&& head) override;
   void on_read(context& ctx, bytes piece) override;
@@ -69,6 +71,7 @@ class client_attempt final : public reader<response_head&&, bytes, body_end>, pu
   void on_read_complete(context& ctx) override;
   void on_writability_changed(context& ctx) override;
   void on_error(context& ctx, const error& failure) override;
+  void on_shutdown(context& ctx) override;
   void on_input_closed(context& ctx) override;
   void on_removed(context& ctx) override;
 
@@ -90,12 +93,16 @@ class client_attempt final : public reader<response_head&&, bytes, body_end>, pu
 
   // The timeouts (client_attempt_clock.cpp).
   void note_progress() { progress_ = ctx_->loop().now(); }
+  void note_reads() {
+    if (std::exchange(has_read_, false)) note_progress();
+  }
+  void look_again(duration left);
   std::optional<awaited_step> what_is_awaited() const;
   void check_time();
 
   std::unique_ptr<channel_loan> loan_;  // Null once it is over.
   request_head head_;
-  const std::shared_ptr<listener> told_;
+  std::shared_ptr<listener> told_;
   client_upload& body_;
   const client_options& options_;
 
@@ -112,6 +119,7 @@ class client_attempt final : public reader<response_head&&, bytes, body_end>, pu
   bool is_accepted_ = false;
   bool may_end_with_reset_ = false;
   bool is_skipping_ = false;
+  bool has_read_ = false;  // Progress whose time is still to be noted.
 };
 
 }  // namespace sluice::http::detail

@@ -20,16 +20,19 @@ std::optional<client_attempt::awaited_step> client_attempt::what_is_awaited() co
 
 /// The kernel can hold much of a body for a slow server, and only a look shows that it still moves.
 void client_attempt::check_time() {
+  note_reads();
   const std::optional<awaited_step> step = what_is_awaited();
   if ((output_ && output_->has_moved(ctx_->channel())) || !step) note_progress();
 
   const duration left = step ? step->limit - (ctx_->loop().now() - progress_) : duration::max();
-  if (left > duration()) {
-    const duration often = std::min(options_.head_timeout, options_.stall_timeout) / 4;
-    alarm_ = ctx_->schedule(std::min(left, often), [this] { check_time(); });
-  } else {
-    end(std::unexpected(error(std::errc::timed_out, step->doing, step->complaint)));
-  }
+  if (left > duration()) return look_again(left);
+  end(std::unexpected(error(std::errc::timed_out, step->doing, step->complaint)));
+}
+
+/// Not `ctx.schedule`, whose bookkeeping would cost more than the timer. `leave` cancels it.
+void client_attempt::look_again(duration left) {
+  const duration often = std::min(options_.head_timeout, options_.stall_timeout) / 4;
+  alarm_ = ctx_->loop().schedule(std::min(left, often), [this] { check_time(); });
 }
 
 }  // namespace sluice::http::detail

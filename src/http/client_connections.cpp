@@ -35,7 +35,7 @@ struct connection_keeper final : handler {
 
 using kept_connection = std::shared_ptr<connection_keeper>;
 
-class connection_loan final : public channel_loan {
+class connection_loan final : public channel_loan, public pooled {
  public:
   connection_loan(lease<kept_connection> leased, time_point asked_at)
       : leased_(std::move(leased)),
@@ -95,7 +95,7 @@ class lazy_tls_context {
   const future<tls::client_context>& made() const noexcept { return made_; }
 
   void begin() {
-    if (is_begun_.exchange(true)) return;
+    if (is_begun_.load(std::memory_order_relaxed) || is_begun_.exchange(true)) return;
     task_function make = [making = std::move(making_)]() mutable {
       making.set_from([] { return tls::client_context(tls::client_options()); });
     };
@@ -114,6 +114,8 @@ class connection_supplier final : public channel_supplier {
  public:
   connection_supplier(client_bootstrap bootstrap, const connection_options& options, other_version other)
       : loops_(bootstrap.loops()),
+        group_(dynamic_cast<loop_group*>(&loops_)),
+        loop_count_(group_ != nullptr ? group_->size() : 1),
         follows_caller_(options.pool.per_loop),
         tls_(options.tls),
         pool_(bootstrap.connect_timeout(options.connect_timeout), options_for_pool(options),
@@ -121,19 +123,21 @@ class connection_supplier final : public channel_supplier {
 
   /// By the host and not the origin, so that a redirect to `https` finds that origin's connections.
   event_loop& loop_for(const url& destination) override {
-    auto* const all = dynamic_cast<loop_group*>(&loops_);
-    if (all == nullptr) return static_cast<event_loop&>(loops_.next());
+    if (loop_count_ == 1) return static_cast<event_loop&>(group_ != nullptr ? (*group_)[0] : loops_.next());
     event_loop* const own = event_loop::current();
-    if (follows_caller_ && own != nullptr && own->parent() == all) return *own;
-    return (*all)[std::hash<std::string>()(destination.host()) % all->size()];
+    if (follows_caller_ && own != nullptr && own->parent() == group_) return *own;
+    return (*group_)[std::hash<std::string_view>()(destination.host()) % loop_count_];
   }
+
+  std::size_t loop_count() const noexcept override { return loop_count_; }
 
   future<std::unique_ptr<channel_loan>> acquire(const url& destination, event_loop& loop,
                                                 demand wanted) override {
     if (destination.is_secure()) tls_.begin();
     if (wanted == demand::fresh) return acquire_fresh(pool_, destination.origin(), loop.now());
-    return pool_.acquire(destination.origin())
-        .then([asked_at = loop.now()](lease<kept_connection> leased) -> std::unique_ptr<channel_loan> {
+    return sluice::detail::then_at_once(
+        pool_.acquire(destination.origin()),
+        [asked_at = loop.now()](lease<kept_connection> leased) -> std::unique_ptr<channel_loan> {
           return std::make_unique<connection_loan>(std::move(leased), asked_at);
         });
   }
@@ -191,6 +195,8 @@ class connection_supplier final : public channel_supplier {
   }
 
   scheduler& loops_;
+  loop_group* const group_;  // Null for a lone loop.
+  const std::size_t loop_count_;
   const bool follows_caller_;
   lazy_tls_context tls_;
   const connection_pool pool_;

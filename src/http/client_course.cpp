@@ -37,39 +37,42 @@ url url_or_throw(result<url> parsed) {
 
 }  // namespace
 
-client_course::client_course(const client_request& request, const client_upload& body,
+client_course::client_course(url&& destination, const client_request& request, const client_upload& body,
                              const client_options& options)
     : options_(options),
-      destination_(url_or_throw(url::parse(request.url))),
+      destination_(std::move(destination)),
       asked_(request.method, request.target.empty() ? destination_.target() : request.target,
-             request.headers),
+             first_fields(request.headers)),
       length_(plan_body(asked_, body.length()).length) {
   if (request.method == "CONNECT")
     throw error(std::errc::not_supported, "CONNECT", "use http::client_codec for a tunnel");
-  if (!body.exists()) asked_.headers.remove("Expect");  // RFC 9110, section 10.1.1.
-  add_own_fields(destination_);
+  // RFC 9110, section 10.1.1.
+  if (!body.exists() && request.headers.contains("Expect")) asked_.headers.remove("Expect");
   // A relative `Location` starts from what was sent.
   if (request.target.starts_with('/'))
     destination_ = url_or_throw(url::parse(destination_.origin() + request.target));
 }
 
-void client_course::add_own_fields(const url& given) {
-  headers& fields = asked_.headers;
-  if (!options_.user_agent.empty() && !fields.contains("User-Agent"))
+headers client_course::first_fields(const headers& given) const {
+  headers fields;
+  if (given.contains("Host")) {
+    fields = given;
+  } else {
+    fields.add("Host", destination_.authority());
+    for (const field each : given) fields.add(each.name, each.value);
+  }
+  if (!options_.user_agent.empty() && !given.contains("User-Agent"))
     fields.add("User-Agent", options_.user_agent);
   // A range would be one of the compressed bytes, which cannot be undone by themselves.
-  if (options_.decompress && !fields.contains("Accept-Encoding") && !fields.contains("Range"))
+  if (options_.decompress && !given.contains("Accept-Encoding") && !given.contains("Range"))
     fields.add("Accept-Encoding", "gzip, deflate, br, zstd");
-  if ((!given.user().empty() || !given.password().empty()) && !fields.contains("Authorization"))
-    fields.add("Authorization", basic_authorization(given));
+  if ((!destination_.user().empty() || !destination_.password().empty()) && !given.contains("Authorization"))
+    fields.add("Authorization", basic_authorization(destination_));
+  return fields;
 }
 
 request_head client_course::head(const client_upload& body) const {
   request_head made = asked_;
-  if (!made.headers.contains("Host")) {
-    made.headers = {{"Host", destination_.authority()}};
-    for (const field each : asked_.headers) made.headers.add(each.name, each.value);
-  }
   made.has_body = body.exists();
   if (made.has_body && length_) made.headers.add("Content-Length", std::to_string(*length_));
   return made;
@@ -115,6 +118,7 @@ bool client_course::follow(const response_head& answer, client_upload& body) {
 
   const bool leaves_origin = next.origin() != destination_.origin();
   headers kept;
+  if (leaves_origin) kept.add("Host", next.authority());
   for (const field each : asked_.headers) {
     if ((only_retrieves && describes_body(each.name)) || (leaves_origin && !may_leave_origin(each.name)))
       continue;

@@ -14,7 +14,8 @@ namespace sluice::http::detail {
 class client_course {
  public:
   /// Throws if the request cannot be sent.
-  client_course(const client_request& request, const client_upload& body, const client_options& options);
+  client_course(url&& destination, const client_request& request, const client_upload& body,
+                const client_options& options);
 
   const url& destination() const noexcept { return destination_; }
   request_head head(const client_upload& body) const;
@@ -28,12 +29,12 @@ class client_course {
   bool follow(const response_head& answer, client_upload& body);
 
  private:
-  void add_own_fields(const url& given);
+  headers first_fields(const headers& given) const;
   url next_destination(std::string_view location) const;
 
   const client_options& options_;
   url destination_;
-  request_head asked_;  // Without the framing, and with no `Host` but the caller's.
+  request_head asked_;  // Without the framing.
   std::optional<std::uint64_t> length_;
   unsigned redirects_ = 0;
 };

@@ -4,7 +4,7 @@
 
 namespace sluice::http::detail {
 
-void client_download::begin(response_head head, bool decompress) {
+void client_download::begin(response_head&& head, bool decompress) {
   // A part of a compressed body cannot be undone by itself.
   if (decompress && head.has_body && head.status != 206) body_.set_decompressor(take_coding(head.headers));
   head.headers.shrink_to_fit();

@@ -13,13 +13,14 @@ class client_download {
 
   // From the channel.
 
-  void begin(response_head head, bool decompress);
+  void begin(response_head&& head, bool decompress);
   void set_trailers(headers trailers) noexcept { trailers_ = std::move(trailers); }
 
   // For the taker.
 
   const response_head& head() const noexcept { return *head_; }
   void gather(promise<response> whole, std::size_t limit);
+  const promise<response>& whole() const noexcept { return *whole_; }
 
   /// For any thread.
   headers trailers() const { return body_.is_exhausted() ? trailers_ : headers(); }

@@ -7,25 +7,13 @@ error body_is_unwanted() { return {errc::closed, "write a request's body", "the 
 
 }  // namespace
 
-client_transfer::client_transfer(std::shared_ptr<channel_supplier> channels,
-                                 std::shared_ptr<const client_options> options, client_request request,
-                                 client_upload body)
-    : channels_(std::move(channels)),
-      options_(std::move(options)),
+client_transfer::client_transfer(std::shared_ptr<const client_setting> setting, event_loop& home,
+                                 url&& destination, client_request& request, client_upload&& body)
+    : setting_(std::move(setting)),
       on_interim_(std::move(request.on_interim)),
       upload_(std::move(body)),
-      course_(request, upload_, *options_),
-      home_(channels_->loop_for(course_.destination())) {}
-
-result<void> client_transfer::post(std::move_only_function<void(client_transfer&)> step) {
-  // A full loop may have the caller run the task, which happens before `try_execute` returns.
-  bool was_handed_back = false;
-  result<void> taken =
-      home_.try_execute([self = shared_from_this(), step = std::move(step), &was_handed_back]() mutable {
-        self->home_.in_loop() ? step(*self) : void(was_handed_back = true);
-      });
-  return was_handed_back ? std::unexpected(error(errc::queue_full, "execute on " + home_.name())) : taken;
-}
+      course_(std::move(destination), request, upload_, options()),
+      home_(home) {}
 
 template <class Step>
 void client_transfer::fail_on_exception(Step step) {
@@ -43,15 +31,10 @@ void client_transfer::end_if_cancelled(const future<T>& outcome) {
   });
 }
 
-template <class T>
-future<T> client_transfer::launch(future<T> outcome) {
-  const result<void> taken = post([outcome](client_transfer& self) {
-    if (outcome.is_done()) return self.end(std::unexpected(outcome.wait().error()));
-    self.end_if_cancelled(outcome);
-    self.fail_on_exception([&] { self.start(); });
-  });
+void client_transfer::launch() {
+  const result<void> taken =
+      post([](client_transfer& self) { self.fail_on_exception([&] { self.start(); }); });
   if (!taken) end(taken);
-  return outcome;
 }
 
 request_writer client_transfer::make_writer() {
@@ -64,18 +47,24 @@ future<response> client_transfer::launch_whole() {
   promise<response> whole(&home_);
   whole.mark_as_operation();
   future<response> outcome = whole.get_future();
-  download_.gather(std::move(whole), options_->max_body);
-  return launch(std::move(outcome));
+  download_.gather(std::move(whole), options().max_body);
+  launch();
+  return outcome;
 }
 
 future<response_stream> client_transfer::launch_streamed() {
   streamed_.emplace(&home_).mark_as_operation();
-  return launch(streamed_->get_future());
+  future<response_stream> outcome = streamed_->get_future();
+  launch();
+  return outcome;
 }
 
 void client_transfer::start() {
-  if (options_->total_timeout != duration()) {
-    deadline_ = home_.schedule(options_->total_timeout, [self = shared_from_this()] {
+  if (streamed_ ? streamed_->is_done() : download_.whole().is_done())
+    return end(std::unexpected(error(std::errc::operation_canceled, "")));
+  streamed_ ? end_if_cancelled(streamed_->get_future()) : end_if_cancelled(download_.whole().get_future());
+  if (options().total_timeout != duration()) {
+    deadline_ = home_.schedule(options().total_timeout, [self = shared_from_this()] {
       self->end(std::unexpected(error(std::errc::timed_out, "", "the time for the whole request is over")));
     });
   }
@@ -86,24 +75,28 @@ void client_transfer::start() {
       self->end(std::unexpected(how.error() == errc::broken_promise ? unfinished : how.error()));
     });
   }
-  acquire(channel_supplier::demand::any);
+  // Nothing else is under way here, so a channel that is ready need not wait for a task.
+  loan_.emplace(setting_->channels->acquire(course_.destination(), home_, channel_supplier::demand::any));
+  loan_->is_done() ? on_acquired() : await_loan();
 }
 
 void client_transfer::acquire(channel_supplier::demand wanted) {
   if (is_over_) return;
   fail_on_exception([&] {
-    const auto coming = loan_.emplace(channels_->acquire(course_.destination(), home_, wanted));
-    loan_comes_ =
-        coming.subscribe([self = shared_from_this()](const auto& /*outcome*/) { self->on_acquired(); });
+    loan_.emplace(setting_->channels->acquire(course_.destination(), home_, wanted));
+    await_loan();
   });
+}
+
+void client_transfer::await_loan() {
+  loan_comes_ =
+      loan_->subscribe([self = shared_from_this()](const auto& /*outcome*/) { self->on_acquired(); });
 }
 
 void client_transfer::on_acquired() {
   fail_on_exception([&] {
-    attempt_ =
-        std::make_shared<client_attempt>(std::exchange(loan_, std::nullopt)->get(), course_.head(upload_),
-                                         shared_from_this(), upload_, *options_);
-    client_attempt::start(attempt_);
+    client_attempt::start({std::exchange(loan_, std::nullopt)->get(), course_.head(upload_),
+                           shared_from_this(), upload_, options()});
   });
 }
 
@@ -111,12 +104,12 @@ void client_transfer::on_interim(const response_head& head) {
   if (on_interim_) fail_on_exception([&] { on_interim_(head); });
 }
 
-void client_transfer::on_head(response_head head) {
+void client_transfer::on_head(response_head&& head) {
   fail_on_exception([&] {
     is_redirected_ = course_.follow(head, upload_);
     if (is_redirected_) return attempt_->skip_response();
     if (attempt_->withholds_body()) upload_.close(body_is_unwanted());
-    download_.begin(std::move(head), options_->decompress);
+    download_.begin(std::move(head), options().decompress);
     streamed_ ? hand_out_stream() : serve();
   });
 }
@@ -150,14 +143,14 @@ void client_transfer::on_response_end(headers trailers) {
 }
 
 void client_transfer::on_over(const result<void>& outcome, request_fate fate) {
-  attempt_.reset();
+  attempt_ = nullptr;
   if (std::exchange(is_redirected_, false)) {
     retries_ = 0;
     return acquire(channel_supplier::demand::any);
   }
   const bool is_safe = fate >= request_fate::not_processed ||
                        (fate == request_fate::stale_connection && course_.is_idempotent());
-  if (!is_safe || !upload_.is_intact() || retries_ == options_->max_retries) return end(outcome);
+  if (!is_safe || !upload_.is_intact() || retries_ == options().max_retries) return end(outcome);
   if (fate != request_fate::passed_over) ++retries_;
   acquire(channel_supplier::demand::fresh);
 }
@@ -175,12 +168,12 @@ void client_transfer::gather(promise<response> whole, std::size_t limit) {
 
 void client_transfer::write(chain piece, promise<void> writer) {
   upload_.add(std::move(piece), std::move(writer));
-  if (attempt_) attempt_->send_more();
+  if (attempt_ != nullptr) attempt_->send_more();
 }
 
 void client_transfer::finish_body(headers trailers, promise<void> sent) {
   upload_.finish(std::move(trailers), std::move(sent));
-  if (attempt_) attempt_->send_more();
+  if (attempt_ != nullptr) attempt_->send_more();
 }
 
 void client_transfer::serve() {
@@ -188,7 +181,7 @@ void client_transfer::serve() {
     download_.body().spoil(described(served.error()));
     return is_over_ ? serve() : end(served);
   }
-  if (attempt_) attempt_->set_paused(download_.body().is_full());
+  if (attempt_ != nullptr) attempt_->set_paused(download_.body().is_full());
 }
 
 void client_transfer::end(const result<void>& outcome) {
@@ -199,7 +192,7 @@ void client_transfer::end(const result<void>& outcome) {
   loan_comes_ = {};
   deadline_.cancel();
   if (const auto coming = std::exchange(loan_, std::nullopt)) coming->cancel();
-  if (const auto running = std::exchange(attempt_, nullptr)) running->cancel();
+  if (client_attempt* const running = std::exchange(attempt_, nullptr)) running->cancel();
 
   const result<void> told = outcome ? outcome : std::unexpected(described(outcome.error()));
   if (writer_) upload_.close(told ? body_is_unwanted() : told.error());

@@ -51,6 +51,7 @@ class stream_supplier final : public http::channel_supplier {
   ~stream_supplier() override { gone_.set_value(); }
 
   event_loop& loop_for(const http::url& destination) override { return pool_->loop_for(destination); }
+  std::size_t loop_count() const noexcept override { return by_loop_.size(); }
 
   future<detail::loan> acquire(const http::url& destination, event_loop& loop, demand wanted) override {
     if (!destination.is_secure() && !has_prior_knowledge_) return pool_->acquire(destination, loop, wanted);

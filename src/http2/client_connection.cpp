@@ -13,11 +13,15 @@ void client_connection::go_away() {
 }
 
 channel client_connection::open_stream(const pipeline_builder& build) {
+  return start_stream(build).channel();
+}
+
+const client_stream& client_connection::start_stream(const pipeline_builder& build) {
   if (!takes_streams()) throw client_stream::refusal();
   auto made = std::make_unique<client_stream>(*this);
   const client_stream& opened = *made;
   open_child(ctx(), std::move(made), build);
-  return opened.channel();
+  return opened;
 }
 
 bool client_connection::takes_requests() const noexcept {

@@ -6,6 +6,8 @@
 
 namespace sluice::http2::detail {
 
+class client_stream;
+
 /// A client's side: it opens streams, and knows how many the server takes.
 class client_connection final : public connection {
  public:
@@ -24,6 +26,9 @@ class client_connection final : public connection {
 
   /// Throws if it takes no more.
   channel open_stream(const pipeline_builder& build);
+
+  /// The same, but it gives the stream, which lasts at least as long as its channel is open.
+  const client_stream& start_stream(const pipeline_builder& build);
   bool takes_streams() const noexcept { return !is_leaving_ && takes_requests(); }
 
   /// On the streams that it has opened.

@@ -18,6 +18,11 @@ void client_stream::refuse_if_unsent() {
   if (id_ == 0 || nghttp2_session_find_stream(owner().session(), id_) == nullptr) abandon(refusal());
 }
 
+bool client_stream::is_ending() const noexcept {
+  return !is_over() && input_ == input::complete &&
+         nghttp2_session_get_stream_local_close(owner().session(), id_) == 1;
+}
+
 bool client_stream::intercept(const any_message& message) {
   if (auto* const whole = message.get_if<http::request>()) {
     write_head(*whole, whole->trailers.empty() ? std::optional(whole->body.size()) : std::nullopt);

@@ -15,6 +15,9 @@ class client_stream final : public stream {
   }
 
   void refuse_if_unsent();
+
+  /// Whether the frame that is being read ends it, and its channel with it.
+  bool is_ending() const noexcept;
   void receive_fields(incoming_fields& block, bool ends_stream) override;
 
  private:

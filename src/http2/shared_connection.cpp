@@ -1,12 +1,15 @@
 #include "http2/shared_connection.hpp"
 
+#include "http2/client_stream.hpp"
+
 namespace sluice::http2::detail {
 
-class shared_connection::stream_loan final : public http::channel_loan {
+class shared_connection::stream_loan final : public http::channel_loan, public pooled {
  public:
   explicit stream_loan(std::shared_ptr<shared_connection> from)
       : from_(std::move(from)),
-        stream_(from_->protocol_.open_stream({})),
+        driver_(from_->protocol_.start_stream({})),
+        stream_(driver_.channel()),
         may_be_stale_(from_->last_read_.has_value()) {}
 
   ~stream_loan() override {
@@ -22,7 +25,11 @@ class shared_connection::stream_loan final : public http::channel_loan {
     return stream_;
   }
 
-  void give_back() override { std::exchange(stream_, {}).close(); }
+  /// A close that comes before the stream's end would set a timer to wait for that.
+  void give_back() override {
+    const channel used = std::exchange(stream_, {});
+    if (used.is_open() && !driver_.is_ending()) used.close();
+  }
 
   http::request_fate fate_after(const error& failure) const override {
     using enum http::request_fate;
@@ -34,6 +41,7 @@ class shared_connection::stream_loan final : public http::channel_loan {
 
  private:
   const std::shared_ptr<shared_connection> from_;
+  const client_stream& driver_;
   channel stream_;
   const bool may_be_stale_;
   bool is_used_ = false;

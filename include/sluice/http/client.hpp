@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <sluice/http/client_channels.hpp>
 #include <sluice/http/client_request.hpp>
@@ -12,6 +13,11 @@
 #include <sluice/loop/awaitables.hpp>
 
 namespace sluice::http {
+
+namespace detail {
+struct client_setting;
+class client_upload;
+}  // namespace detail
 
 struct client_options {
   // These two run only while the server is awaited: not while a response is left unread, and not while a
@@ -67,7 +73,7 @@ class client {
   explicit client(std::shared_ptr<channel_supplier> channels, client_options options = {});
 
   /// For a client with other options that shares this one's connections.
-  const std::shared_ptr<channel_supplier>& channels() const noexcept { return channels_; }
+  const std::shared_ptr<channel_supplier>& channels() const noexcept;
 
   // These three give the response whole.
 
@@ -86,8 +92,11 @@ class client {
   [[nodiscard]] client_exchange start(client_request request) const;
 
  private:
-  std::shared_ptr<channel_supplier> channels_;
-  std::shared_ptr<const client_options> options_;
+  using setting_pointer = std::shared_ptr<const detail::client_setting>;
+
+  std::shared_ptr<detail::client_transfer> prepare(client_request& request, detail::client_upload body) const;
+
+  std::shared_ptr<const std::vector<setting_pointer>> settings_;  // Equal ones, for each of the loops.
 };
 
 }  // namespace sluice::http

@@ -3,6 +3,7 @@
 // Where a client's exchanges get their channels. Everything that depends on the version of HTTP is behind
 // `channel_supplier`.
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -68,6 +69,9 @@ class channel_supplier {
 
   /// The loop for a request that the calling thread makes, and for its redirects. Any thread may call this.
   virtual event_loop& loop_for(const url& destination) = 0;
+
+  /// How many loops that can give. A client keeps as many counts of its requests, so that loops share none.
+  virtual std::size_t loop_count() const noexcept { return 1; }
 
   /// A channel to the origin of `destination` that lives on `loop`, which is the calling thread's. The future
   /// has time limits of its own, and is cancelled when it is no longer wanted.
