@@ -65,8 +65,9 @@ foreach(name IN ITEMS loops micro)
   target_link_libraries(${name} PRIVATE sluice::sluice bench_command_line)
 endforeach()
 
-add_executable(http_client http_client.cpp)
-target_link_libraries(http_client PRIVATE sluice::http2 bench_command_line)
+add_executable(client client/future_works.cpp client/line_works.cpp client/main.cpp client/protocol_works.cpp)
+target_link_libraries(client PRIVATE sluice::http2 sluice::redis sluice::websocket bench_command_line)
+compile_together(client 0)
 
 # These are servers like the examples, with the same flags.
 foreach(name IN ITEMS mqtt_acknowledger redis_echo shapes)

@@ -1,11 +1,10 @@
 #!/usr/bin/env python3
-"""Times 1 GiB transfers through the `http` example, and the HTTP client beside curl, wrk and h2load.
+"""Times 1 GiB transfers through the `http` example, by curl and by the `fetch` example.
 
 Usage: transfers.py BUILD_FOLDER, after `./dev bench --help` has built it.
 """
 
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -25,22 +24,19 @@ class Run:
     seconds: float
     client_cpu: float
     server_cpu: float
-    requests: int
 
 
-def run_client(command: list[str], core: int, server: Process, counts: bool) -> Run:
-    """The clients here fail on a body that is cut short. One that `counts` prints its number of requests."""
+def run_client(command: list[str], core: int, server: Process) -> Run:
+    """The clients here fail on a body that is cut short."""
     server_before = sum(server.cpu_ns_by_thread().values())
     start = time.monotonic()
-    with subprocess.Popen(command, stdout=subprocess.PIPE if counts else subprocess.DEVNULL, text=True,
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL,
                           preexec_fn=lambda: os.sched_setaffinity(0, {core})) as client:
-        counted = re.search(r"(\d+) (?:requests|succeeded)", client.stdout.read()) if client.stdout else None
         _, status, usage = os.wait4(client.pid, 0)
-    if status != 0 or (counts and counted is None):
+    if status != 0:
         raise RaceError(f"{command[0]} failed")
     return Run(time.monotonic() - start, usage.ru_utime + usage.ru_stime,
-               (sum(server.cpu_ns_by_thread().values()) - server_before) / 1e9,
-               int(counted[1]) if counted else 1)
+               (sum(server.cpu_ns_by_thread().values()) - server_before) / 1e9)
 
 
 def report(build: Path, server: Process, url: str, core: int, upload: str) -> None:
@@ -55,20 +51,9 @@ def report(build: Path, server: Process, url: str, core: int, upload: str) -> No
                  "Upload and its echo over HTTP/2, by curl": [*curl_http2, *echo]}
     print("| 1 GiB | Seconds | Client's CPU | Server's CPU |\n|---|--:|--:|--:|")
     for name, command in transfers.items():
-        runs = [run_client(command, core, server, counts=False) for _ in range(ROUNDS)]
+        runs = [run_client(command, core, server) for _ in range(ROUNDS)]
         columns = zip(*((run.seconds, run.client_cpu, run.server_cpu) for run in runs))
         print(f"| {name} | {' | '.join(f'{statistics.median(each):.2f}' for each in columns)} |")
-
-    client = f"{build}/bench/http_client"
-    callers = {"`http::client`, 16 × 1": [client],
-               "wrk, 16 × 1": ["wrk", "-t1", "-c16", "-d1s"],
-               "`http::client` over HTTP/2, 1 × 16": [client, "--http2"],
-               "h2load, 1 × 16": ["h2load", "-t1", "-c1", "-m16", "-D1"]}
-    print("\n| Small requests | Requests a second | ns of the client's CPU for each |\n|---|--:|--:|")
-    for name, command in callers.items():
-        runs = [run_client([*command, f"{url}/plaintext"], core, server, counts=True) for _ in range(ROUNDS)]
-        print(f"| {name} | {statistics.median(run.requests / run.seconds for run in runs):,.0f} "
-              f"| {statistics.median(1e9 * run.client_cpu / run.requests for run in runs):,.0f} |")
 
 
 def main() -> None:
