@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <sluice/loop/pooled_shared.hpp>
+#include <sluice/buffer/pooled_memory.hpp>
 
 #include "http/client_transfer.hpp"
 
@@ -33,8 +33,8 @@ std::shared_ptr<client_transfer> client::prepare(client_request& request, client
   if (!destination) throw destination.error();
   event_loop& home = channels()->loop_for(*destination);
   const std::vector<setting_pointer>& all = *settings_;
-  return sluice::detail::make_pooled_shared<client_transfer>(
-      all[home.index() % all.size()], home, std::move(*destination), request, std::move(body));
+  return make_pooled_shared<client_transfer>(all[home.index() % all.size()], home, std::move(*destination),
+                                             request, std::move(body));
 }
 
 future<response> client::send(client_request request) const try {

@@ -39,7 +39,7 @@ task<> exchange_state::run_coroutine(std::shared_ptr<exchange_state> self,
   exchange handle(self);
   shutdown_notice notice(handle.state_);
   try {
-    // All the requests of one read are spawned before the first has answered.
+    // Answers that wait for their turn must not pile up.
     while (!self->is_answered() && !self->has_turn_ && self->owner_.is_congested()) {
       self->owner_.note_held_up();
       co_await self->may_start_.emplace(&self->home_).get_future();
@@ -73,8 +73,20 @@ void exchange_state::run(const route& answer) {
     }
   }
   if (std::holds_alternative<route::deferred>(answer.form)) body_.end({});
-  coroutine_ = spawn(home_, run_coroutine(shared_from_this(), owner_.routes(), &answer));
-  if (coroutine_->is_done() && !coroutine_->wait()) fail(coroutine_->wait().error());
+  unstarted_ = &answer;
+  if (body_.has_ended()) return start_coroutine();
+
+  // A body that is in the same read as its head goes first. The route then reads it with no waiting, and the
+  // next request is not left for another turn.
+  const result<void> taken = home_.try_execute([self = shared_from_this()] { self->start_coroutine(); });
+  if (!taken) fail(taken.error());
+}
+
+void exchange_state::start_coroutine() {
+  const route* const answer = std::exchange(unstarted_, nullptr);
+  if (answer == nullptr || is_answered()) return;
+  coroutine_ = start_now(run_coroutine(shared_from_this(), owner_.routes(), answer));
+  if (stage_ == stage::cancelled) coroutine_.cancel();
 }
 
 void exchange_state::ask_for_body() {
@@ -92,6 +104,7 @@ void exchange_state::receive_end(headers trailers) {
   asked_.trailers = std::move(trailers);
   asked_.trailers.shrink_to_fit();
   serve_reader();
+  start_coroutine();
 }
 
 std::optional<error> exchange_state::objection_to_reader() const {

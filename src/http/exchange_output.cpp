@@ -134,7 +134,7 @@ void exchange_state::end(stage last, const result<void>& outcome) {
   for (promise<void>& each : std::exchange(writers_, {}))
     last == stage::answered ? each.set_value() : each.set_error(end_cause());
   done_.set_result(outcome);
-  if (last == stage::cancelled && coroutine_) coroutine_->cancel();
+  if (last == stage::cancelled) coroutine_.cancel();
   owner_.advance();
 }
 

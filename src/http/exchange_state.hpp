@@ -73,6 +73,7 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
 
   static task<> run_coroutine(std::shared_ptr<exchange_state> self, std::shared_ptr<const route_table> routes,
                               const route* answer);
+  void start_coroutine();
   std::optional<error> objection_to_reader() const;
   void ask_for_body();
   void serve_reader();
@@ -93,7 +94,8 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   request asked_;
   promise<void> done_;
   std::atomic<bool> is_done_ = false;  // Not `done_`'s own, since a user can cancel that.
-  std::optional<future<void>> coroutine_;
+  const route* unstarted_ = nullptr;
+  started_task coroutine_;
   std::optional<promise<void>> may_start_;
   stage stage_ = stage::unanswered;
   std::optional<error> failure_;

@@ -11,9 +11,7 @@ bool may_overlap(const request_head& head) noexcept {
 
 /// Its coroutines keep the routes by a count of its own, which no other loop writes.
 route_service::route_service(context& ctx, const std::shared_ptr<const route_table>& routes)
-    : ctx_(ctx),
-      routes_(std::allocate_shared<std::shared_ptr<const route_table>>(pool_allocator<void>(), routes),
-              routes.get()) {}
+    : ctx_(ctx), routes_(make_pooled_shared<std::shared_ptr<const route_table>>(routes), routes.get()) {}
 
 bool route_service::ignores(std::uint32_t number) const noexcept {
   return first_ignored_ && !is_before(number, *first_ignored_);
@@ -76,8 +74,8 @@ void route_service::run_gathered(headers trailers) {
 std::shared_ptr<exchange_state> route_service::open(request&& asked) {
   newest_ = asked.number;
   skipped_ = 0;
-  const std::shared_ptr<exchange_state>& added = open_.emplace_back(
-      std::allocate_shared<exchange_state>(pool_allocator<void>(), *this, ctx_, std::move(asked)));
+  const std::shared_ptr<exchange_state>& added =
+      open_.emplace_back(make_pooled_shared<exchange_state>(*this, ctx_, std::move(asked)));
   if (open_.size() == 1 && ctx_.is_writable()) added->take_turn();
   return added;
 }

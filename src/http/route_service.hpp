@@ -6,7 +6,6 @@
 
 #include "http/dispatch.hpp"
 #include "http/exchange_state.hpp"
-#include "http/pool_allocator.hpp"
 
 namespace sluice::http::detail {
 

@@ -1,8 +1,11 @@
 #include <sluice/loop/fiber.hpp>
 
 #include <sluice/base/log.hpp>
-#include <sluice/loop/pooled_shared.hpp>
+#include <sluice/base/require.hpp>
+#include <sluice/buffer/pooled_memory.hpp>
+#include <sluice/loop/task.hpp>
 
+#include "base/guarded.hpp"
 #include "loop/loop_core.hpp"
 #include "loop/thread_marks.hpp"
 
@@ -26,6 +29,7 @@ class resident_fiber final : public fiber, public resident {
 }  // namespace
 
 std::weak_ptr<fiber> fiber::start(std::coroutine_handle<> root, fiber*& link, bool ends_at_shutdown) {
+  require(loop_core::running() != nullptr, "start_now is for a loop's thread; from others, use spawn");
   const auto started = make_pooled_shared<resident_fiber>(root, ends_at_shutdown);
   loop_core::running()->residents().add(*started, shutdown_stage::draining_clients);
   started->self_ = started;
@@ -68,7 +72,8 @@ void fiber::unpin(std::coroutine_handle<> waiting) {
   action ? action() : waiting.resume();
 }
 
-void fiber::finish() noexcept {
+void fiber::finish(const std::exception_ptr& thrown) noexcept {
+  if (thrown) run_guarded("a coroutine", [&] { std::rethrow_exception(thrown); });
   const std::shared_ptr<fiber> last = std::move(self_);
   root_.destroy();
 }
@@ -82,3 +87,11 @@ void log_orphaned(const std::exception_ptr& thrown) noexcept {
 }
 
 }  // namespace sluice::detail
+
+void sluice::started_task::cancel() const {
+  if (running_.expired()) return;
+  // A loop that takes no more tasks is about to cancel all that is left.
+  detail::loop_core::running()->post([running = running_] {
+    if (const auto fiber = running.lock()) fiber->cancel();
+  });
+}

@@ -46,6 +46,30 @@ task<> throw_after(duration delay) {
 
 task<int> value_in(future<int> pending) { co_return co_await pending; }
 
+TEST_F(coroutines, start_now_runs_until_the_first_wait_and_logs_what_is_thrown) {
+  const log_capture logged;
+  int runs = 0;
+  host.channel().loop().execute([&] {
+    start_now(count(runs));
+    EXPECT_EQ(runs, 1);
+    start_now(guarded(throw_after(1s)));
+    EXPECT_EQ(alive, 1);
+  });
+  host.run();
+  host.advance(1s);
+  EXPECT_EQ(alive, 0);
+  EXPECT_THAT(logged.lines(), ElementsAre(HasSubstr("boom")));
+}
+
+TEST_F(coroutines, a_started_task_is_cancelled_after_the_caller_has_returned) {
+  host.channel().loop().execute([&] {
+    start_now(guarded(throw_after(1s))).cancel();
+    EXPECT_EQ(alive, 1);
+  });
+  host.run();
+  EXPECT_EQ(alive, 0);
+}
+
 TEST_F(coroutines, an_await_moves_a_value_out_only_if_nobody_else_has_its_future) {
   using holder = std::shared_ptr<int>;
   const auto count_owners = [](future<holder> pending) -> task<long> {

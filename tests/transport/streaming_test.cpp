@@ -60,7 +60,7 @@ TEST_P(streaming, a_channel_stops_sending_for_the_turn_once_256_kib_have_gone) {
   std::vector<std::uint64_t> progress{0};
   const auto write = [&] {
     return both.near.write_tracked(std::string(total, 'x'),
-                                   [&](std::uint64_t sent, auto...) { progress.push_back(sent); });
+                                   [&](write_progress so_far) { progress.push_back(so_far.sent); });
   };
   const future<void> done = both.near.loop().submit(write).get().done();
   EXPECT_EQ(both.far.read(total).size(), total);

@@ -7,7 +7,7 @@
 
 #include <sluice/bootstrap/call_errc.hpp>
 #include <sluice/bootstrap/pool_options.hpp>
-#include <sluice/loop/pooled_shared.hpp>
+#include <sluice/buffer/pooled_memory.hpp>
 
 namespace sluice {
 

@@ -4,6 +4,8 @@
 // instructions where `malloc` costs a hundred, but takes 192 bytes or more. Any thread may use it.
 
 #include <cstddef>
+#include <memory>
+#include <utility>
 
 #include <sluice/buffer/block.hpp>
 
@@ -37,5 +39,28 @@ struct pooled {
   static void* operator new(std::size_t size) { return allocate_pooled(size); }
   static void operator delete(void* memory) noexcept { free_pooled(memory); }
 };
+
+/// For the standard containers.
+template <class T>
+struct pool_allocator {
+  using value_type = T;
+
+  pool_allocator() noexcept = default;
+  template <class Other>
+  pool_allocator(const pool_allocator<Other>& /*other*/) noexcept {}  // NOLINT(google-explicit-constructor)
+
+  T* allocate(std::size_t count) {
+    static_assert(alignof(T) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
+    return static_cast<T*>(allocate_pooled(count * sizeof(T)));
+  }
+  void deallocate(T* memory, std::size_t /*count*/) noexcept { free_pooled(memory); }
+  bool operator==(const pool_allocator&) const noexcept = default;
+};
+
+/// As `std::make_shared`.
+template <class T, class... Arguments>
+std::shared_ptr<T> make_pooled_shared(Arguments&&... arguments) {
+  return std::allocate_shared<T>(pool_allocator<T>(), std::forward<Arguments>(arguments)...);
+}
 
 }  // namespace sluice

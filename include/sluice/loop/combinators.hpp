@@ -15,8 +15,8 @@
 #include <utility>
 #include <vector>
 
+#include <sluice/buffer/pooled_memory.hpp>
 #include <sluice/loop/executor.hpp>
-#include <sluice/loop/pooled_shared.hpp>
 
 namespace sluice {
 namespace detail {

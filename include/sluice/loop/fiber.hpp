@@ -45,8 +45,8 @@ class fiber {
   /// Resumes `waiting`, unless an interrupt has been waiting for the pin.
   void unpin(std::coroutine_handle<> waiting);
 
-  /// The root has ended.
-  void finish() noexcept;
+  /// The root has ended. What it has thrown is logged.
+  void finish(const std::exception_ptr& thrown) noexcept;
 
  protected:
   explicit fiber(std::coroutine_handle<> root) noexcept : root_(root) {}
@@ -70,7 +70,7 @@ struct task_frame : pooled {
     std::coroutine_handle<> await_suspend(std::coroutine_handle<Promise> ended) const noexcept {
       const task_frame& frame = ended.promise();
       const std::coroutine_handle<> next = frame.continuation;
-      if (frame.depth == 0) frame.owner->finish();
+      if (frame.depth == 0) frame.owner->finish(frame.exception);
       return next;
     }
   };

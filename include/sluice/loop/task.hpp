@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <sluice/buffer/pooled_memory.hpp>
 #include <sluice/loop/fiber.hpp>
-#include <sluice/loop/pooled_shared.hpp>
 
 namespace sluice {
 
@@ -65,7 +65,6 @@ class [[nodiscard]] task {
 
 namespace detail {
 
-/// `root` must let no exception out.
 inline std::weak_ptr<fiber> start_fiber(task<void> root, bool ends_at_shutdown) {
   const auto frame = root.release();
   return fiber::start(frame, frame.promise().owner, ends_at_shutdown);
@@ -129,7 +128,7 @@ auto spawn(scheduler& where, Make make) {
       return detail::fiber::unwind(detail::run_spawned<value>(nullptr, std::move(make)).release());
     }
     auto outcome = detail::future_access::handle_to<promise<value>>(*done);
-    const auto running = detail::make_pooled_shared<std::weak_ptr<detail::fiber>>();
+    const auto running = make_pooled_shared<std::weak_ptr<detail::fiber>>();
     subscription cancels = done->subscribe(&home, [running] {
       if (const auto fiber = running->lock()) fiber->cancel();
     });
@@ -143,6 +142,25 @@ auto spawn(scheduler& where, Make make) {
 template <class T>
 future<T> spawn(scheduler& where, task<T> work) {
   return spawn(where, [work = std::move(work)]() mutable { return std::move(work); });
+}
+
+/// What `start_now` gives. It is for the coroutine's loop, and dropping it leaves the coroutine running.
+class started_task {
+ public:
+  started_task() noexcept = default;
+  explicit started_task(std::weak_ptr<detail::fiber> running) noexcept : running_(std::move(running)) {}
+
+  /// It takes effect in a task of its own, so the coroutine itself may be the caller.
+  void cancel() const;
+
+ private:
+  std::weak_ptr<detail::fiber> running_;
+};
+
+/// Runs `work` on the calling loop, and returns when it first has to wait. One that never does costs no turn,
+/// unlike with `spawn`. A shutdown cancels it too, and what it throws is logged.
+inline started_task start_now(task<void> work) {
+  return started_task(detail::start_fiber(std::move(work), true));
 }
 
 }  // namespace sluice
