@@ -167,6 +167,13 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   tracked_write write_tracked(message_ref message, progress_listener on_progress);
 
+  /// Whether the caller is on the loop, and a tracked write would wait for nothing but the turn's end.
+  bool may_write_at_once();
+
+  /// For a call from the inbox: encodes a message in that call's place, and gives its refusal or what its
+  /// encoder threw. It tracks no more than that. The caller keeps `spare` for the next time.
+  result<void> write_at_once(message_ref message, std::shared_ptr<write_tracker>& spare);
+
   // The life cycle (channel_life.cpp, channel_closing.cpp).
 
   /// Builds the pipeline and starts. Returns what `build` threw, after which the channel fails.

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include <sluice/buffer/pooled_memory.hpp>
+
 #include "base/guarded.hpp"
 #include "channel/channel_core.hpp"
 
@@ -21,13 +23,29 @@ bool tracked_write::cancel() const {
 namespace detail {
 
 tracked_write channel_core::write_tracked(message_ref message, progress_listener on_progress) {
-  const auto tracker = std::make_shared<write_tracker>(sluice::channel(*this), std::move(on_progress));
+  const auto tracker = make_pooled_shared<write_tracker>(sluice::channel(*this), std::move(on_progress));
   tracked_message waiting{.tracker = tracker, .message = stored_message(message)};
   if (!enqueue({.kind = errand::tracked_write}, refer_to(waiting))) {
     tracker->claim();
     tracker->done.set_error(extras().inbox.overflowed ? over_limit() : refusal());
   }
   return tracked_write(tracker);
+}
+
+bool channel_core::may_write_at_once() {
+  return loop_->is_current() && current_phase() == phase::open && !writing_ && !output_is_impeded_ &&
+         !has_inbox_.load(std::memory_order_relaxed) && !extras().tracking && is_ready_for_tracked_write() &&
+         !has_bridge();
+}
+
+result<void> channel_core::write_at_once(message_ref message, std::shared_ptr<write_tracker>& spare) {
+  if (refuses_writes()) return std::unexpected(refusal());
+  if (!spare) spare = std::make_shared<write_tracker>(sluice::channel(*this), nullptr);
+  extras().tracking.swap(spare);
+  perform_write(handlers_.last(), message);
+  extras().tracking.swap(spare);
+  if (spare->done.is_done()) return std::exchange(spare, nullptr)->done.get_future().wait();
+  return {};
 }
 
 bool channel_core::is_ready_for_tracked_write() const noexcept {

@@ -82,6 +82,55 @@ TEST(caller, a_late_reply_reaches_no_other_call) {
   EXPECT_FALSE(ends.server.next_read<std::string>());
 }
 
+TEST(caller, each_call_times_out_at_its_own_time_in_any_order) {
+  client ends;
+  const auto third = ends.send("a", 9s);
+  const auto first = ends.send("b", 2s);
+  ends.server.advance(2001ms);
+  const auto second = ends.send("c", 3s);
+  EXPECT_EQ(failure_of(first), std::errc::timed_out);
+  for (const auto& [next, left] : {std::pair(second, 2999ms), std::pair(third, 3997ms)}) {
+    ends.server.advance(left);
+    EXPECT_FALSE(next.is_done());
+    ends.server.advance(2ms);
+    EXPECT_EQ(failure_of(next), std::errc::timed_out);
+  }
+}
+
+TEST(caller, the_calls_of_a_turn_share_a_flush_of_the_handlers_that_hold_writes) {
+  struct batcher : writer<chain> {
+    void on_write(context& /*ctx*/, chain more) override { held.append(std::move(more)); }
+    void on_flush(context& ctx) override {
+      if (!held.empty()) ctx.write(std::move(std::exchange(held, {}).append("|")));
+    }
+    chain held;
+  };
+  const line_caller calls;
+  embedded_channel server([&](pipeline& p) { p.add(batcher()).add(line_codec()).add(calls.handler()); });
+  calls.call("a");
+  calls.call("b");
+  EXPECT_EQ(server.sent(), "a\nb\n|");
+}
+
+TEST(caller, calls_keep_their_places_among_plain_writes) {
+  client ends;
+  ends.calls.call("a");
+  ends.server.channel().write("b");
+  ends.calls.call("c");
+  ends.server.channel().write_tracked("d");
+  ends.calls.call("e");
+  EXPECT_EQ(ends.server.sent(), "a\nb\nc\nd\ne\n");
+}
+
+TEST(caller, a_call_that_is_cancelled_in_its_own_turn_frees_its_id_at_once) {
+  client ends(by_id());
+  ends.calls.call("1old").cancel();
+  const auto again = ends.send("1new");
+  EXPECT_EQ(ends.server.sent(), "1new\n");
+  ends.server.receive("1\n");
+  EXPECT_EQ(again.get(), "1");
+}
+
 TEST(caller, an_id_is_taken_until_its_reply_comes) {
   client ends(by_id());
   ends.send("1").cancel();

@@ -4,20 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 
 #include <sluice/channel/context.hpp>
 
 namespace sluice::detail {
-
-class pending_call {
- public:
-  virtual ~pending_call() = default;
-  virtual future_core& state() = 0;
-  virtual void fail(const error& cause) = 0;
-};
 
 class call_table {
  public:
@@ -28,15 +20,15 @@ class call_table {
   // For any thread.
   virtual executor* home() = 0;
 
-  /// Sends the request with `write`, or fails the call.
-  virtual void begin(const std::shared_ptr<pending_call>& call, std::optional<std::uint64_t> id,
-                     duration timeout, const std::function<tracked_write(const channel&)>& write) = 0;
+  /// Sends the request, or fails the call. Either way, the call will be completed.
+  virtual void begin(future_core& call, std::optional<std::uint64_t> id, duration timeout,
+                     message_ref request) = 0;
 
   // For the handler.
   virtual void attach(const channel& connection) = 0;
 
   /// The call that a reply answers: the one with that id, or else the oldest. Throws if there is none.
-  virtual std::shared_ptr<pending_call> take(std::optional<std::uint64_t> id) = 0;
+  virtual counted<future_core> take(std::optional<std::uint64_t> id) = 0;
 
   virtual void fail_channel(context& ctx, const error& failure) = 0;
   virtual void end() = 0;

@@ -54,20 +54,15 @@ class caller {
   future<Reply> call(Request request, duration timeout) const {
     const auto& id_of = shared_->options.request_id;
     const std::optional<std::uint64_t> id = id_of ? std::optional(id_of(request)) : std::nullopt;
-    const auto pending = std::make_shared<pending_reply>(shared_->table->home());
-    shared_->table->begin(pending, id, timeout,
-                          [&](const channel& to) { return to.write_tracked(std::move(request)); });
-    return pending->reply.get_future();
+    auto&& outbound = detail::as_outbound(std::move(request));
+    const auto reply = reply_state::make(shared_->table->home());
+    reply->is_operation = true;
+    shared_->table->begin(*reply, id, timeout, detail::refer_to(outbound));
+    return detail::future_access::handle_to<future<Reply>>(*reply);
   }
 
  private:
-  struct pending_reply final : detail::pending_call {
-    explicit pending_reply(executor* home) : reply(home) { reply.mark_as_operation(); }
-    detail::future_core& state() override { return detail::future_access::state_of(reply); }
-    void fail(const error& cause) override { reply.set_error(cause); }
-
-    promise<Reply> reply;
-  };
+  using reply_state = detail::future_state<Reply>;
 
   struct shared {
     explicit shared(call_options<Request, Reply> given)
@@ -91,9 +86,9 @@ class caller {
       }
       const std::optional<std::string> complaint =
           options.error_text ? options.error_text(message) : std::nullopt;
-      const std::shared_ptr<detail::pending_call> answered = shared_->table->take(id);
-      if (complaint) return answered->fail(error(call_errc::error_reply, "", *complaint));
-      static_cast<pending_reply&>(*answered).reply.set_value(std::move(message));
+      const detail::counted<detail::future_core> answered = shared_->table->take(id);
+      if (complaint) return (void)answered->fail(error(call_errc::error_reply, "", *complaint));
+      static_cast<reply_state&>(*answered).complete(result<Reply>(std::in_place, std::move(message)));
     }
 
     void on_added(context& ctx) override {
