@@ -32,11 +32,12 @@ std::string_view without_white_space(std::string_view text) noexcept {
 
 std::string with_missing_escapes(std::string_view text) {
   std::string escaped;
-  for (; !text.empty(); text.remove_prefix(1)) {
-    const bool stays = url_tail_characters.contains(text.front()) || leading_escape(text);
-    stays ? escaped.push_back(text.front()) : append_escape(escaped, text.front());
+  while (true) {
+    escaped += take_first(url_tail_characters.span(text), text);
+    if (text.empty()) return escaped;
+    leading_escape(text) ? escaped.push_back('%') : append_escape(escaped, text.front());
+    text.remove_prefix(1);
   }
-  return escaped;
 }
 
 /// RFC 3986, section 5.2.4, for a path that starts with "/". Escaped dots count, as they do for the server.
@@ -44,10 +45,11 @@ std::string without_dot_segments(std::string_view path) {
   std::string kept;
   while (skip_prefix("/", path)) {
     const std::string_view segment = take_first(path.find('/'), path);
-    const std::string plain = decode_escapes(segment);
+    const bool may_be_dots = segment.starts_with('.') || segment.starts_with('%');
+    const std::string plain = may_be_dots ? decode_escapes(segment) : "";
     if (plain == ".." && !kept.empty()) kept.erase(kept.rfind('/'));
     if (plain != "." && plain != "..") {
-      kept.append("/").append(segment);
+      (kept += '/') += segment;
     } else if (path.empty()) {
       kept += '/';
     }
@@ -102,6 +104,13 @@ struct url::components {
   std::optional<std::string_view> fragment;
 };
 
+url::url(bool is_secure, endpoint destination) : destination_(std::move(destination)), is_secure_(is_secure) {
+  constexpr std::size_t most_beside_name = 14;
+  origin_.reserve(destination_.name().size() + most_beside_name);
+  origin_.append(is_secure ? "https://" : "http://").append(destination_.to_string());
+  if (port() == default_port_of(is_secure)) origin_.erase(origin_.rfind(':'));
+}
+
 result<url> url::parse(std::string_view text) { return make(text, nullptr); }
 result<url> url::resolve(std::string_view reference) const { return make(reference, this); }
 
@@ -123,8 +132,9 @@ result<url> url::make(std::string_view text, const url* base) {
 }
 
 result<url> url::root_of(const components& parts, const url* base) {
-  const std::string scheme = to_lower(parts.scheme.value_or(base ? base->scheme() : ""));
-  if (!parts.authority || (scheme != "http" && scheme != "https")) {
+  const std::string_view scheme = parts.scheme.value_or(base ? base->scheme() : "");
+  const bool is_secure = equal_ignoring_case(scheme, "https");
+  if (!parts.authority || (!is_secure && !equal_ignoring_case(scheme, "http"))) {
     return bad_url("it must start with http:// or https://");
   }
   // Browsers end the host at a backslash and other programs do not, so they would go to different places.
@@ -133,20 +143,22 @@ result<url> url::root_of(const components& parts, const url* base) {
   const std::string_view credentials = rest.contains('@') ? take_first(rest.rfind('@'), rest) : "";
   skip_prefix("@", rest);
 
-  const bool is_secure = scheme == "https";
   result<endpoint> destination = parse_host_and_port(rest, default_port_of(is_secure));
   if (!destination) return std::unexpected(destination.error());
-  url root(is_secure, std::move(*destination));
-  const auto [user, password] = split_at_first(':', credentials);
-  root.user_ = decode_escapes(user);
-  root.password_ = decode_escapes(password.value_or(""));
+  result<url> root = url(is_secure, std::move(*destination));
+  if (!credentials.empty()) {
+    const auto [user, password] = split_at_first(':', credentials);
+    root->user_ = decode_escapes(user);
+    root->password_ = decode_escapes(password.value_or(""));
+  }
   return root;
 }
 
 void url::follow(const components& parts) {
   if (!parts.path.empty()) {
-    const std::string folder = parts.path.starts_with('/') ? "" : path_.substr(0, path_.rfind('/') + 1);
-    path_ = without_dot_segments(folder + with_missing_escapes(parts.path));
+    std::string path = with_missing_escapes(parts.path);
+    if (!path.starts_with('/')) path.insert(0, path_, 0, path_.rfind('/') + 1);
+    path_ = without_dot_segments(path);
   }
   if (!parts.path.empty() || parts.query) query_ = parts.query.transform(with_missing_escapes);
   fragment_ = parts.fragment.transform(with_missing_escapes);
@@ -156,13 +168,6 @@ std::string url::host() const {
   return destination_.has_name() ? destination_.name() : destination_.literal().host();
 }
 
-std::string url::authority() const {
-  std::string text = destination_.to_string();
-  if (port() == default_port_of(is_secure_)) text.erase(text.rfind(':'));
-  return text;
-}
-
-std::string url::origin() const { return std::string(scheme()) + "://" + authority(); }
 std::string url::target() const { return query_ ? path_ + "?" + *query_ : path_; }
 std::string url::to_string() const { return origin() + target() + (fragment_ ? "#" + *fragment_ : ""); }
 

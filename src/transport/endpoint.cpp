@@ -1,5 +1,6 @@
 #include <sluice/transport/endpoint.hpp>
 
+#include <algorithm>
 #include <optional>
 
 #include "base/text.hpp"
@@ -11,7 +12,16 @@ namespace {
 constexpr std::string_view digits = "0123456789";
 
 /// Host names have no underscores by the book, but those of services and containers do.
-constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyz0123456789-_.";
+constexpr bool is_name_character(char byte) noexcept {
+  return (byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9') || byte == '-' || byte == '_' ||
+         byte == '.';
+}
+
+/// Failing to read a name as an address would cost more than the rest of an HTTP request.
+bool cannot_be_address(std::string_view host) noexcept {
+  const char first = host.empty() ? '\0' : to_lower(host.front());
+  return first >= 'a' && first <= 'z' && !host.contains(':') && !host.contains('\0');
+}
 
 std::unexpected<error> bad_host(std::string_view host, std::string_view why) {
   return std::unexpected(error(std::errc::invalid_argument, "host '" + std::string(host) + "'", why));
@@ -26,9 +36,9 @@ std::string objection_to_character(char bad) {
 
 /// Takes a name in lower case and without a final dot.
 std::optional<std::string> objection_to(std::string_view name) {
-  if (name.find_first_of(":[]") != std::string_view::npos) return "it is neither a name nor an IPv6 address";
-  if (const auto bad = name.find_first_not_of(name_characters); bad != std::string_view::npos) {
-    return objection_to_character(name[bad]);
+  if (const auto* const bad = std::ranges::find_if_not(name, is_name_character); bad != name.end()) {
+    const bool is_like_ipv6 = name.find_first_of(":[]") != std::string_view::npos;
+    return is_like_ipv6 ? "it is neither a name nor an IPv6 address" : objection_to_character(*bad);
   }
   if (name.size() > detail::longest_host_name) return "a name can have at most 253 characters";
   std::string_view label;
@@ -66,20 +76,22 @@ result<endpoint> endpoint::parse(std::string_view text) {
 }
 
 result<endpoint> endpoint::parse(std::string_view host, int port) {
-  const result<address> literal = address::parse(host, port);
-  // The host may be a peer's text, which must not lead to a unix socket or into this process.
-  if (literal && !literal->is_ip()) return bad_host(host, "it must be a name or an IP address");
-  if (literal && !hides_a_name(*literal, host)) return endpoint(*literal);
-  const bool has_zone = host.contains(':') && host.contains('%');
-  if (!std::in_range<std::uint16_t>(port) || has_zone || host.contains('\0')) {
-    return std::unexpected(literal.error());
+  if (!cannot_be_address(host) || !std::in_range<std::uint16_t>(port)) {
+    const result<address> literal = address::parse(host, port);
+    // The host may be a peer's text, which must not lead to a unix socket or into this process.
+    if (literal && !literal->is_ip()) return bad_host(host, "it must be a name or an IP address");
+    if (literal && !hides_a_name(*literal, host)) return endpoint(*literal);
+    const bool has_zone = host.contains(':') && host.contains('%');
+    if (!std::in_range<std::uint16_t>(port) || has_zone || host.contains('\0')) {
+      return std::unexpected(literal.error());
+    }
   }
 
   host = detail::trimmed(host);
   if (const auto objection = objection_to(detail::table_key(host))) return bad_host(host, *objection);
   endpoint named(to_lower(host), static_cast<std::uint16_t>(port));
   // Its text, such as "unix:80", would lead somewhere else.
-  if (const result<address> other = address::parse(named.to_string()); other && !other->is_ip()) {
+  if (named.name_ == "unix" || named.name_ == "in-process") {
     return bad_host(host, "that starts another kind of address; add the host's domain or a final dot");
   }
   return named;

@@ -42,10 +42,12 @@ class url {
   const std::optional<std::string>& fragment() const noexcept { return fragment_; }
 
   /// The value of `Host`, as in "example.com" or "[::1]:8080". It leaves out the scheme's default port.
-  std::string authority() const;
+  std::string_view authority() const noexcept {
+    return std::string_view(origin_).substr(scheme().size() + 3);
+  }
 
   /// As in "https://example.com". Two URLs have the same origin exactly if these are equal.
-  std::string origin() const;
+  const std::string& origin() const noexcept { return origin_; }
 
   /// For the request line: the path and the query.
   std::string target() const;
@@ -58,14 +60,14 @@ class url {
  private:
   struct components;
 
-  url(bool is_secure, endpoint destination) noexcept
-      : destination_(std::move(destination)), is_secure_(is_secure) {}
+  url(bool is_secure, endpoint destination);
 
   static result<url> make(std::string_view text, const url* base);
   static result<url> root_of(const components& parts, const url* base);
   void follow(const components& parts);
 
   endpoint destination_;
+  std::string origin_;
   std::string user_;
   std::string password_;
   std::string path_ = "/";
