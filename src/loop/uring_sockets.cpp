@@ -109,6 +109,7 @@ class uring_stream final : public uring_socket<stream> {
   /// socket is.
   std::optional<system_result<std::size_t>> send(const chain& data) override {
     if (data.size() >= bulk_size) return note_outcome(poller().direct().send(number(), data));
+    has_send_in_ring_ = true;
     request_output(uring_operation::send, [&](io_uring_sqe* entry) {
       if (const bytes* whole = data.if_contiguous()) {
         io_uring_prep_send(entry, number(), whole->data(), whole->size(), send_flags);
@@ -167,10 +168,16 @@ class uring_stream final : public uring_socket<stream> {
     system_result<bytes> data = poller().direct().receive(number());
     if (!data && data.error() == std::errc::resource_unavailable_try_again) {
       direct_reads_left_ = 0;
-    } else if (!data || data->empty()) {
-      report_end(data ? system_result<void>() : std::unexpected(data.error()));
-    } else {
+    } else if (!data) {
+      report_end(std::unexpected(data.error()));
+    } else if (!data->empty()) {
       deliver(std::move(*data));
+    } else if (has_send_in_ring_) {
+      // That send may have taken the socket's error, and then a reset looks like a FIN.
+      end_input();
+      end_follows_send_ = true;
+    } else {
+      report_end({});
     }
   }
 
@@ -202,8 +209,12 @@ class uring_stream final : public uring_socket<stream> {
       if (polls_for_room_ && announces_) poller().cancel(this, uring_operation::await_room);
       return;
     }
+    has_send_in_ring_ = false;
     owner().on_sent(
         note_outcome(as_bytes_sent(result >= 0 ? system_result<ssize_t>(result) : failure_of(result))));
+    if (!end_follows_send_ || is_closing()) return;
+    end_follows_send_ = false;
+    report_end({});
   }
 
   system_result<std::size_t> note_outcome(system_result<std::size_t> sent) {
@@ -216,6 +227,8 @@ class uring_stream final : public uring_socket<stream> {
   bool polls_for_room_ : 1 = false;
   bool announces_ : 1 = false;
   bool polls_for_input_ : 1 = false;
+  bool has_send_in_ring_ : 1 = false;
+  bool end_follows_send_ : 1 = false;
   std::uint8_t direct_reads_left_ : 2 = 0;
 };
 

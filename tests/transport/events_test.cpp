@@ -9,6 +9,7 @@
 #include <sluice/codec/line_codec.hpp>
 
 #include "support/log_capture.hpp"
+#include "support/probes.hpp"
 #include "support/test_server.hpp"
 
 namespace sluice::test::events_test {
@@ -83,6 +84,29 @@ TEST_P(socket_events, a_reply_is_delivered_also_when_a_write_meets_the_reset_fir
   EXPECT_EQ(error_of(near.closed()), std::errc::connection_reset);
   EXPECT_THAT(calls,
               ElementsAre("added", "active", "read denied", "complete", "error", "inactive", "removed"));
+}
+
+// On io_uring, reads that follow bulk are direct, while a small send goes through the ring.
+TEST_P(socket_events, a_reset_that_a_write_meets_after_bulk_input_does_not_pass_for_a_fin) {
+  journal calls;
+  peer* leaving = nullptr;
+  const auto reset_and_reply = [&](context& ctx) {
+    leaving->reset();
+    ctx.write("too late");
+  };
+  test_server server(
+      on_poller(), [&](pipeline& p) { discard_input(p.add(probe(calls).on("read last", reset_and_reply))); });
+  auto [far, near] = server.connect();
+  leaving = &far;
+  {
+    const loop_stall stall(near.loop());
+    far.send(std::string(40'000, 'x'));
+    far.await_acknowledgement();
+  }
+  run_some_turns(near.loop());
+  near.loop().execute([&] { leaving->send("last"); });
+  EXPECT_EQ(error_of(near.closed()), std::errc::connection_reset);
+  EXPECT_THAT(only(calls, "input_closed"), ElementsAre());
 }
 
 TEST_P(socket_events, a_reply_before_a_reset_outlasts_a_pause) {
