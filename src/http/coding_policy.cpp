@@ -119,8 +119,9 @@ std::optional<compressed_body> apply_coding(response_head& head, std::optional<s
 /// Setting a library up costs more than a small body does, so a loop keeps a compressor for each coding.
 bytes compress_whole(std::string_view body, const coding_wishes& wishes,
                      const response_compressor_options& options) {
-  static const loop_local<std::map<std::pair<std::string_view, std::optional<int>>, compression::compressor>>
-      kept;
+  using by_coding = std::map<std::pair<std::string_view, std::optional<int>>, compression::compressor>;
+  // Never destroyed, because a group with static storage may outlast it.
+  static const auto& kept = *new loop_local<by_coding>;
   const coding_offer offer = offer_named(wishes.coding, options);
   auto& packer = kept->try_emplace({offer.name, offer.level}, offer.make_compressor()).first->second;
   try {

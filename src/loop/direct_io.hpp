@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include <sluice/buffer/buffer.hpp>
 
 #include "loop/gathered_send.hpp"
@@ -19,12 +21,12 @@ class direct_io {
   system_result<bytes> receive(int socket) {
     const std::size_t most = next_read_size();
     if (short_steps_left_ != 0) --short_steps_left_;
-    input_.clear();  // When no slice of the block is left, reads start at its front again.
-    if (input_.room() < most) input_ = buffer(2 * turn_share);
-    const auto count = system_call(recv, socket, input_.prepare(most).data(), most, 0);
+    if (input_) input_->clear();  // When no slice of the block is left, reads start at its front again.
+    if (!input_ || input_->room() < most) input_.emplace(2 * turn_share);
+    const auto count = system_call(recv, socket, input_->prepare(most).data(), most, 0);
     if (!count) return std::unexpected(count.error());
-    input_.commit(static_cast<std::size_t>(*count));
-    return input_.take(input_.size());
+    input_->commit(static_cast<std::size_t>(*count));
+    return input_->take(input_->size());
   }
 
   system_result<std::size_t> send(int socket, const chain& data) {
@@ -35,8 +37,11 @@ class direct_io {
     return as_bytes_sent(system_call(sendmsg, socket, parts_.describe(data, turn_share), send_flags));
   }
 
+  bool has_block() const noexcept { return input_.has_value(); }
+  void release_block() noexcept { input_.reset(); }
+
  private:
-  buffer input_;
+  std::optional<buffer> input_;
   gathered_send parts_;
   unsigned short_steps_left_ = 0;
 };

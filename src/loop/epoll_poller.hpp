@@ -36,6 +36,8 @@ class epoll_poller final : public poller {
   bool has_work() const noexcept override { return !revisits_.empty(); }
   void wait(duration timeout) override;
   bool dispatch() override;
+  bool has_idle_memory() const noexcept override { return direct_.has_block(); }
+  void release_idle_memory() override { direct_.release_block(); }
   void wake() noexcept override { wake_.signal(); }
 
   transport kind() const noexcept override { return transport::epoll; }

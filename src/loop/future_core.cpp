@@ -111,9 +111,11 @@ void future_core::publish() noexcept {
 
 void future_core::notify(counted<future_listener> listener) noexcept {
   const counted<loop_core> where = std::move(listener->where_);
-  task_function run = [listener = std::move(listener)] { listener->run(); };
+  auto run = [listener = std::move(listener)] { listener->run(); };
   // A listener runs even if its loop has stopped, because something may depend on it to finish.
-  if (!where || where->push(run, 0) != task_queue::push_result::queued) nested_listeners::run(run);
+  if (where && where->push(run, 0) == task_queue::push_result::queued) return;
+  task_function in_place = std::move(run);
+  nested_listeners::run(in_place);
 }
 
 void future_core::add(executor* where, counted<future_listener> listener) noexcept {

@@ -12,10 +12,21 @@ namespace sluice::detail {
 
 constinit thread_local loop_core* this_thread_loop = nullptr;
 
-void retain(loop_core& loop) noexcept { loop.references_.add(); }
+namespace {
+
+/// Added to the shared count while a loop also counts by itself, so that the shared one cannot reach 0.
+constexpr std::int64_t while_entered = std::int64_t{1} << 62;
+
+}  // namespace
+
+void retain(loop_core& loop) noexcept {
+  loop.is_current() ? (void)++loop.own_references_
+                    : (void)loop.references_.fetch_add(1, std::memory_order_relaxed);
+}
 
 void release(loop_core& loop) noexcept {
-  if (loop.references_.drop()) delete &loop;
+  if (loop.is_current()) return (void)--loop.own_references_;
+  if (loop.references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete &loop;
 }
 
 executor* current_executor() noexcept { return loop_core::running(); }
@@ -77,6 +88,7 @@ void loop_core::run_thread() {
 }
 
 void loop_core::enter() {
+  references_.fetch_add(while_entered, std::memory_order_relaxed);
   this_thread_loop = this;
   block_pool::make_current(pool_.get());
   parts_.waiter->start();
@@ -88,6 +100,7 @@ void loop_core::leave() noexcept {
   watchdog_.reset();
   this_thread_loop = nullptr;
   block_pool::make_current(nullptr);
+  references_.fetch_add(std::exchange(own_references_, 0) - while_entered, std::memory_order_acq_rel);
 }
 
 bool loop_core::begin_stage(shutdown_stage stage, time_point deadline) {

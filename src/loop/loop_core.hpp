@@ -94,7 +94,7 @@ class loop_core final : public event_loop {
 
   // For the loop's thread.
 
-  /// Between these two calls, the calling thread is the loop's.
+  /// Between these two calls, the calling thread is the loop's. The caller keeps the object alive.
   void enter();
   void leave() noexcept;
 
@@ -116,7 +116,8 @@ class loop_core final : public event_loop {
   block_pool& pool() noexcept { return *pool_; }
   std::vector<std::shared_ptr<void>>& locals() noexcept { return locals_; }
 
-  /// Calls `end_turn` after this turn's tasks. The caller keeps `target` alive until then.
+  /// Calls `end_turn` after this turn's tasks, or sooner during a bulk read. The caller keeps `target` alive
+  /// until then.
   void defer(resident& target) { deferred_.push_back(&target); }
 
   /// The same for a stream of a connection. These go both before the others, so that what they send is in
@@ -131,8 +132,9 @@ class loop_core final : public event_loop {
     }
   }
 
-  /// The same for all the calls. Returns whether there were any.
-  bool run_deferred();
+  /// The same, and for those of `defer` that were asked for since there were `count`.
+  void run_deferred_after(std::size_t count);
+  std::size_t deferred_count() const noexcept { return deferred_.size(); }
 
  private:
   friend void retain(loop_core& loop) noexcept;
@@ -144,13 +146,14 @@ class loop_core final : public event_loop {
   void run_thread();
   void wake() noexcept;
   duration time_to_wait(time_point from) const;
-  void let_producer_go_on();
+  void let_producer_go_on(time_point wait_start);
   bool run_timers(time_point at);
   bool run_tasks(time_point io_start, time_point io_end);
   std::size_t run_all_tasks(std::size_t queued);
   std::size_t run_share_of_tasks(std::size_t queued, std::chrono::nanoseconds io_time);
   bool has_deferred() const noexcept { return !deferred_.empty() || !deferred_children_.empty(); }
-  void end_turns(std::vector<resident*>& due);
+  bool run_deferred();
+  void end_turns(std::vector<resident*>& due, std::size_t first = 0);
   void guard_against_spinning(bool woke_early);
   void keep_pool_trimmed();
   void schedule_trim();
@@ -167,7 +170,7 @@ class loop_core final : public event_loop {
 
   task_queue tasks_;
 
-  alignas(64) reference_count references_;
+  alignas(64) std::atomic<std::int64_t> references_ = 1;
   std::mutex mutex_;  // For starting the thread, and for waking a waiter that may be ending.
   std::atomic<bool> is_being_woken_ = false;
   task_function join_thread_;
@@ -181,6 +184,7 @@ class loop_core final : public event_loop {
   std::unique_ptr<detail::watchdog> watchdog_;
   resident_set residents_;
   id_range child_ids_;
+  std::int64_t own_references_ = 0;  // Taken less dropped on its own thread, which spares them atomic writes.
   time_point last_work_;
   std::size_t own_tasks_ = 0;  // Posted by the loop itself since it began to run tasks.
   bool expects_tasks_ = false;

@@ -25,10 +25,10 @@ bool loop_core::run_turn(duration longest_wait) {
   const duration timeout = prepare_to_wait(longest_wait, wait_start);
   parts_.waiter->wait(timeout);
   tasks_.mark_awake();
+  if (timeout > 0ns) let_producer_go_on(wait_start);
   if (watchdog_) watchdog_->begin_turn();
 
   const time_point io_start = now();
-  if (timeout > 0ns && io_start - wait_start < brief_sleep) let_producer_go_on();
   bool worked = parts_.waiter->dispatch();
   const time_point io_end = worked ? now() : io_start;
   worked |= takes_work_ && run_timers(io_end);
@@ -69,8 +69,9 @@ duration loop_core::time_to_wait(time_point from) const {
 
 /// A loop can take the core from the thread that wakes it, run one task, sleep, and do so again for the next.
 /// The two then spend their time switching, unless the loop lets the other post the rest first.
-void loop_core::let_producer_go_on() {
-  if (!is_being_woken_.load(std::memory_order_relaxed) || parts_.clock) return;
+void loop_core::let_producer_go_on(time_point wait_start) {
+  if (!is_being_woken_.load(std::memory_order_relaxed) || parts_.clock || now() - wait_start >= brief_sleep)
+    return;
   if (wakeups_without_yield_ != 0) return (void)--wakeups_without_yield_;
   const std::size_t queued = tasks_.size();
   std::this_thread::yield();
@@ -130,14 +131,19 @@ std::size_t loop_core::run_share_of_tasks(std::size_t queued, std::chrono::nanos
 
 bool loop_core::run_deferred() {
   if (!has_deferred()) return false;
-  run_deferred_children();
-  end_turns(deferred_);
-  run_deferred_children();
+  run_deferred_after(0);
   return true;
 }
 
-void loop_core::end_turns(std::vector<resident*>& due) {
-  deferred_now_.swap(due);
+void loop_core::run_deferred_after(std::size_t count) {
+  run_deferred_children();
+  end_turns(deferred_, count);
+  run_deferred_children();
+}
+
+void loop_core::end_turns(std::vector<resident*>& due, std::size_t first) {
+  deferred_now_.assign(due.begin() + static_cast<std::ptrdiff_t>(first), due.end());
+  due.resize(first);
   for (resident* target : deferred_now_) target->end_turn();
   deferred_now_.clear();
 }

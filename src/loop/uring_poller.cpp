@@ -97,6 +97,7 @@ bool uring_poller::complete(const io_uring_cqe& completion) {
 }
 
 void uring_poller::release_idle_memory() {
+  direct_.release_block();
   // The kernel fills buffers only inside our system calls, so with no completion waiting, none holds input.
   if (io_uring_cq_ready(&ring_) == 0 && !io_uring_cq_has_overflow(&ring_)) buffers_.release_pages();
 }

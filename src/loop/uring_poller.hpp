@@ -47,7 +47,9 @@ class uring_poller final : public poller {
   bool has_work() const noexcept override { return !revisits_.empty(); }
   void wait(duration timeout) override;
   bool dispatch() override;
-  bool has_idle_memory() const noexcept override { return buffers_.has_touched_pages(); }
+  bool has_idle_memory() const noexcept override {
+    return buffers_.has_touched_pages() || direct_.has_block();
+  }
   void release_idle_memory() override;
   void wake() noexcept override { wake_.signal(); }
 

@@ -20,10 +20,13 @@ tcp_channel& tcp_channel::make(loop_core& loop, counted<channel_settings> settin
 }
 
 void tcp_channel::on_received(bytes data) {
+  const std::size_t earlier_calls = loop().deferred_count();
+  const std::uint64_t unsent_before = unsent();
   const bool is_bulk = data.size() >= bulk_size;
   transport_received(refer_to(data));
-  // Bulk leaves while it is in the cache, and the next read then uses the same memory.
-  is_bulk || unsent() >= bulk_size ? (void)loop().run_deferred() : loop().run_deferred_children();
+  // What bulk has caused leaves while it is in the cache, and the next read then uses the same memory.
+  is_bulk || unsent() >= unsent_before + bulk_size ? loop().run_deferred_after(earlier_calls)
+                                                   : loop().run_deferred_children();
 }
 
 result<void> tcp_channel::send_parcels(parcel_queue& parcels) {

@@ -33,7 +33,7 @@ class scheduler {
   void execute(task_function task);
   [[nodiscard]] result<void> try_execute(task_function task);
 
-  /// The same. A lambda that captures 56 bytes or fewer needs no allocation.
+  /// The same. A lambda needs no allocation if it captures 56 bytes or fewer, which move without throwing.
   template <detail::small_closure Task>
   void execute(Task task) {
     execute_any(task);

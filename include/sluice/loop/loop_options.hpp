@@ -33,7 +33,8 @@ enum class rejection_policy : std::uint8_t {
 };
 
 struct io_uring_options {
-  /// The provided buffer ring, which all of a loop's connections read into. The count is a power of two.
+  /// The provided buffer ring, which a loop's connections read all but bulk into. The count is a power of
+  /// two.
   unsigned receive_buffers = 256;
   unsigned receive_buffer_size = 64 * 1024;
 

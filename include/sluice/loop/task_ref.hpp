@@ -15,8 +15,8 @@ namespace sluice::detail {
 inline constexpr std::size_t task_room = 56;
 
 template <class Task>
-concept fits_in_queue = sizeof(Task) <= task_room && alignof(Task) <= alignof(void*) &&
-                        std::is_nothrow_move_constructible_v<Task> && std::invocable<Task&>;
+concept fits_in_queue = std::invocable<Task&> && sizeof(Task) <= task_room &&
+                        alignof(Task) <= alignof(void*) && std::is_nothrow_move_constructible_v<Task>;
 
 /// One that cannot be empty, as a function pointer or a `std::function` can.
 template <class Task>
@@ -30,7 +30,7 @@ struct task_type {
 
 template <class Task>
 inline constexpr task_type task_type_of{
-    .move_to = [](void* from, void* to) noexcept { new (to) Task(std::move(*static_cast<Task*>(from))); },
+    .move_to = [](void* from, void* to) noexcept { ::new (to) Task(std::move(*static_cast<Task*>(from))); },
     .call = [](void* task) { (void)(*static_cast<Task*>(task))(); },
     .destroy = [](void* task) noexcept { static_cast<Task*>(task)->~Task(); }};
 
