@@ -1,7 +1,5 @@
 #include <sluice/codec/decoder.hpp>
 
-#include <bit>
-
 #include <sluice/buffer/buffer.hpp>
 
 namespace sluice {
@@ -14,15 +12,7 @@ void give_up(context& ctx, bytes& input, const error& failure) {
   input = {};
 }
 
-bytes joined(bytes front, const bytes& back) {
-  buffer whole(std::move(front));
-  // Doubling would copy a large frame twice over. Four times what has come still is no memory for what a peer
-  // only declares.
-  const std::size_t size = whole.size() + back.size();
-  if (whole.room() < back.size() && whole.size() >= back.size() && size <= detail::largest_pooled_block / 4)
-    whole.reserve(std::bit_floor(4 * size) - whole.size());
-  return std::move(whole.write(back));
-}
+bytes joined(bytes front, const bytes& back) { return std::move(buffer(std::move(front)).write(back)); }
 
 }  // namespace
 
