@@ -12,10 +12,10 @@ import io.netty.handler.codec.redis.FullBulkStringRedisMessage;
 import io.netty.handler.codec.redis.RedisBulkStringAggregator;
 import io.netty.handler.codec.redis.RedisDecoder;
 import io.netty.handler.codec.redis.RedisEncoder;
-import io.netty.handler.codec.string.StringDecoder;
 import io.netty.util.concurrent.Future;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -23,13 +23,21 @@ import java.util.function.Supplier;
 
 /** Clients that send a line or Redis's ECHO, and expect the text back. */
 final class LineClients {
-  private static final StringDecoder STRINGS = new StringDecoder(StandardCharsets.UTF_8);
+  private static final TextDecoder TEXTS = new TextDecoder();
   private static final LineEncoder LINES = new LineEncoder();
 
   private LineClients() {}
 
   private static Consumer<ChannelPipeline> codecs(Client.Shape shape) {
-    return pipeline -> pipeline.addLast(new LineBasedFrameDecoder(shape.size()), STRINGS, LINES);
+    return pipeline -> pipeline.addLast(new LineBasedFrameDecoder(shape.size()), TEXTS, LINES);
+  }
+
+  private static byte[] line(Client.Shape shape) {
+    return shape.payload().getBytes(StandardCharsets.US_ASCII);
+  }
+
+  private static Predicate<Object> equalTo(byte[] line) {
+    return reply -> Arrays.equals(line, (byte[]) reply);
   }
 
   /** Direct, so that it is not copied before it is sent. */
@@ -39,10 +47,10 @@ final class LineClients {
   }
 
   static Client.Work lines(Client.Shape shape) {
-    String line = shape.payload();
+    byte[] line = line(shape);
     var all = new ArrayList<ChannelLanes>();
     while (all.size() < shape.connections()) {
-      var lanes = new ChannelLanes(context -> line, line::equals);
+      var lanes = new ChannelLanes(context -> line, equalTo(line));
       shape.connect(codecs(shape).andThen(pipeline -> pipeline.addLast(lanes)));
       all.add(lanes);
     }
@@ -50,8 +58,8 @@ final class LineClients {
   }
 
   static Client.Work calls(Client.Shape shape) {
-    String line = shape.payload();
-    return callsThrough(codecs(shape), shape, () -> line, line::equals);
+    byte[] line = line(shape);
+    return callsThrough(codecs(shape), shape, () -> line, equalTo(line));
   }
 
   static Client.Work redisCalls(Client.Shape shape) {
@@ -82,7 +90,7 @@ final class LineClients {
   }
 
   static Client.Work callsFromThread(Client.Shape shape) {
-    String line = shape.payload();
+    byte[] line = line(shape);
     Calls server = connected(codecs(shape), shape);
     return round -> {
       round.openLanes(shape.depth());
@@ -90,16 +98,16 @@ final class LineClients {
       for (int lanes = shape.depth(); lanes != 0; replies.clear()) {
         while (replies.size() < lanes) replies.add(server.call(line));
         for (Future<Object> each : replies) {
-          if (!round.count(line.equals(each.get()))) lanes--;
+          if (!round.count(Arrays.equals(line, (byte[]) each.get()))) lanes--;
         }
       }
     };
   }
 
   static Client.Work pooledCalls(Client.Shape shape) {
-    String line = shape.payload();
+    byte[] line = line(shape);
     var servers = Calls.pooled(shape, codecs(shape));
-    return shape.inLanes((round, lane) -> Calls.ask(round, () -> servers.apply(line), line::equals));
+    return shape.inLanes((round, lane) -> Calls.ask(round, () -> servers.apply(line), equalTo(line)));
   }
 
   static Client.Work connects(Client.Shape shape) {
@@ -110,12 +118,12 @@ final class LineClients {
   private static final class OneLineEach extends ChannelInboundHandlerAdapter {
     private final Bootstrap bootstrap;
     private final Client.Tally round;
-    private final String line;
+    private final byte[] line;
 
     OneLineEach(Client.Shape shape, Client.Tally round) {
       bootstrap = shape.building(codecs(shape).andThen(pipeline -> pipeline.addLast(this)));
       this.round = round;
-      line = shape.payload();
+      line = line(shape);
     }
 
     void start() {
@@ -133,7 +141,7 @@ final class LineClients {
     @Override
     public void channelRead(ChannelHandlerContext context, Object reply) {
       context.close();
-      if (round.count(line.equals(reply))) start();
+      if (round.count(Arrays.equals(line, (byte[]) reply))) start();
     }
   }
 }

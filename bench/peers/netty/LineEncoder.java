@@ -1,21 +1,18 @@
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelHandler.Sharable;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
 
-/** Writes a string and LF straight into a pooled buffer, which is cheaper than Netty's StringEncoder. */
+/** Writes text and LF straight into one pooled buffer. */
 @Sharable
 final class LineEncoder extends ChannelOutboundHandlerAdapter {
-  static ByteBuf encode(ChannelHandlerContext context, String line) {
-    ByteBuf bytes = context.alloc().ioBuffer(ByteBufUtil.utf8MaxBytes(line) + 1);
-    ByteBufUtil.writeUtf8(bytes, line);
-    return bytes.writeByte('\n');
+  static ByteBuf encode(ChannelHandlerContext context, byte[] line) {
+    return context.alloc().ioBuffer(line.length + 1).writeBytes(line).writeByte('\n');
   }
 
   @Override
   public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
-    context.write(encode(context, (String) message), promise);
+    context.write(encode(context, (byte[]) message), promise);
   }
 }

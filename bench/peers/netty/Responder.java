@@ -33,7 +33,7 @@ abstract class Responder extends ChannelInboundHandlerAdapter {
   static final class Line extends Responder {
     @Override
     Object answer(ChannelHandlerContext context, Object message) {
-      return LineEncoder.encode(context, (String) message);
+      return LineEncoder.encode(context, (byte[]) message);
     }
   }
 

@@ -7,11 +7,9 @@ import io.netty.handler.codec.mqtt.MqttDecoder;
 import io.netty.handler.codec.mqtt.MqttEncoder;
 import io.netty.handler.codec.redis.RedisDecoder;
 import io.netty.handler.codec.redis.RedisEncoder;
-import io.netty.handler.codec.string.StringDecoder;
 import io.netty.util.concurrent.DefaultEventExecutorGroup;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.GlobalEventExecutor;
-import java.nio.charset.StandardCharsets;
 import java.util.function.Consumer;
 
 /** The pipeline for each example. Handlers without state are shared between connections. */
@@ -55,7 +53,7 @@ final class Services {
   }
 
   private static Consumer<ChannelPipeline> line() {
-    var decoder = new StringDecoder(StandardCharsets.UTF_8);
+    var decoder = new TextDecoder();
     var handler = new Responder.Line();
     return pipeline -> pipeline.addLast(new LineBasedFrameDecoder(MAX_LINE), decoder, handler);
   }
@@ -65,10 +63,10 @@ final class Services {
     return pipeline -> pipeline.addLast(new MqttDecoder(), MqttEncoder.INSTANCE, handler);
   }
 
-  /** Only strings cross between the threads, so every buffer is taken and released on the event loop. */
+  /** Only arrays cross between the threads, so every buffer is taken and released on the event loop. */
   private static Consumer<ChannelPipeline> offload() {
     var workers = new DefaultEventExecutorGroup(1);
-    var decoder = new StringDecoder(StandardCharsets.UTF_8);
+    var decoder = new TextDecoder();
     var encoder = new LineEncoder();
     var handler = new Responder.Echo();
     return pipeline -> {

@@ -8,7 +8,6 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.ChannelPromise;
 import io.netty.handler.codec.LineBasedFrameDecoder;
-import io.netty.handler.codec.string.StringDecoder;
 import io.netty.util.concurrent.DefaultEventExecutor;
 import io.netty.util.concurrent.EventExecutor;
 import java.nio.charset.StandardCharsets;
@@ -43,7 +42,7 @@ final class Shapes implements Consumer<ChannelPipeline> {
   }
 
   private static Consumer<ChannelPipeline> lines(int count, ChannelHandler passing, ChannelHandler last) {
-    var decoder = new StringDecoder(StandardCharsets.UTF_8);
+    var decoder = new TextDecoder();
     return pipeline -> {
       pipeline.addLast(new LineBasedFrameDecoder(Services.MAX_LINE), decoder);
       for (int i = 0; i < count; i++) pipeline.addLast(passing);

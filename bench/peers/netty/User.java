@@ -5,13 +5,12 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
-import java.nio.charset.StandardCharsets;
 
 /**
  * The rpc message. On the wire it is big-endian u32(4 + name length), u32(age), and the name. Its codecs are
  * plain handlers, because Netty's codec base classes add a type check and a list for each message.
  */
-record User(int age, String name) {
+record User(int age, byte[] name) {
   User older() {
     return new User(age + 1, name);
   }
@@ -22,7 +21,7 @@ record User(int age, String name) {
     public void channelRead(ChannelHandlerContext context, Object message) {
       ByteBuf frame = (ByteBuf) message;
       try {
-        context.fireChannelRead(new User(frame.readInt(), frame.toString(StandardCharsets.UTF_8)));
+        context.fireChannelRead(new User(frame.readInt(), ByteBufUtil.getBytes(frame)));
       } finally {
         frame.release();
       }
@@ -35,9 +34,8 @@ record User(int age, String name) {
     @Override
     public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
       User user = (User) message;
-      ByteBuf frame = context.alloc().ioBuffer(2 * Integer.BYTES + ByteBufUtil.utf8MaxBytes(user.name));
-      frame.writeInt(0).writeInt(user.age);
-      frame.setInt(0, Integer.BYTES + ByteBufUtil.writeUtf8(frame, user.name));
+      ByteBuf frame = context.alloc().ioBuffer(2 * Integer.BYTES + user.name.length);
+      frame.writeInt(Integer.BYTES + user.name.length).writeInt(user.age).writeBytes(user.name);
       context.write(frame, promise);
     }
   }
