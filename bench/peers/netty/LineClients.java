@@ -1,6 +1,5 @@
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
@@ -70,7 +69,7 @@ final class LineClients {
         shape,
         () -> new ArrayRedisMessage(List.of(new FullBulkStringRedisMessage(echo.duplicate()),
                                             new FullBulkStringRedisMessage(text.duplicate()))),
-        reply -> ByteBufUtil.equals(((FullBulkStringRedisMessage) reply).content(), text));
+        reply -> Expected.matches(((FullBulkStringRedisMessage) reply).content(), text));
   }
 
   private static Calls connected(Consumer<ChannelPipeline> codecs, Client.Shape shape) {

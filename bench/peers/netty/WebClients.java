@@ -1,7 +1,5 @@
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufHolder;
-import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.CompositeByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -50,18 +48,8 @@ final class WebClients {
                           LineClients.constant(isFile ? shape.payload() : GREETING));
     }
 
-    /** Part by part, because each access to a composite buffer searches for its part. */
     boolean is(ByteBuf content) {
-      if (content.readableBytes() != body.readableBytes()) return false;
-      if (!(content instanceof CompositeByteBuf parts) || parts.numComponents() == 1) {
-        return ByteBufUtil.equals(content, body);
-      }
-      int offset = 0;
-      for (var part : parts.nioBuffers()) {
-        if (part.mismatch(body.nioBuffer(offset, part.remaining())) != -1) return false;
-        offset += part.remaining();
-      }
-      return true;
+      return Expected.matches(content, body);
     }
   }
 
@@ -108,7 +96,7 @@ final class WebClients {
     var all = new ArrayList<ChannelLanes>();
     while (all.size() < shape.connections()) {
       var lanes = new ChannelLanes(context -> new TextWebSocketFrame(text.duplicate()),
-                                   reply -> ByteBufUtil.equals(((ByteBufHolder) reply).content(), text));
+                                   reply -> Expected.matches(((ByteBufHolder) reply).content(), text));
       upgrade(shape, lanes);
       all.add(lanes);
     }
