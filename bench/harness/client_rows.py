@@ -5,6 +5,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from .axes import in_bytes
 from .contestants import NETTY, SLUICE, Contestant, Kind, floor, over_tls, sluice
 from .fixtures import LARGE_FILE_SIZE
 from .measure import Measure, Run, Sample
@@ -17,7 +18,6 @@ from .track import Track
 _SECONDS_OF_GRACE = 30
 _SHARE_OF_AN_IDLE_COMPILER = 0.1
 _GREETING_SIZE = 13
-_UNITS = ((20, "MiB"), (10, "KiB"), (0, "B"))
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,13 @@ def _sample(client: Process, job: Job, seconds: float) -> Sample:
 
 def _clients(netty_transports: Sequence[str]) -> list[Contestant]:
     flags = ("--port", "{port}", "--transport")
-    return [Contestant(SLUICE, "auto", Kind.BUILT, ("bench/client", *flags, "auto"), judged=True),
+    return [*(Contestant(SLUICE, each, Kind.BUILT, ("bench/client", *flags, each), judged=each == "auto")
+              for each in ("auto", "epoll")),
             *(Contestant(NETTY, each, Kind.JAVA, ("Client", *flags, each)) for each in netty_transports)]
 
 
 def _at(job: Job, name: str = "") -> Point[Job]:
-    size = next(f"{job.size >> shift} {unit}" for shift, unit in _UNITS if job.size >> shift)
-    return Point(f"{name}{', ' if name else ''}{job.connections} × {job.depth}, {size}", job)
+    return Point(f"{name}{', ' if name else ''}{job.connections} × {job.depth}, {in_bytes(job.size)}", job)
 
 
 def _row(name: str, title: str, server: Contestant, points: Sequence[Point[Job]],

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .axes import (IN_SHORT_ROUNDS, KIB, MIB, connections, in_flight, mixed, non_ascii, point, servers, sized,
                    sizes, trickled)
-from .contestants import FLOOR, Contestant, http2_floor, netty_http2, sluice
+from .contestants import FLOOR, Contestant, http2_floor, netty, netty_http2, pooled, sluice
 from .load import Load
 from .method import AnyRow, Point, Row
 from .targets import EVERYWHERE
@@ -24,6 +24,11 @@ def _series(name: str, title: str, contestants: Sequence[Contestant], *points: P
     return Row(f"sweep_{name}", title, IN_SHORT_ROUNDS, points, contestants, EVERYWHERE)
 
 
+def _also_pooled(name: str) -> list[Contestant]:
+    """For rows that gather large frames, which the older allocator may serve better."""
+    return servers(name) + pooled(netty(name, ["epoll"]))
+
+
 ROWS = [
     _series(
         "echo", "`echo`", servers("echo"),
@@ -40,7 +45,7 @@ ROWS = [
         trickled(sized(_LINE, 8 * KIB), "8 KiB", 16),
     ),
     _series(
-        "rpc", "`rpc`", servers("rpc"),
+        "rpc", "`rpc`", _also_pooled("rpc"),
         *sizes(_RPC, 8, 256, 4 * KIB, 64 * KIB, MIB, 16 * MIB),
         mixed(_RPC, 64 * KIB),
         *non_ascii(_RPC, 32, 4 * KIB),
@@ -57,7 +62,7 @@ ROWS = [
         *in_flight(_TLS_RPC, 1, 1_024),
     ),
     _series(
-        "websocket", "WebSocket", servers("http"),
+        "websocket", "WebSocket", _also_pooled("http"),
         *sizes(_WEBSOCKET, 1, 256, 64 * KIB, MIB, 16 * MIB),
         mixed(_WEBSOCKET, 64 * KIB),
         *non_ascii(_WEBSOCKET, 32, 4 * KIB),
