@@ -1,7 +1,9 @@
 """The cost of a feature in process, with no socket."""
 
 import contextlib
+import http.client
 import tempfile
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,7 +56,11 @@ def _run_round(process: Process, given: Input, path: Path, seconds: float) -> Sa
     cost, _, counted = process.read_line(_SECONDS_OF_GRACE).partition(" ")
     if counted != (expected := f"{len(given.numbers)} {sum(given.numbers)}"):
         raise process.failure(f"counted {counted}, and not {expected}")
-    if not given.is_right_output(path.with_suffix(".sent").read_bytes()):
+    try:
+        is_right = given.is_right_output(path.with_suffix(".sent").read_bytes())
+    except (OSError, EOFError, IndexError, zlib.error, http.client.HTTPException) as error:
+        raise process.failure(f"wrote something that cannot be decoded: {error!r}") from error
+    if not is_right:
         raise process.failure("wrote something wrong")
     compiled = _compiler_seconds(process) - compiled_before
     return Sample(float(cost), compiling=compiled > _SHARE_OF_AN_IDLE_COMPILER * seconds)
