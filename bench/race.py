@@ -1,5 +1,9 @@
 #!/usr/bin/env python3
-"""Races Sluice against its peers, and prints the results as Markdown."""
+"""Races Sluice against its peers, and prints the results as Markdown.
+
+  ./dev bench --rows sweep_rpc --points 1MiB --save race.json    # one case
+  ./dev bench --load race.json --brief --charts charts           # tables and charts, with no race
+"""
 
 import argparse
 import contextlib
@@ -34,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="race these rows or groups (targets; with --load, all)")
     parser.add_argument("--points", nargs="+", metavar="LABEL",
                         help="race only these points, such as 1MiB or 'offloaded*'; "
-                             "spaces, commas and case do not matter")
+                             "spaces, commas and case do not matter, and a wrong one lists the others")
     parser.add_argument("--rounds", type=int, default=15, metavar="N", help="rounds in a row (%(default)s)")
     parser.add_argument("--seconds", type=float, default=0.3, metavar="S",
                         help="how long each contestant is loaded in a round (%(default)s)")
@@ -50,6 +54,8 @@ def parse_arguments() -> argparse.Namespace:
     files.add_argument("--save", type=Path, metavar="FILE",
                        help="keep the samples as JSON, beside the other points that the file has")
     files.add_argument("--load", type=Path, metavar="FILE", help="race nothing, and report what was saved")
+    parser.add_argument("--brief", action="store_true",
+                        help="give a plain row one line, as a point of a series has, and print no summary")
     parser.add_argument("--charts", type=Path, metavar="FOLDER",
                         help="draw SVG charts there, of all that was raced, saved or loaded")
     arguments = parser.parse_args()
@@ -107,6 +113,17 @@ def show(row: AnyRow, record: Record) -> None:
         print(report.row_table(row, record), flush=True)
 
 
+def show_briefly(rows: list[AnyRow], record: Record) -> None:
+    for group in GROUPS:
+        names = {row.name for row in GROUPS[group]}
+        raced = [row for row in rows if row.name in names and record.raced(row)]
+        if plain := [row for row in raced if not row.is_series]:
+            print(report.brief_table(f"Plain rows of `{group}`", plain, record))
+        for row in raced:
+            if row.is_series:
+                show(row, record)
+
+
 def race(rows: list[AnyRow], arguments: argparse.Namespace) -> Record:
     record = Record.load(arguments.save) if arguments.save and arguments.save.exists() else Record()
     track = Track(arguments.build, arguments.rounds, arguments.seconds, arguments.warm_up)
@@ -117,7 +134,8 @@ def race(rows: list[AnyRow], arguments: argparse.Namespace) -> Record:
                 record.add(row.name, outcome)
         if arguments.save:
             record.save(arguments.save)
-        show(row, record)
+        if not arguments.brief:
+            show(row, record)
     return record
 
 
@@ -129,13 +147,16 @@ def run(arguments: argparse.Namespace) -> None:
         rows = at_points(rows, arguments.points)
     if arguments.load:
         record = Record.load(arguments.load)
-        for row in rows:
+        for row in [] if arguments.brief else rows:
             show(row, record)
     else:
         record = race(with_peers(without(rows, set(arguments.without)), arguments.peer), arguments)
-    print(report.summary(rows, record), flush=True)
+    if arguments.brief:
+        show_briefly(rows, record)
+    else:
+        print(report.summary(rows, record), flush=True)
     if arguments.charts:
-        charts.draw(ROWS, record, arguments.charts)
+        charts.draw(GROUPS, record, arguments.charts)
 
     if failures := [failure for row in rows for failure in record.failures(row)]:
         raise RaceError("\n".join(["some points failed:", *failures]))

@@ -4,11 +4,13 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from .contestants import NETTY
+from .contestants import FLOOR, NETTY, SLUICE
 from .method import AnyRow, Point
 from .record import Record
-from .results import Result, judged, lead_of, lead_over
+from .results import Result, best_of, judged, lead_over
 from .targets import Verdict
+
+_Line = dict[str, str]  # Cells by their headings.
 
 _TRAFFIC_HEADINGS = ["messages a second", "p50 µs", "p99.9 µs", "core busy"]
 
@@ -17,10 +19,17 @@ def row_table(row: AnyRow, record: Record) -> str:
     """The row must have results."""
     _, first = record.raced(row)[0]
     if first[0].is_paced:
-        return f"### {row.title}\n\n{_latency_table(row, record)}\n"
+        return f"### {row.title}: µs at p50 / p99.9\n\n{_latency_table(row, record)}\n"
     if row.is_series:
         return f"### {row.title}: {row.measure.unit}\n\n{_series_table(row, record)}\n"
     return f"### {row.title}\n\n{_plain_table(row, first)}\n"
+
+
+def brief_table(title: str, rows: Sequence[AnyRow], record: Record) -> str:
+    """A line for each of these plain rows, which must have results."""
+    lines = [{"Work": row.title, "Unit": row.measure.unit, **_cost_cells(results),
+              "Missed": _missed(row, point, record)} for row in rows for point, results in record.raced(row)]
+    return f"### {title}\n\n{_filled_table(lines, text_columns=2)}\n"
 
 
 def summary(rows: Sequence[AnyRow], record: Record) -> str:
@@ -54,30 +63,42 @@ def _plain_table(row: AnyRow, results: Sequence[Result]) -> str:
 
 
 def _series_table(row: AnyRow, record: Record) -> str:
-    raced = record.raced(row)
-    names = list(dict.fromkeys(_name(result) for _, results in raced for result in results))
-    lines = []
-    for point, results in raced:
-        costs = {_name(result): _figure(result.cost) for result in results}
-        lines.append([point.label, point.detail, _verdict_cell(row, point, record),
-                      _times(lead_over(NETTY, results)), *(costs.get(name, "") for name in names)])
-    return _table(["Point", "Load", "Targets", "× Netty", *names], lines, text_columns=3)
+    lines = [{"Point": point.label, "Load": point.detail, **_cost_cells(results),
+              "Missed": _missed(row, point, record)} for point, results in record.raced(row)]
+    return _filled_table(lines, text_columns=2)
+
+
+def _cost_cells(results: Sequence[Result]) -> _Line:
+    sluice = judged(results)
+    shown = {"Sluice": sluice,
+             "On epoll": next((each for each in results if each.contestant.name == f"{SLUICE}/epoll"), None),
+             "Floor": best_of({FLOOR}, results), "Netty": best_of({NETTY}, results)}
+    others = {each.contestant.team for each in results} - {SLUICE, FLOOR, NETTY}
+    peer = best_of(others, results)
+    return {**{heading: _figure(each.cost) if each else "" for heading, each in shown.items()},
+            "× Netty": _times(lead_over(NETTY, results)),
+            "Best other peer": f"{peer.contestant.team} {_figure(peer.cost)}" if peer else "",
+            "× that peer": _times(peer.relative_to(sluice)) if peer and sluice else ""}
 
 
 def _latency_table(row: AnyRow, record: Record) -> str:
-    headings = ["Point", "Contestant", "Targets", "× Netty", "p50 µs", "p99 µs", "p99.9 µs",
-                "sent late, p99.9 µs", "messages a second", "bulk MB a second"]
     lines = []
     for point, results in record.raced(row):
-        for result in results:
-            times = [*map(result.latency, (0.5, 0.99, 0.999)), result.lateness(0.999)]
-            bulk = statistics.median(traffic.bulk_bytes_per_second for traffic in result.traffic)
-            lines.append([point.label if result is results[0] else "", _name(result),
-                          _verdict_cell(row, point, record) if result.contestant.judged else "",
-                          _times(lead_of(result, NETTY, results)), *(_figure(time / 1000) for time in times),
-                          _figure(statistics.median(traffic.per_second for traffic in result.traffic)),
-                          _figure(bulk / 1e6) if bulk else ""])
-    return _table(headings, lines, text_columns=3)
+        shown = {"Sluice": judged(results), "Netty": best_of({NETTY}, results),
+                 "Floor": best_of({FLOOR}, results)}
+        raced = {name: each for name, each in shown.items() if each}
+        bulk = [statistics.median(traffic.bulk_bytes_per_second for traffic in each.traffic)
+                for each in raced.values()]
+        lines.append({
+            "Point": point.label,
+            "A second": _figure(statistics.median(traffic.per_second for traffic in results[0].traffic)),
+            **{name: _in_turn([each.latency(0.5), each.latency(0.999)], unit=1000) if each else ""
+               for name, each in shown.items()},
+            "× Netty": _times(lead_over(NETTY, results)),
+            "Sent late": _in_turn([each.lateness(0.999) for each in raced.values()], unit=1000),
+            "Bulk MB a second": _in_turn(bulk, unit=1e6) if any(bulk) else "",
+            "Missed": _missed(row, point, record)})
+    return _filled_table(lines, text_columns=1)
 
 
 def _target_table(rows: Sequence[AnyRow], record: Record) -> str:
@@ -110,11 +131,13 @@ def _verdicts(row: AnyRow, point: Point[Any], record: Record) -> dict[str, Verdi
     return {target: verdict for target, verdict in verdicts.items() if verdict}
 
 
-def _verdict_cell(row: AnyRow, point: Point[Any], record: Record) -> str:
-    verdicts = _verdicts(row, point, record)
-    if missed := [target.split(", ")[0] for target, verdict in verdicts.items() if not verdict.met]:
-        return f"missed: {'; '.join(missed)}"
-    return "met" if verdicts else ""
+def _missed(row: AnyRow, point: Point[Any], record: Record) -> str:
+    return "; ".join(f"{target.split(', ')[0]} ({verdict.measured})"
+                     for target, verdict in _verdicts(row, point, record).items() if not verdict.met)
+
+
+def _in_turn(values: Sequence[float], unit: float) -> str:
+    return " / ".join(_figure(value / unit) for value in values)
 
 
 def _times(lead: float | None) -> str:
@@ -147,6 +170,14 @@ def _tickets_per_message(result: Result) -> float:
 
 def _figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
+
+
+def _filled_table(lines: Sequence[_Line], text_columns: int) -> str:
+    """Without the columns that are empty."""
+    headings = [heading for heading in lines[0] if any(line[heading] for line in lines)]
+    text_headings = set(list(lines[0])[:text_columns])
+    return _table(headings, [[line[heading] for heading in headings] for line in lines],
+                  text_columns=len(text_headings.intersection(headings)))
 
 
 def _table(headings: list[str], lines: list[list[str]], text_columns: int) -> str:

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 
 from .contestants import Contestant
@@ -49,6 +49,13 @@ class Result:
 
 def judged(results: Sequence[Result]) -> Result | None:
     return next((result for result in results if result.contestant.judged), None)
+
+
+def best_of(teams: Set[str], results: Sequence[Result]) -> Result | None:
+    """The variant that does best against Sluice, and so the one that its targets are judged by."""
+    sluice = judged(results)
+    return min((result for result in results if result.contestant.team in teams), default=None,
+               key=lambda result: result.relative_to(sluice) if sluice else result.cost)
 
 
 def lead_of(leader: Result | None, team: str, results: Sequence[Result]) -> float | None:
