@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -35,6 +36,7 @@ class ClientCpuTime(Measure[Job]):
     """The client's CPU time for one message, in user and kernel mode, summed over its threads."""
 
     server: Contestant
+    rest_share: float = 0  # How long nothing runs after a round, as a share of the round.
     unit = "ns of the client's CPU a message"
 
     @contextlib.contextmanager
@@ -44,7 +46,12 @@ class ClientCpuTime(Measure[Job]):
         with start_server(self.server, swapped) as server:
             command = track.command(contestant, server.port)
             with Process(contestant.name, command, track.server_cores) as client:
-                yield lambda job, seconds: _sample(client, job, seconds)
+                def run(job: Job, seconds: float) -> Sample:
+                    sample = _sample(client, job, seconds)
+                    time.sleep(self.rest_share * seconds)
+                    return sample
+
+                yield run
 
 
 def _sample(client: Process, job: Job, seconds: float) -> Sample:
@@ -71,9 +78,9 @@ def _at(job: Job, name: str = "") -> Point[Job]:
 
 
 def _row(name: str, title: str, server: Contestant, points: Sequence[Point[Job]],
-         netty_transports: Sequence[str] = ("epoll", "io_uring")) -> Row[Job]:
+         netty_transports: Sequence[str] = ("epoll", "io_uring"), rest_share: float = 0) -> Row[Job]:
     targets: list[Target] = [TimesFaster(1, NETTY)]
-    measure = ClientCpuTime(server, round_share=0.5)
+    measure = ClientCpuTime(server, rest_share, round_share=0.5)
     return Row(f"client_{name}", title, measure, points, _clients(netty_transports), targets)
 
 
@@ -92,7 +99,8 @@ ROWS: list[AnyRow] = [
           _at(Job("call_from_thread"), "another thread")]),
     _row("pool", "A pool's lease, call and return", _ECHO,
          [_at(Job("pool", 16, 1)), _at(Job("pool", 16, 4))]),
-    _row("connect", "Connect, one line, close", _ECHO, [_at(Job("connect", 16))]),
+    # A closed connection keeps its port for a second. With no rest, the cost would be the search for a port.
+    _row("connect", "Connect, one line, close", _ECHO, [_at(Job("connect", 16))], rest_share=2),
     _row("http", "`http::client` over HTTP/1.1", _WEB, [_at(job) for job in _GETS]),
     _row("https", "`http::client` over TLS", over_tls([_WEB])[0],
          [_at(replace(job, work="https")) for job in _GETS]),
