@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,10 @@ from matplotlib.figure import Figure  # type: ignore[import]
 
 from .axes import SIZE, in_bytes
 from .contestants import FLOOR, NETTY
+from .measures import ResidentMemory
 from .method import AnyRow, Point
 from .record import Record
 from .results import Result, lead_of, lead_over
-from .targets import TimesFaster
 
 _Raced = list[tuple[Point[Any], list[Result]]]
 
@@ -22,48 +22,69 @@ _Raced = list[tuple[Point[Any], list[Result]]]
 _INK = "#7d8590"
 _AHEAD = "#2f81f7"
 _BEHIND = "#db6d28"
-_LINE_COLOURS = {"sluice/auto": _AHEAD, "sluice": _AHEAD, "sluice/epoll": "#3fa35b", FLOOR: _INK}
+_ON_EPOLL = "#3fa35b"
+_LINE_COLOURS = {FLOOR: _INK, "sluice/epoll": _ON_EPOLL, "sluice/auto": _AHEAD, "sluice": _AHEAD}
+_LEGEND = {_AHEAD: "Sluice", _ON_EPOLL: "Sluice on epoll", _INK: "The floor"}
 _STYLE = {
     "svg.fonttype": "none", "svg.hashsalt": "sluice", "font.size": 9, "axes.titlesize": 9,
     "figure.constrained_layout.use": True, "axes.spines.top": False, "axes.spines.right": False,
     **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], _INK),
 }
 _COLUMNS = 3
-_SCALE = "times as fast as Netty"
+_SCALE = "Netty's cost ÷ Sluice's: above 1, Sluice is ahead"
 
 
-def draw(rows: Sequence[AnyRow], record: Record, folder: Path) -> None:
+def draw(groups: Mapping[str, Sequence[AnyRow]], record: Record, folder: Path) -> None:
     headline: dict[str, float] = {}
     cases: dict[str, dict[str, float]] = defaultdict(dict)
     curves: dict[str, dict[tuple[str, str], _Raced]] = defaultdict(lambda: defaultdict(list))
-    for row in rows:
+    for group, row in ((group, row) for group, rows in groups.items() for row in rows):
         title = row.title.replace("`", "")
         for point, results in record.raced(row):
             if (lead := lead_over(NETTY, results)) is None:
                 continue
-            if point.axis:
+            label = f"{title}: {point.label}" if point.label else title
+            if group == "targets":
+                if row.targets and not isinstance(row.measure, ResidentMemory):
+                    headline[label] = lead
+            elif point.axis:
                 curves["sizes" if point.axis == SIZE else "scale"][title, point.axis].append((point, results))
-            elif row.is_series:
-                cases["latency" if results[0].is_paced else "cases"][f"{title}: {point.label}"] = lead
-            elif any(isinstance(target, TimesFaster) and target.factor > 1 for target in row.targets):
-                headline[title] = lead
+            elif results[0].is_paced:
+                cases["latency"][f"{title.split(':')[0]}, p99.9: {point.label}"] = lead
+            else:
+                cases["cases" if group == "sweep" else group][label] = lead
 
     folder.mkdir(parents=True, exist_ok=True)
     with matplotlib.rc_context(_STYLE):
-        figures = {name: _bars(leads) for name, leads in {"headline": headline, **cases}.items() if leads}
+        figures = {name: _bars_from_parity(leads) for name, leads in cases.items()}
         figures |= {name: _small_multiples(panels) for name, panels in curves.items()}
+        if headline:
+            figures["headline"] = _bars(dict(sorted(headline.items(), key=lambda each: -each[1])), start=0)
         for name, figure in figures.items():
             figure.savefig(folder / f"{name}.svg", transparent=True, metadata={"Date": None, "Creator": None})
 
 
-def _bars(leads: dict[str, float]) -> Figure:
-    figure = Figure(figsize=(9, 0.7 + 0.24 * len(leads)))
+def _bars(leads: dict[str, float], start: float) -> Figure:
+    figure = Figure(figsize=(10, 0.7 + 0.24 * len(leads)))
     plot = figure.subplots()
-    bars = plot.barh(list(leads), list(leads.values()),
-                     color=[_AHEAD if lead >= 1 else _BEHIND for lead in leads.values()])
-    plot.bar_label(bars, fmt="%.2f×", padding=3)
+    plot.barh(list(leads), [lead - start for lead in leads.values()], left=start,
+              color=[_AHEAD if lead >= 1 else _BEHIND for lead in leads.values()])
+    for line, lead in enumerate(leads.values()):
+        plot.annotate(f"{lead:.2f}×", (max(lead, 1), line), xytext=(3, 0), textcoords="offset points",
+                      verticalalignment="center")
     plot.axvline(1, color=_INK, linestyle=":")
     plot.set(xlabel=_SCALE, ylim=(len(leads) - 0.4, -0.6))
+    plot.margins(x=0.1)
+    return figure
+
+
+def _bars_from_parity(leads: dict[str, float]) -> Figure:
+    """On a log scale, so that a loss shows as much as a gain, and one large gain hides nothing."""
+    figure = _bars(leads, start=1)
+    plot = figure.axes[0]
+    plot.set_xscale("log", base=2)
+    plot.set_xlim(min(1, *leads.values()) / 1.2, max(2, *leads.values()) * 1.6)
+    plot.xaxis.set_major_formatter("{x:g}")
     return figure
 
 
@@ -73,16 +94,18 @@ def _small_multiples(panels: dict[tuple[str, str], _Raced]) -> Figure:
     legend = {}
     for number, ((title, axis), raced) in enumerate(panels.items(), start=1):
         plot = figure.add_subplot(lines, _COLUMNS, number, title=title, xlabel=axis, xscale="log")
+        highest = 1.0
         for name, colour in _LINE_COLOURS.items():
             if curve := _curve(name, raced):
-                (legend[colour],) = plot.plot(*zip(*curve), color=colour, marker=".", label=name)
+                (legend[colour],) = plot.plot(*zip(*curve), color=colour, marker=".", label=_LEGEND[colour])
+                highest = max([highest, *(lead for _, lead in curve if name != FLOOR)])
         ticks = [round(point.x) for point, _ in raced]
         plot.minorticks_off()
         plot.set_xticks(ticks, [in_bytes(x) if axis == SIZE else f"{x:,}" for x in ticks], rotation=30)
         plot.axhline(1, color=_INK, linestyle=":")
-        plot.set_ylim(bottom=0)
+        plot.set_ylim(0, 1.4 * highest)  # The floor parses nothing, and may leave the panel.
     figure.supylabel(_SCALE)
-    figure.axes[0].legend(handles=list(legend.values()), frameon=False, fontsize=8)
+    figure.axes[0].legend(handles=list(legend.values()), frameon=False, fontsize=8, loc="lower left")
     return figure
 
 
