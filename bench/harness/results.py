@@ -54,8 +54,9 @@ def judged(results: Sequence[Result]) -> Result | None:
 def best_of(teams: Set[str], results: Sequence[Result]) -> Result | None:
     """The variant that does best against Sluice, and so the one that its targets are judged by."""
     sluice = judged(results)
-    return min((result for result in results if result.contestant.team in teams), default=None,
-               key=lambda result: result.relative_to(sluice) if sluice else result.cost)
+    ranked = sorted((result for result in results if result.contestant.team in teams),
+                    key=lambda result: result.relative_to(sluice) if sluice else result.cost)
+    return ranked[0] if ranked else None
 
 
 def lead_of(leader: Result | None, team: str, results: Sequence[Result]) -> float | None:
