@@ -27,7 +27,8 @@ _LINE_COLOURS = {FLOOR: _INK, "sluice/epoll": _ON_EPOLL, "sluice/auto": _AHEAD, 
 _LEGEND = {_AHEAD: "Sluice", _ON_EPOLL: "Sluice on epoll", _INK: "The floor"}
 _STYLE = {
     "svg.fonttype": "none", "svg.hashsalt": "sluice", "font.size": 9, "axes.titlesize": 9,
-    "figure.constrained_layout.use": True, "axes.spines.top": False, "axes.spines.right": False,
+    "figure.constrained_layout.use": True, "figure.constrained_layout.h_pad": 0.1,
+    "axes.spines.top": False, "axes.spines.right": False,
     **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], _INK),
 }
 _COLUMNS = 3

@@ -68,18 +68,20 @@ ROWS = [
         *non_ascii(_WEBSOCKET, 32, 4 * KIB),
     ),
     _series(
-        "http", "HTTP/1.1, with sizes for POST /echo", servers("http"),
+        "http", "HTTP/1.1", servers("http"),
         point("varied requests", replace(_HTTP, protocol="http_varied")),
-        *sizes(replace(_HTTP, protocol="http_post"), 1, 4 * KIB, MIB, 16 * MIB),
+        *(replace(each, detail=f"{each.detail}, POST /echo")
+          for each in sizes(replace(_HTTP, protocol="http_post"), 1, 4 * KIB, MIB, 16 * MIB)),
         *connections(_HTTP, 1, 15_000),
         *in_flight(_HTTP, 4, 1_024),
         trickled(replace(_HTTP, protocol="http_browser"), "a browser's head", 1),
     ),
     _series(
-        "http2", "HTTP/2, with sizes for responses", sluice("http") + netty_http2("listener") + http2_floor(),
+        "http2", "HTTP/2", sluice("http") + netty_http2("listener") + http2_floor(),
         *in_flight(_HTTP2, 128, 8, 1),
         *connections(_HTTP2, 10, 100, depth=128),
         # This floor has only the greeting.
-        *(replace(each, without={FLOOR}) for each in sizes(_HTTP2_BODIES, 1, 16 * KIB, MIB, 16 * MIB)),
+        *(replace(each, detail=f"{each.detail}, GET /stream", without={FLOOR})
+          for each in sizes(_HTTP2_BODIES, 1, 16 * KIB, MIB, 16 * MIB)),
     ),
 ]
