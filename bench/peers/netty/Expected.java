@@ -7,7 +7,7 @@ final class Expected {
 
   private Expected() {}
 
-  /** A long reply goes part by part, with vector instructions. ByteBufUtil searches for the part of each word. */
+  /** A long reply goes part by part, with vector instructions. */
   static boolean matches(ByteBuf reply, ByteBuf expected) {
     if (reply.readableBytes() != expected.readableBytes()) return false;
     if (reply.readableBytes() <= MOST_BY_WORDS) return ByteBufUtil.equals(reply, expected);

@@ -5,8 +5,8 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 
 /**
- * Copies each frame to a byte array, as Sluice copies it to a std::string. A String would be transcoded on the
- * way in and on the way out, which is work that Sluice does not do.
+ * Copies each frame to a byte array, as Sluice copies it to a std::string. A String would be transcoded on
+ * the way in and on the way out, which is work that Sluice does not do.
  */
 @Sharable
 final class TextDecoder extends ChannelInboundHandlerAdapter {
