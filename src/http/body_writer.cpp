@@ -21,6 +21,13 @@ class chunk_line {
 };
 
 chain as_chunk(chain piece) {
+  // A small piece that is a slice of a read has no room around it, and three parts cost more than a copy.
+  constexpr std::size_t worth_linking = 2048;
+  if (const bytes* const whole = piece.if_contiguous(); whole != nullptr && whole->size() < worth_linking) {
+    const chunk_line line(whole->size());
+    return std::move(
+        buffer(line.view().size() + whole->size() + 2).write(line.view()).write(*whole).write("\r\n"));
+  }
   piece.prepend(chunk_line(piece.size()).view()).append("\r\n");
   return piece;
 }
@@ -81,6 +88,7 @@ void body_writer::end(context& ctx, const headers& trailers) {
   admit(0);
   counted_.end();
   if (std::exchange(framing_, framing::outside) != framing::chunked) return;
+  if (trailers.empty()) return ctx.write("0\r\n\r\n");
   ctx.write(
       std::move(buffer(trailers.text().size() + 5).write("0\r\n").write(trailers.text()).write("\r\n")));
 }
