@@ -26,7 +26,9 @@ class request_batch {
   bool add(channel_core& core, std::uint64_t key, future_core& call, message_ref message,
            MakeErrand make_errand) {
     if (!core.loop().is_current()) return false;
-    // What waits here does not count towards the water marks, so it stays below them.
+    // What waits here does not count towards the water marks, so it stays below them. A message that tells no
+    // size may have any.
+    if (message.type->size_hint(message.address) == 0) return false;
     const std::size_t size = (requests_.empty() ? 0 : size_) + any_message(message).size_hint();
     if (size > core.options().low_water_mark) return false;
     if (requests_.empty()) {

@@ -155,6 +155,25 @@ TEST(caller, a_call_that_ends_before_it_is_sent_is_not_sent_and_frees_its_place)
   EXPECT_EQ(first.get() + second.get(), "AB");
 }
 
+TEST(caller, large_requests_that_tell_no_size_wait_unencoded_for_the_socket) {
+  struct unsized {
+    std::string text;
+  };
+  struct encoder : writer<unsized> {
+    void on_write(context& ctx, unsized request) override { ctx.write(std::move(request.text)); }
+  };
+  constexpr std::size_t size = 100'000;
+  const caller<unsized, std::string> calls;
+  embedded_channel server([&](pipeline& p) { p.add(encoder()).add(calls.handler()); });
+  server.set_peer_reading(false);
+  calls.call(unsized{std::string(size, 'a')});
+  const auto second = calls.call(unsized{std::string(size, 'b')});
+  server.run();
+  second.cancel();
+  server.set_peer_reading(true);
+  EXPECT_EQ(server.sent().size(), size);
+}
+
 TEST(caller, an_encoder_that_throws_fails_only_its_call) {
   client ends;
   const auto bad = ends.calls.call("two\nlines");
