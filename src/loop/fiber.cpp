@@ -34,8 +34,11 @@ std::weak_ptr<fiber> fiber::start(std::coroutine_handle<> root, fiber*& link, bo
   loop_core::running()->residents().add(*started, shutdown_stage::draining_clients);
   started->self_ = started;
   link = started.get();
+  // The caller may be a destructor in a cancelled coroutine, and that cancel is not this one's.
+  const bool was_unwinding = std::exchange(this_thread_marks.unwinds_coroutine, false);
   // Once the loop's queue has closed, what it awaits could only resume it on another thread.
   loop_core::running()->takes_work() ? root.resume() : started->cancel();
+  this_thread_marks.unwinds_coroutine = was_unwinding;
   return started;
 }
 

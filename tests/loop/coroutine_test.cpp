@@ -70,6 +70,28 @@ TEST_F(coroutines, a_started_task_is_cancelled_after_the_caller_has_returned) {
   EXPECT_EQ(alive, 0);
 }
 
+task<> use_as_stream(channel connection) {
+  const message_stream<bytes> stream;
+  connection.pipeline().add(stream.handler());
+  co_return;
+}
+
+struct starts_when_dropped {
+  ~starts_when_dropped() { start_now(use_as_stream(connection)); }
+  channel connection;
+};
+
+task<> start_another_when_cancelled(channel connection) {
+  const starts_when_dropped starter{std::move(connection)};
+  co_await sleep_for(1s);
+}
+
+TEST_F(coroutines, a_task_that_starts_during_a_cancel_ends_its_stream_cleanly) {
+  start(start_another_when_cancelled(host.channel())).cancel();
+  host.run();
+  EXPECT_EQ(host.sent_end(), testing::output_end::fin);
+}
+
 TEST_F(coroutines, an_await_moves_a_value_out_only_if_nobody_else_has_its_future) {
   using holder = std::shared_ptr<int>;
   const auto count_owners = [](future<holder> pending) -> task<long> {
