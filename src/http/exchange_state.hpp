@@ -11,8 +11,8 @@
 
 namespace sluice::http::detail {
 
-/// A request that outlives the call that read it. It belongs to the thread of its `route_service`, which it
-/// uses only until its answer has been written or it is cancelled.
+/// A request that may outlive the call that read it. It belongs to the thread of its `route_service`, which
+/// it uses only until its answer has been written or it is cancelled.
 class exchange_state final : public std::enable_shared_from_this<exchange_state> {
  public:
   exchange_state(route_service& owner, context& ctx, request&& asked);
