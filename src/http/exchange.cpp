@@ -23,8 +23,11 @@ void exchange::run(Step step) const {
 
 template <class Step>
 void exchange::post(Step step) const {
-  const result<void> taken =
-      state().home().try_execute([kept = state_, step = std::move(step)]() mutable { step(*kept); });
+  const result<void> taken = state().home().try_execute([kept = state_, step = std::move(step)]() mutable {
+    if (kept->home().in_loop()) return step(*kept);
+    // A full loop has handed the task back to the caller.
+    kept->connection().fail(error(errc::queue_full, "execute on " + kept->home().name()));
+  });
   if (!taken) state_->connection().fail(taken.error());  // The answer would have a hole.
 }
 
