@@ -18,7 +18,7 @@ using sluice::context;
 
 constexpr std::size_t connections = 64;
 constexpr std::size_t depth = 64;
-constexpr std::string_view question = "Is this line of 32 bytes whole?";
+const std::string question = "Is this line of 32 bytes whole?";
 
 sluice::loop_local<std::size_t> answers;
 

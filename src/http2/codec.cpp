@@ -13,6 +13,8 @@ future<T> with_codec(const channel& given, std::string_view doing, Use use) {
   promise<T> done(&connection.loop());
   future<T> outcome = done.get_future();
   task_function call = [connection, doing, use = std::move(use), done = std::move(done)]() mutable {
+    // A full loop may hand the task back to the caller.
+    if (!connection.loop().in_loop()) return (void)done.set_error(error(errc::queue_full, doing));
     if (!connection.is_open()) return (void)done.set_error(error(errc::closed, doing));
     auto* const found = connection.pipeline().find<Codec>();
     if (found != nullptr) return use(*found, std::move(done));
