@@ -9,6 +9,9 @@
 // GCC checks the branches for larger sizes against arrays that are too small to take them.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Warray-bounds"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#endif
 
 namespace sluice::detail {
 
