@@ -31,6 +31,7 @@ struct task_type {
 template <class Task>
 inline constexpr task_type task_type_of{
     .move_to = [](void* from, void* to) noexcept { ::new (to) Task(std::move(*static_cast<Task*>(from))); },
+    // NOLINTNEXTLINE(readability-redundant-casting): a task may return a value.
     .call = [](void* task) { (void)(*static_cast<Task*>(task))(); },
     .destroy = [](void* task) noexcept { static_cast<Task*>(task)->~Task(); }};
 
