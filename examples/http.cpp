@@ -51,13 +51,19 @@ http::response echo_messages(const http::request& asked) {
                            {.origins = {"*"}});  // An echo has nothing for other sites to steal.
 }
 
+http::response metrics(const http::request& /*asked*/) {
+  const sluice::loop_group& loops = *sluice::event_loop::current()->parent();
+  return {200, sluice::prometheus_media_type, sluice::to_prometheus(sluice::metrics_of(loops))};
+}
+
 void run(const example::flags& given) {
   http::router routes;
   routes.get("/plaintext", plaintext)
       .post("/echo", echo)
       .get("/delay/:ms", delay)
       .get("/stream/:count", stream)
-      .get("/ws", echo_messages);
+      .get("/ws", echo_messages)
+      .get("/metrics", metrics);
   if (!given.root.empty()) routes.get("/files/*path", http::static_files(given.root));
   example::serve(given, sluice::http2::serve(routes));
 }

@@ -33,6 +33,9 @@ foreach(module IN ITEMS base buffer loop channel transport bootstrap codec handl
   endif()
 endforeach()
 
+find_package(spdlog REQUIRED)
+target_link_libraries(base_tests PRIVATE spdlog::spdlog)
+
 include(protobuf/samples.cmake)
 target_link_libraries(protobuf_tests PRIVATE protobuf_samples)
 

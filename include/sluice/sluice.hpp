@@ -35,6 +35,7 @@
 #include <sluice/handler/tunnel_client.hpp>
 #include <sluice/loop/combinators.hpp>
 #include <sluice/loop/loop_local.hpp>
+#include <sluice/loop/metrics.hpp>
 #include <sluice/loop/signal_trap.hpp>
 #include <sluice/transport/adoption.hpp>
 #include <sluice/transport/dns_resolver.hpp>

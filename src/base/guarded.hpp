@@ -7,13 +7,15 @@
 
 namespace sluice::detail {
 
-/// Runs user code that has nobody to report to, and logs what it throws.
+/// Runs user code that has nobody to report to, and logs what it throws. Returns whether it went well.
 template <class Function>
-void run_guarded(std::string_view what, Function&& function) noexcept {
+bool run_guarded(std::string_view what, Function&& function) noexcept {
   try {
     function();
+    return true;
   } catch (...) {
     log(log_level::error, std::string(what) + " threw: " + error::from_current_exception("").message());
+    return false;
   }
 }
 

@@ -11,6 +11,7 @@
 
 #include "base/hex.hpp"
 #include "base/log_diversion.hpp"
+#include "base/text.hpp"
 #include "base/thread_name.hpp"
 
 namespace sluice {
@@ -21,12 +22,10 @@ constexpr std::size_t longest_text = 2048;
 /// Escapes what a terminal or a log parser would act on: C0 controls, DEL, and C1 controls in UTF-8.
 std::string as_plain_text(std::string_view text) {
   const bool cut = text.size() > longest_text;
+  text = detail::cut_at_character(text, longest_text);
   const auto byte_at = [&](std::size_t i) {
     return i < text.size() ? static_cast<unsigned char>(text[i]) : 0;
   };
-  std::size_t length = longest_text;
-  while (length > longest_text - 3 && (byte_at(length) & 0xc0) == 0x80) --length;  // Not inside a character.
-  text = text.substr(0, length);
   const auto starts_c1 = [&](std::size_t i) { return byte_at(i) == 0xc2 && (byte_at(i + 1) & 0xe0) == 0x80; };
 
   std::string plain;

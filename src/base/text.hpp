@@ -13,6 +13,14 @@ inline std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(spaces) - first + 1);
 }
 
+/// At most `most` bytes from the start, which do not end inside a UTF-8 character.
+inline std::string_view cut_at_character(std::string_view text, std::size_t most) {
+  if (text.size() <= most) return text;
+  std::size_t length = most;
+  while (length != 0 && length + 3 > most && (text[length] & 0xc0) == 0x80) --length;
+  return text.substr(0, length);
+}
+
 /// Nothing unless all of `text`, spaces aside, is a decimal number that fits.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {

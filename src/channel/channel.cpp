@@ -38,10 +38,12 @@ event_loop& channel::loop() const noexcept { return core().loop(); }
 channel_state channel::state() const noexcept { return core().state(); }
 bool channel::is_writable() const noexcept { return core().is_writable(); }
 std::size_t channel::queued_bytes() const noexcept { return core().backlog(); }
-std::uint64_t channel::sent_bytes() const { return core().extras().sent.load(std::memory_order_relaxed); }
+std::uint64_t channel::received_bytes() const noexcept { return core().received(); }
+std::uint64_t channel::sent_bytes() const noexcept { return core().sent(); }
 
 std::uint64_t channel::acknowledged_bytes() const {
-  return sent_bytes() - (loop().in_loop() ? core().in_transit() : 0);
+  // A FIN that is on its way counts as a byte there.
+  return sent_bytes() - std::min<std::uint64_t>(sent_bytes(), loop().in_loop() ? core().in_transit() : 0);
 }
 
 channel channel::parent() const noexcept { return core().parent(); }

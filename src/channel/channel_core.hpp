@@ -11,6 +11,7 @@
 #include <sluice/channel/channel_options.hpp>
 #include <sluice/channel/pipeline.hpp>
 
+#include "base/counter.hpp"
 #include "base/reference_count.hpp"
 #include "channel/batched_text.hpp"
 #include "channel/channel_extras.hpp"
@@ -33,8 +34,6 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   static channel_core& of(pipeline& handlers) noexcept { return static_cast<channel_core&>(handlers); }
   static channel_core& of(const context& ctx) noexcept { return static_cast<channel_core&>(*ctx.gate_); }
 
-  /// The handler's name, or else its type's.
-  static std::string label_of(context& ctx);
   static const handler_kind& kind_of(const context& ctx) noexcept { return *ctx.kind_; }
   static node_pointer as_bridge(node_pointer node) noexcept;
 
@@ -51,6 +50,8 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   std::uint64_t id() const noexcept { return id_; }
   const channel_options& options() const noexcept { return settings_->options; }
   const address& local_address() const noexcept { return settings_->local; }
+  std::uint64_t received() const noexcept { return received_.get(); }
+  std::uint64_t sent() const noexcept { return sent_.get(); }
   channel_state state() const noexcept;
   bool is_torn_down() const noexcept { return phase_.load() == phase::closed; }
 
@@ -81,15 +82,25 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   bool is_child() const noexcept { return is_child_; }
   handler_list& handlers() noexcept { return handlers_; }
+
+  /// The next handler that the user has added and not removed.
+  context* shown_after(const context* from) const noexcept;
   void add_handler(context* previous, node_pointer node, context* replaced);
   void remove_handler(context& ctx);
   void pass_event(context* from, message_ref event);
-  std::string describe_pipeline() const;
 
   /// Gives the error to the first handler after `from`.
   void pass_error(context* from, const error& failure) noexcept;
   static void raise_at(context& ctx, const error& failure) noexcept;
   void log_error(const error& failure) const;
+
+  // Words for errors and for `pipeline::to_string` (pipeline_text.cpp).
+
+  /// The handler's name, or else its type's.
+  static std::string label_of(context& ctx);
+  static std::string describe_handler(context& ctx);
+  std::string describe_pipeline() const;
+  std::string describe_unhandled(message_ref message) const;
 
   // Hooks (channel_hooks.hpp).
 
@@ -216,6 +227,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   // What a transport reports.
 
+  void note_received(std::uint64_t count) noexcept;
   void transport_received(message_ref message);
 
   /// One of a batch. Returns whether it was delivered, and so calls for `read_complete`.
@@ -248,7 +260,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   bool is_ready_for_tracked_write() const noexcept;
   void begin_tracked_write(tracked_message& waiting);
   void finish_tracked_write(const std::shared_ptr<write_tracker>& tracker);
-  std::uint64_t stream_position();
+  std::uint64_t stream_position() const noexcept { return sent() + unsent(); }
   void report_progress();
   void fail_write_ending_at(std::uint64_t end, const error& cause);
 
@@ -258,7 +270,6 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   bool retire(context& ctx);
   void finish_removal(context& ctx);
   static void call_hook(context& ctx, hook what);
-  std::string describe_unhandled(message_ref message) const;
   bool has_bridge(bool (*such_that)(offload_link&) = nullptr) const;
 
   // channel_handshake.cpp
@@ -311,6 +322,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   // channel_pacing.cpp
   void route_source(context* start, message_ref message);
+  bool is_pacer(const context* ctx) const noexcept;
   context* skip_pacers(context* previous) const noexcept;
   static std::size_t held_before(const context& ctx) noexcept;
   bool takes_held_output() const noexcept;
@@ -348,6 +360,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   // channel_life.cpp
   void end_turn() final;
   void tear_down();
+  bool counts_as_connection() const noexcept { return is_connection_ && !is_child_; }
   result<void> input_outcome() const;
   std::vector<promise<void>> take_waiting(lazy_promise& asked_for);
 
@@ -386,6 +399,8 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   counted<channel_settings> settings_;
   std::atomic<channel_extras*> extras_ = nullptr;
   std::uint64_t id_;
+  counter received_;
+  counter sent_;  ///< What has left the queue, which is the place of its front in the stream.
   write_queue queue_;
 };
 

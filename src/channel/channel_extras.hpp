@@ -89,7 +89,6 @@ struct channel_extras {
   std::atomic<unsigned> pauses = 0;
   std::atomic<unsigned> work = 0;
   std::atomic<bool> awaits_work = false;
-  std::atomic<std::uint64_t> sent = 0;  ///< What has left the queue since this was made.
   largest_message largest;
   parcel_queue parcels;
 

@@ -137,7 +137,14 @@ void channel_core::on_unhandled_error(const error& failure) {
 
 void channel_core::log_error(const error& failure) const {
   const log_level level = level_for(failure);
+  if (level != log_level::debug && loop_->is_current()) loop_->counters().errors.add();
   if (log_enabled(level)) log(level, channel().to_string() + ": " + failure.message());
+}
+
+context* channel_core::shown_after(const context* from) const noexcept {
+  context* next = handlers_.live_after(from);
+  while (next != nullptr && (next->is_leaving_ || is_pacer(next))) next = handlers_.live_after(next);
+  return next;
 }
 
 bool channel_core::has_bridge(bool (*such_that)(offload_link&)) const {
@@ -150,23 +157,6 @@ bool channel_core::has_bridge(bool (*such_that)(offload_link&)) const {
 node_pointer channel_core::as_bridge(node_pointer node) noexcept {
   node->is_bridge_ = true;
   return node;
-}
-
-std::string channel_core::label_of(context& ctx) {
-  if (!ctx.name().empty()) return std::string(ctx.name());
-  const handler& held = ctx.handler();
-  const std::string type = name_of(typeid(held));
-  return type.starts_with("sluice::detail::function_reader<") ? "a function" : type;
-}
-
-std::string channel_core::describe_pipeline() const {
-  std::string list;
-  for (const std::string& name : names()) list += (list.empty() ? "" : ", ") + name;
-  return "the pipeline is [" + list + "]";
-}
-
-std::string channel_core::describe_unhandled(message_ref message) const {
-  return "no handler takes " + name_of(*message.type->id) + "; " + describe_pipeline();
 }
 
 }  // namespace sluice::detail

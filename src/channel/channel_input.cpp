@@ -20,11 +20,17 @@ struct input_error {
 
 }  // namespace
 
+void channel_core::note_received(std::uint64_t count) noexcept {
+  received_.add(count);
+  if (!is_child_) loop_->counters().received_bytes.add(count);
+}
+
 void channel_core::transport_received(message_ref message) {
   if (transport_received_one(message)) call_all(hook::read_complete);
 }
 
 bool channel_core::transport_received_one(message_ref message) {
+  note_received(message.type->size_hint(message.address));
   if (!is_live() && !feeds_handshake(nullptr)) {
     extras().last_input = loop_->now();
     return false;

@@ -66,6 +66,11 @@ channel_state channel_core::state() const noexcept {
 result<void> channel_core::open(const pipeline_builder& build) {
   loop_->residents().add(*this,
                          is_client_ ? shutdown_stage::draining_clients : shutdown_stage::draining_servers);
+  if (counts_as_connection()) {
+    loop_counters& counters = loop_->counters();
+    (is_client_ ? counters.client_connections : counters.accepted_connections).add();
+    counters.open_connections.add();
+  }
   try {
     start_transport();
   } catch (...) {
@@ -131,6 +136,10 @@ void channel_core::tear_down() {
   phase_.store(phase::tearing_down, std::memory_order_release);
   queue_.clear();
   free_transport();
+  if (counts_as_connection()) {
+    loop_->counters().open_connections.subtract();
+    if (!outcome()) loop_->counters().failed_connections.add();
+  }
   if (channel_extras* more = extras_if_any()) {
     more->pacers.clear();
     if (more->unreported) pass_error(nullptr, *more->unreported);

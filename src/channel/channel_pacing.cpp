@@ -63,13 +63,14 @@ void channel_core::route_source(context* start, message_ref message) {
   handler_list::declared_write<source>(added)->deliver(added, message);
 }
 
+bool channel_core::is_pacer(const context* ctx) const noexcept {
+  const channel_extras* more = extras_if_any();
+  return more != nullptr && std::ranges::count(more->pacers, ctx, &placed_pacer::ctx) != 0;
+}
+
 /// What a pacer holds has passed the place where a new handler goes, and must not meet that.
 context* channel_core::skip_pacers(context* previous) const noexcept {
-  const channel_extras* more = extras_if_any();
-  while (more != nullptr &&
-         std::ranges::count(more->pacers, handlers_.live_after(previous), &placed_pacer::ctx) != 0) {
-    previous = handlers_.live_after(previous);
-  }
+  while (is_pacer(handlers_.live_after(previous))) previous = handlers_.live_after(previous);
   return previous;
 }
 

@@ -68,7 +68,7 @@ void channel_core::send_from_parcels() {
     has_parcels_ = !parcels.empty();
     return has_parcels_ ? queue_.seal() : void();
   }
-  const std::uint64_t start = extras().sent.load(std::memory_order_relaxed);
+  const std::uint64_t start = sent();
   const result<void> outcome = send_parcels(parcels);
   const std::uint64_t gone = parcels.take_gone();
   has_parcels_ = !parcels.empty();
@@ -108,11 +108,11 @@ void channel_core::take_send_outcome(system_result<std::size_t> sent) {
 }
 
 void channel_core::note_sent(std::uint64_t count) {
+  sent_.add(count);
+  if (!is_child_) loop_->counters().sent_bytes.add(count);
   channel_extras* more = extras_if_any();
   if (more == nullptr || count == 0) return;
-  const std::uint64_t position = more->sent.load(std::memory_order_relaxed) + count;
-  more->sent.store(position, std::memory_order_relaxed);
-  more->largest.note_sent_up_to(position);
+  more->largest.note_sent_up_to(sent());
   if (more->work_timer.is_pending() || more->close_timer.is_pending()) more->last_progress = loop_->now();
 }
 

@@ -74,14 +74,10 @@ void channel_core::finish_tracked_write(const std::shared_ptr<write_tracker>& tr
   defer();
 }
 
-std::uint64_t channel_core::stream_position() {
-  return extras().sent.load(std::memory_order_relaxed) + unsent();
-}
-
 void channel_core::report_progress() {
   channel_extras& more = extras();
   if (more.write_failed) return;  // What left the queue was dropped, and the channel's end will say so.
-  const std::uint64_t sent = more.sent.load(std::memory_order_relaxed);
+  const std::uint64_t sent = sent_.get();
   while (!more.trackers.empty()) {
     const std::shared_ptr<write_tracker> oldest = more.trackers.front();
     if (oldest->end <= sent) more.trackers.pop_front();

@@ -90,10 +90,6 @@ class courier final : public resident {
 
 }  // namespace
 
-void hand_to_courier(link_pointer link) {
-  // Never destroyed, because a group with static storage may outlast it.
-  static const auto& couriers = *new loop_local<courier>;
-  couriers->add(std::move(link));
-}
+void hand_to_courier(link_pointer link) { loop_singleton<courier>().add(std::move(link)); }
 
 }  // namespace sluice::detail

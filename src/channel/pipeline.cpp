@@ -129,14 +129,13 @@ context* pipeline::at(const position& where) const {
   }
   if (context* found = where.name_.empty() ? nullptr : find_context(where.name_)) return found;
   throw error(errc::no_such_handler, "find handler '" + std::string(where.name_) + "'",
-              core().describe_pipeline());
+              "the pipeline is " + core().describe_pipeline());
 }
 
 pipeline::found_handler pipeline::search(std::string_view name, bool (*matches)(handler*)) const {
   return answer_of(core(), [&]() -> found_handler {
-    const detail::handler_list& list = core().handlers();
-    for (context* each = list.live_after(nullptr); each != nullptr; each = list.live_after(each)) {
-      if (each->is_leaving_ || (!name.empty() && each->name() != name)) continue;
+    for (context* each = core().shown_after(nullptr); each != nullptr; each = core().shown_after(each)) {
+      if (!name.empty() && each->name() != name) continue;
       if (matches(&each->handler())) return {.ctx = each, .held = &each->handler()};
     }
     return {};
@@ -146,12 +145,15 @@ pipeline::found_handler pipeline::search(std::string_view name, bool (*matches)(
 std::vector<std::string> pipeline::names() const {
   return answer_of(core(), [this] {
     std::vector<std::string> all;
-    const detail::handler_list& list = core().handlers();
-    for (context* each = list.live_after(nullptr); each != nullptr; each = list.live_after(each)) {
-      if (!each->is_leaving_) all.push_back(channel_core::label_of(*each));
-    }
+    for (context* each = core().shown_after(nullptr); each != nullptr; each = core().shown_after(each))
+      all.push_back(channel_core::label_of(*each));
     return all;
   });
+}
+
+std::string pipeline::to_string() const {
+  const std::string text = answer_of(core(), [this] { return core().describe_pipeline(); });
+  return text.empty() ? "[]" : text;
 }
 
 }  // namespace sluice

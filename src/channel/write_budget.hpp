@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "base/counter.hpp"
 #include "base/intrusive_list.hpp"
 
 namespace sluice::detail {
@@ -23,10 +24,9 @@ class write_budget {
   static void update(channel_core& owner, account& share, std::size_t bytes);
 
  private:
-  void enforce(std::size_t budget);
+  void enforce(const counter& total, std::size_t budget);
 
   intrusive_list<account> stalled_;
-  std::size_t total_ = 0;
 };
 
 }  // namespace sluice::detail

@@ -32,7 +32,7 @@ std::size_t default_threads() {
 /// A long name is cut, so that the index survives in the thread's name.
 std::string loop_name(const std::string& group, std::size_t index) {
   const std::string suffix = "-" + std::to_string(index);
-  return group.substr(0, longest_thread_name - suffix.size()) + suffix;
+  return std::string(cut_at_character(group, longest_thread_name - suffix.size())) + suffix;
 }
 
 }  // namespace

@@ -82,6 +82,7 @@ void loop_core::join() {
 void loop_core::run_thread() {
   enter();
   if (options().on_thread_start) run_guarded("on_thread_start", [&] { options().on_thread_start(*this); });
+  last_turn_end_ = now();
   while (!has_ended()) run_turn(duration::max());
   leave();
   parts_.host->on_stage_done(index(), shutdown_stage::stopping);

@@ -10,6 +10,7 @@
 
 #include "base/reference_count.hpp"
 #include "buffer/block_pool.hpp"
+#include "loop/loop_counters.hpp"
 #include "loop/poller.hpp"
 #include "loop/resident.hpp"
 #include "loop/simulator.hpp"
@@ -74,6 +75,8 @@ class loop_core final : public event_loop {
   shutdown_stage stage() const noexcept { return stage_.load(std::memory_order_acquire); }
   bool is_current() const noexcept { return this_thread_loop == this; }
   static loop_core* running() noexcept { return this_thread_loop; }
+  const task_queue& tasks() const noexcept { return tasks_; }
+  const loop_counters& counters() const noexcept { return counters_; }
 
   /// Moves from `task` only if it is queued. A `bound` of 0 is none.
   task_queue::push_result push(task_ref task, std::size_t bound);
@@ -110,6 +113,7 @@ class loop_core final : public event_loop {
   bool takes_work() const noexcept { return takes_work_; }
 
   detail::watchdog* watchdog() const noexcept { return watchdog_.get(); }
+  loop_counters& counters() noexcept { return counters_; }
   timer_wheel& timers() noexcept { return timers_; }
   resident_set& residents() noexcept { return residents_; }
   id_range& child_ids() noexcept { return child_ids_; }
@@ -177,6 +181,7 @@ class loop_core final : public event_loop {
 
   // The loop's own.
   alignas(64) block_pool::owner pool_;
+  loop_counters counters_;
   std::vector<resident*> deferred_;
   std::vector<resident*> deferred_children_;
   std::vector<resident*> deferred_now_;
@@ -186,6 +191,7 @@ class loop_core final : public event_loop {
   id_range child_ids_;
   std::int64_t own_references_ = 0;  // Taken less dropped on its own thread, which spares them atomic writes.
   time_point last_work_;
+  time_point last_turn_end_;
   std::size_t own_tasks_ = 0;  // Posted by the loop itself since it began to run tasks.
   bool expects_tasks_ = false;
   unsigned idle_wakeups_ = 0;

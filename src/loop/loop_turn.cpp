@@ -21,7 +21,8 @@ constexpr std::chrono::microseconds brief_sleep{20};
 }  // namespace
 
 bool loop_core::run_turn(duration longest_wait) {
-  const time_point wait_start = now();
+  // On a thread of its own, one turn follows another at once.
+  const time_point wait_start = parts_.has_thread ? last_turn_end_ : now();
   const duration timeout = prepare_to_wait(longest_wait, wait_start);
   parts_.waiter->wait(timeout);
   tasks_.mark_awake();
@@ -29,6 +30,7 @@ bool loop_core::run_turn(duration longest_wait) {
   if (watchdog_) watchdog_->begin_turn();
 
   const time_point io_start = now();
+  counters_.begin_turn(io_start);
   bool worked = parts_.waiter->dispatch();
   const time_point io_end = worked ? now() : io_start;
   worked |= takes_work_ && run_timers(io_end);
@@ -46,6 +48,8 @@ bool loop_core::run_turn(duration longest_wait) {
     advance_shutdown(io_end);
   }
   if (watchdog_) watchdog_->end_turn();
+  counters_.pooled_bytes.set(pool_ ? pool_->held_bytes() : 0);
+  counters_.end_turn(last_turn_end_ = now());
   return worked;
 }
 

@@ -1,9 +1,10 @@
 #include "loop/task_queue.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <thread>
 
-#include "base/guarded.hpp"
+#include "loop/run_task.hpp"
 
 namespace sluice::detail {
 
@@ -44,7 +45,7 @@ task_queue::push_result task_queue::push(task_ref task, std::size_t bound) {
       tail = prepare_for_next_chunk();
     }
     if ((tail & closed_flag) != 0) return push_result::closed;
-    if (bound != 0 && holds_at_least(bound, tail)) return push_result::full;
+    if (bound != 0 && size_at(tail) >= bound) return push_result::full;
     index = index_in(tail);
 
     // If the swap succeeds, the tail has not moved since it was read, so this is the chunk that it points
@@ -84,21 +85,17 @@ void task_queue::keep_as_spare(chunk* unused) noexcept {
   delete spare_chunk_.exchange(unused, std::memory_order_acq_rel);
 }
 
-bool task_queue::holds_at_least(std::size_t count, std::uint64_t tail_word) const noexcept {
-  const std::uint64_t taken = taken_.load(std::memory_order_relaxed);  // It may have passed a stale tail.
-  return tasks_before(tail_word) >= taken && tasks_before(tail_word) - taken >= count;
-}
-
-std::size_t task_queue::size() const noexcept {
-  return tasks_before(tail_.load(std::memory_order_acquire)) - taken_.load(std::memory_order_relaxed);
+std::size_t task_queue::size_at(std::uint64_t tail_word) const noexcept {
+  // On another thread, the consumer may have passed that tail since it was read.
+  return tasks_before(tail_word) - std::min(tasks_before(tail_word), taken());
 }
 
 bool task_queue::run_one() noexcept {
   slot& oldest = head_chunk_->slots[head_slot_];
   const task_type* const type = oldest.type.load(std::memory_order_acquire);
   if (type == nullptr) return false;
-  taken_.store(taken_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  run_guarded("a task", [&] { type->call(oldest.room.data()); });
+  taken_.add();
+  run_task("a task", [&] { type->call(oldest.room.data()); });
   oldest.clear();
 
   if (++head_slot_ == chunk_slots) {
@@ -112,7 +109,7 @@ bool task_queue::run_one() noexcept {
 
 bool task_queue::try_sleep() noexcept {
   std::uint64_t tail = tail_.load(std::memory_order_relaxed);
-  is_marked_asleep_ = tasks_before(tail) == taken_.load(std::memory_order_relaxed) &&
+  is_marked_asleep_ = tasks_before(tail) == taken() &&
                       tail_.compare_exchange_strong(tail, tail | sleeping_flag, std::memory_order_acq_rel);
   return is_marked_asleep_;
 }

@@ -7,6 +7,8 @@
 
 #include <sluice/loop/executor.hpp>
 
+#include "base/counter.hpp"
+
 namespace sluice::detail {
 
 /// Many producers and one consumer, with no lock and no allocation for a task.
@@ -29,10 +31,11 @@ class task_queue {
   push_result push(task_ref task, std::size_t bound);
   void close() noexcept { tail_.fetch_or(closed_flag, std::memory_order_acq_rel); }
 
-  // For the consumer.
-
   /// Includes tasks whose producers have a place and are still filling it.
-  std::size_t size() const noexcept;
+  std::size_t size() const noexcept { return size_at(tail_.load(std::memory_order_acquire)); }
+  std::uint64_t taken() const noexcept { return taken_.get(); }
+
+  // For the consumer.
 
   /// Runs the oldest task. Returns false if none is ready.
   bool run_one() noexcept;
@@ -77,12 +80,12 @@ class task_queue {
   std::uint64_t prepare_for_next_chunk();
   void link_next_chunk(chunk& full) noexcept;
   void keep_as_spare(chunk* unused) noexcept;
-  bool holds_at_least(std::size_t count, std::uint64_t tail_word) const noexcept;
+  std::size_t size_at(std::uint64_t tail_word) const noexcept;
 
   alignas(64) std::atomic<std::uint64_t> tail_ = 0;
   std::atomic<chunk*> tail_chunk_;
 
-  alignas(64) std::atomic<std::uint64_t> taken_ = 0;
+  alignas(64) counter taken_;
   chunk* head_chunk_;
   std::size_t head_slot_ = 0;
   bool is_marked_asleep_ = false;

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "base/guarded.hpp"
 #include "loop/loop_core.hpp"
+#include "loop/run_task.hpp"
 
 namespace sluice {
 
@@ -92,7 +92,7 @@ void timer_node::disarm() noexcept {
 
 void timer_node::fire() noexcept {
   if (repeat_ == repeat::never ? leave_pending(state::over) : is_pending()) {
-    run_guarded("a timer", task_);
+    run_task("a timer", task_);
   }
   if (!is_pending()) return discard();
   deadline = deadline_after(repeat_ == repeat::at_fixed_rate ? deadline : loop_->now(), interval_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/packed_ip_address.hpp"
 #include "channel/channel_core.hpp"
 
 namespace sluice::detail {
@@ -11,7 +12,8 @@ class tcp_channel final : public channel_core, private stream_events {
   static tcp_channel& make(loop_core& loop, counted<channel_settings> settings, channel_role role,
                            descriptor socket, const address& remote);
 
-  address remote_address() const noexcept override { return remote_; }
+  address remote_address() const noexcept override { return remote_.unpack(); }
+
   /// Below this, a copy costs less than the further system calls.
   static constexpr std::size_t worth_splicing = std::size_t{16} << 10;
 
@@ -27,8 +29,8 @@ class tcp_channel final : public channel_core, private stream_events {
   int socket_number() const noexcept override { return stream_ != nullptr ? stream_->number() : -1; }
 
  private:
-  tcp_channel(loop_core& loop, counted<channel_settings> settings, channel_role role, address remote)
-      : channel_core(loop, std::move(settings), role), remote_(std::move(remote)) {}
+  tcp_channel(loop_core& loop, counted<channel_settings> settings, channel_role role, const address& remote)
+      : channel_core(loop, std::move(settings), role), remote_(remote) {}
   ~tcp_channel() override = default;
 
   void set_receiving(bool on) override { stream_->set_receiving(on); }
@@ -50,7 +52,7 @@ class tcp_channel final : public channel_core, private stream_events {
   bool stop_splicing();
 
   stream* stream_ = nullptr;
-  address remote_;
+  packed_ip_address remote_;
 };
 
 }  // namespace sluice::detail

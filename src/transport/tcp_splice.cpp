@@ -39,6 +39,7 @@ bool tcp_channel::on_readable() {
   }
   if (!moved) transport_input_ended(std::unexpected(moved.error()));
   if (moved.value_or(0) != 0) {
+    note_received(*moved);
     target.write_parcel(refer_to(*piped), *moved);
     call_after(nullptr, hook::read_complete);
   }

@@ -98,6 +98,20 @@ class Http:
         client.ask("GET", "/plaintext", ("Connection", "close"))
         self.assertIsInstance(client.next_event(), h11.ConnectionClosed)
 
+    def test_promtool_accepts_the_metrics_and_they_count_this_client(self):
+        self.start()
+        client = self.client()
+        client.ask("GET", "/stream/100000")
+        client.ask("GET", "/plaintext")
+        head, text = client.ask("GET", "/metrics")
+        self.assertIn(b"version=0.0.4", dict(head.headers)[b"content-type"])
+        self.assertEqual(self.tool("promtool", "check", "metrics", input=text).stderr, b"")
+
+        def total(name):
+            return sum(map(int, re.findall(rb"^sluice_%s{.*} (\d+)$" % name, text, re.MULTILINE)))
+        self.assertEqual(total(b"connections_open"), 1)
+        self.assertIn(total(b"sent_bytes_total"), range(100_000, 110_000))
+
     def test_pipelined_answers_come_in_order_and_a_malformed_request_is_the_last(self):
         self.start()
         numbers = [b"%d" % (number * 7 % 10) for number in range(300)]

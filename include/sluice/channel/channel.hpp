@@ -82,10 +82,12 @@ class channel {
   bool is_writable() const noexcept;
   std::size_t queued_bytes() const noexcept;
 
-  /// Grows as the socket takes bytes. It counts from the first call or earlier, so use only differences.
-  std::uint64_t sent_bytes() const;
+  /// What the socket has given and taken so far. A message that is no stream of bytes counts by its size
+  /// hint.
+  std::uint64_t received_bytes() const noexcept;
+  std::uint64_t sent_bytes() const noexcept;
 
-  /// The same, less what the peer has not acknowledged, so it shows a slow reader behind a large socket
+  /// What was sent, less what the peer has not acknowledged, so it shows a slow reader behind a large socket
   /// buffer. It asks the system, and only the channel's loop can: elsewhere it is `sent_bytes`.
   std::uint64_t acknowledged_bytes() const;
 

@@ -21,7 +21,7 @@ namespace sluice {
 /// repeated name throws, and so does adding to a closed channel.
 ///
 /// From another thread, an edit takes effect later, in order with that thread's writes, and a mistake becomes
-/// an error event. `find` and `names` then wait for the loop, so another event loop cannot use them.
+/// an error event. What looks into it then waits for the loop, so another event loop cannot do that.
 class pipeline {
  public:
   pipeline(const pipeline&) = delete;
@@ -117,6 +117,9 @@ class pipeline {
 
   /// Each handler's name, or else its type's, from first to last.
   std::vector<std::string> names() const;
+
+  /// One line with each handler's name and type, what it declares, and where it runs if it is offloaded.
+  std::string to_string() const;
 
   sluice::channel channel() const noexcept;
 

@@ -38,4 +38,12 @@ class loop_local {
   std::function<T()> make_;
 };
 
+/// The calling loop's `T`, for state that belongs to no object. Unlike a `static loop_local`, it can be used
+/// while the program exits.
+template <class T>
+T& loop_singleton() {
+  static const auto& all = *new loop_local<T>;
+  return *all;
+}
+
 }  // namespace sluice

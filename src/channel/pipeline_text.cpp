@@ -1,0 +1,55 @@
+// Handlers and pipelines in words.
+
+#include "channel/offload_link.hpp"
+
+namespace sluice::detail {
+namespace {
+
+std::string type_of(const handler& any) {
+  const std::string type = name_of(typeid(any));
+  if (type.starts_with("sluice::detail::function_reader<")) return "a function";
+  return type.starts_with("sluice::detail::coroutine_handler<") ? "a coroutine" : type;
+}
+
+void append_item(std::string& list, std::string_view separator, const std::string& item) {
+  if (!item.empty()) list.append(list.empty() ? "" : separator).append(item);
+}
+
+/// Such as "reads int, char", or nothing.
+std::string describe_routes(std::string_view verb, const route_table& table) {
+  std::string types;
+  for (const route* each = table.all; each->type != nullptr; ++each)
+    append_item(types, ", ", name_of(*each->type->id));
+  return types.empty() ? types : std::string(verb) + " " + types;
+}
+
+}  // namespace
+
+std::string channel_core::label_of(context& ctx) {
+  return ctx.name().empty() ? type_of(ctx.handler()) : std::string(ctx.name());
+}
+
+std::string channel_core::describe_handler(context& ctx) {
+  const offload_link* const link = ctx.is_bridge_ ? &offload_link::behind(ctx) : nullptr;
+  const handler_kind& kind = kind_of(link != nullptr ? link->offloaded() : ctx);
+  std::string facts = describe_routes("reads", kind.reads);
+  append_item(facts, "; ", describe_routes("writes", kind.writes));
+  append_item(facts, "; ", describe_routes("observes", kind.events));
+  if (link != nullptr) append_item(facts, "; ", "on " + link->worker().name());
+
+  const std::string name = ctx.name().empty() ? "" : std::string(ctx.name()) + ": ";
+  return name + type_of(ctx.handler()) + (facts.empty() ? "" : " (" + facts + ")");
+}
+
+std::string channel_core::describe_pipeline() const {
+  std::string list;
+  for (context* each = shown_after(nullptr); each != nullptr; each = shown_after(each))
+    append_item(list, " | ", describe_handler(*each));
+  return "[" + list + "]";
+}
+
+std::string channel_core::describe_unhandled(message_ref message) const {
+  return "no handler takes " + name_of(*message.type->id) + "; the pipeline is " + describe_pipeline();
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/guarded.hpp"
+#include "loop/loop_core.hpp"
+
+namespace sluice::detail {
+
+/// As `run_guarded`, and what it logs counts among the errors of the calling loop.
+template <class Task>
+void run_task(std::string_view what, Task&& task) noexcept {
+  if (run_guarded(what, task)) return;
+  if (loop_core* loop = loop_core::running()) loop->counters().errors.add();
+}
+
+}  // namespace sluice::detail
