@@ -60,6 +60,10 @@ endforeach()
 add_executable(asio_server peers/asio/main.cpp)
 target_link_libraries(asio_server PRIVATE bench_support Boost::headers Threads::Threads)
 
+# Only compile_time.py uses it. This gives the linter its flags.
+add_executable(beast_server EXCLUDE_FROM_ALL peers/beast/small_server.cpp)
+target_link_libraries(beast_server PRIVATE Boost::headers Threads::Threads)
+
 foreach(name IN ITEMS loops micro)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE sluice::sluice bench_command_line)

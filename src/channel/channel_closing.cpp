@@ -52,6 +52,8 @@ void channel_core::check_work() {
   }
   const error failure(std::errc::timed_out, "wait for work in progress after the peer's FIN");
   pass_error(nullptr, failure);
+  take_inbox(inbox_reach::before_call);
+  extras().give_up_on_handlers();  // The work may be an offloaded one's, which would hold up the failure too.
   fail(failure);
 }
 
@@ -70,9 +72,8 @@ void channel_core::fail(const error& cause) {
   set_failure(cause);
   // Offloaded handlers run ahead. Their new replies would follow a hole, but what their encoders make of
   // earlier writes is complete, unless the hole is in just that.
-  if (taking_encoded_write_ || cause == std::errc::timed_out) {
-    extras().awaits_handlers = false;
-    extras().awaited = awaited_writes::none;
+  if (taking_encoded_write_) {
+    extras().give_up_on_handlers();
   } else if (taking_inbox_ || reporting_failed_write_) {
     extras().awaited = std::max(extras().awaited, awaited_writes::encoded);
   }
@@ -112,8 +113,7 @@ void channel_core::cut_output(const error& cause) {
   set_failure(cause);
   channel_extras& more = extras();
   more.unreported = cause;
-  more.awaits_handlers = false;
-  more.awaited = awaited_writes::none;
+  more.give_up_on_handlers();
   handlers_finished_ = true;
   set_ending(ending::failure);
   if (is_live()) enter(phase::closing);

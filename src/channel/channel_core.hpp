@@ -98,9 +98,10 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   /// The handler's name, or else its type's.
   static std::string label_of(context& ctx);
+  static const handler_kind& users_kind_of(const context& ctx) noexcept;
   static std::string describe_handler(context& ctx);
   std::string describe_pipeline() const;
-  std::string describe_unhandled(message_ref message) const;
+  error unhandled(message_ref message, route_table handler_kind::* way) const;
 
   // Hooks (channel_hooks.hpp).
 
@@ -360,7 +361,8 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   // channel_life.cpp
   void end_turn() final;
   void tear_down();
-  bool counts_as_connection() const noexcept { return is_connection_ && !is_child_; }
+  void count_opening() noexcept;
+  void count_closing() noexcept;
   result<void> input_outcome() const;
   std::vector<promise<void>> take_waiting(lazy_promise& asked_for);
 

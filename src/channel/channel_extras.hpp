@@ -72,6 +72,11 @@ struct channel_extras {
     dropped.swap(attributes);
   }
 
+  void give_up_on_handlers() noexcept {
+    awaits_handlers = false;
+    awaited = awaited_writes::none;
+  }
+
   // Shared with other threads.
 
   std::mutex mutex;

@@ -75,7 +75,7 @@ bool channel_core::has_plain_input(const context* only) const noexcept {
 }
 
 void channel_core::on_unhandled_read(message_ref message) {
-  pass_error(nullptr, error(errc::unhandled_message, "read", describe_unhandled(message)));
+  pass_error(nullptr, unhandled(message, &handler_kind::reads));
 }
 
 bool channel_core::is_paused() const noexcept { return activating_ || is_paused_for_workers(); }

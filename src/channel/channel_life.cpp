@@ -66,11 +66,7 @@ channel_state channel_core::state() const noexcept {
 result<void> channel_core::open(const pipeline_builder& build) {
   loop_->residents().add(*this,
                          is_client_ ? shutdown_stage::draining_clients : shutdown_stage::draining_servers);
-  if (counts_as_connection()) {
-    loop_counters& counters = loop_->counters();
-    (is_client_ ? counters.client_connections : counters.accepted_connections).add();
-    counters.open_connections.add();
-  }
+  count_opening();
   try {
     start_transport();
   } catch (...) {
@@ -94,6 +90,22 @@ result<void> channel_core::open(const pipeline_builder& build) {
   activating_ = false;
   update_input();
   return built;
+}
+
+void channel_core::count_opening() noexcept {
+  loop_counters& counters = loop_->counters();
+  if (is_child_) return;
+  if (!is_connection_) return counters.open_servers.add(is_client_ ? 0 : 1);
+  (is_client_ ? counters.client_connections : counters.accepted_connections).add();
+  counters.open_connections.add();
+}
+
+void channel_core::count_closing() noexcept {
+  loop_counters& counters = loop_->counters();
+  if (is_child_) return;
+  if (!is_connection_) return counters.open_servers.subtract(is_client_ ? 0 : 1);
+  counters.open_connections.subtract();
+  if (!outcome()) counters.failed_connections.add();
 }
 
 void channel_core::defer() {
@@ -136,10 +148,7 @@ void channel_core::tear_down() {
   phase_.store(phase::tearing_down, std::memory_order_release);
   queue_.clear();
   free_transport();
-  if (counts_as_connection()) {
-    loop_->counters().open_connections.subtract();
-    if (!outcome()) loop_->counters().failed_connections.add();
-  }
+  count_closing();
   if (channel_extras* more = extras_if_any()) {
     more->pacers.clear();
     if (more->unreported) pass_error(nullptr, *more->unreported);

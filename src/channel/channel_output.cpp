@@ -10,7 +10,7 @@
 namespace sluice::detail {
 
 void channel_core::on_unhandled_write(message_ref message) {
-  throw error(errc::unhandled_message, "write", describe_unhandled(message));
+  throw unhandled(message, &handler_kind::writes);
 }
 
 bool channel_core::admit_write(errand kind) {

@@ -33,6 +33,8 @@ inline void check(const channel_options& options) {
   };
   if (options.low_water_mark > options.high_water_mark) refuse("low_water_mark is above high_water_mark");
   if (options.high_water_mark >= options.write_limit) refuse("high_water_mark must be below write_limit");
+  if (options.close_timeout.count() <= 0 || options.work_timeout.count() <= 0)
+    refuse("close_timeout and work_timeout must be above 0; duration::max() turns one off");
   if (options.send_attempts == 0) refuse("send_attempts must not be 0");
 }
 

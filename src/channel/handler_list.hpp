@@ -50,12 +50,15 @@ class handler_list {
     return find<&context::next_, &handler_kind::events>(start, type);
   }
 
-  /// The route of a handler that names this very type among its writes, or null.
+  /// The route that names this very type, or null.
+  static const route* declared(const route_table& table, const message_type* type) noexcept {
+    const route* each = table.all;
+    while (each->type != nullptr && each->type != type) ++each;
+    return each->type != nullptr ? each : nullptr;
+  }
   template <class Message>
   static const route* declared_write(const context& ctx) noexcept {
-    const route* each = ctx.kind_->writes.all;
-    while (each->type != nullptr && each->type != &message_type_of<Message>) ++each;
-    return each->type != nullptr ? each : nullptr;
+    return declared(ctx.kind_->writes, &message_type_of<Message>);
   }
 
   /// 0 for the head, 1 for the first context, and so on.

@@ -29,13 +29,16 @@ std::string channel_core::label_of(context& ctx) {
   return ctx.name().empty() ? type_of(ctx.handler()) : std::string(ctx.name());
 }
 
+const handler_kind& channel_core::users_kind_of(const context& ctx) noexcept {
+  return kind_of(ctx.is_bridge_ ? offload_link::behind(ctx).offloaded() : ctx);
+}
+
 std::string channel_core::describe_handler(context& ctx) {
-  const offload_link* const link = ctx.is_bridge_ ? &offload_link::behind(ctx) : nullptr;
-  const handler_kind& kind = kind_of(link != nullptr ? link->offloaded() : ctx);
+  const handler_kind& kind = users_kind_of(ctx);
   std::string facts = describe_routes("reads", kind.reads);
   append_item(facts, "; ", describe_routes("writes", kind.writes));
   append_item(facts, "; ", describe_routes("observes", kind.events));
-  if (link != nullptr) append_item(facts, "; ", "on " + link->worker().name());
+  if (ctx.is_bridge_) append_item(facts, "; ", "on " + offload_link::behind(ctx).worker().name());
 
   const std::string name = ctx.name().empty() ? "" : std::string(ctx.name()) + ": ";
   return name + type_of(ctx.handler()) + (facts.empty() ? "" : " (" + facts + ")");
@@ -48,8 +51,17 @@ std::string channel_core::describe_pipeline() const {
   return "[" + list + "]";
 }
 
-std::string channel_core::describe_unhandled(message_ref message) const {
-  return "no handler takes " + name_of(*message.type->id) + "; the pipeline is " + describe_pipeline();
+error channel_core::unhandled(message_ref message, route_table handler_kind::* way) const {
+  const bool is_read = way == &handler_kind::reads;
+  std::string advice = is_read ? "add one that reads it, or a decoder" : "add an encoder for it";
+  for (context* each = shown_after(nullptr); each != nullptr; each = shown_after(each)) {
+    if (handler_list::declared(users_kind_of(*each).*way, message.type) == nullptr) continue;
+    advice = label_of(*each) + (is_read ? " reads it, but comes before the handler that passed it on"
+                                        : " encodes it, but must come before the handler that writes it");
+  }
+  return {errc::unhandled_message, is_read ? "read" : "write",
+          "no handler takes " + name_of(*message.type->id) + "; " + advice + "; the pipeline is " +
+              describe_pipeline()};
 }
 
 }  // namespace sluice::detail

@@ -4,7 +4,10 @@
 
 namespace sluice::detail {
 
-void post_to_current(task_function task) { loop_core::running()->post(std::move(task)); }
+void refuse_second_pipeline() {
+  throw error(std::errc::invalid_argument, "add a stream's handler",
+              "it is for one pipeline; make a message_stream for each connection");
+}
 
 void stream_core::note_error(const error& failure) {
   // One peer's mistake must not end the coroutine that serves them all.

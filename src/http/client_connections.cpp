@@ -135,11 +135,11 @@ class connection_supplier final : public channel_supplier {
                                                 demand wanted) override {
     if (destination.is_secure()) tls_.begin();
     if (wanted == demand::fresh) return acquire_fresh(pool_, destination.origin(), loop.now());
-    return sluice::detail::then_at_once(
-        pool_.acquire(destination.origin()),
-        [asked_at = loop.now()](lease<kept_connection> leased) -> std::unique_ptr<channel_loan> {
-          return std::make_unique<connection_loan>(std::move(leased), asked_at);
-        });
+    return pool_.acquire(destination.origin())
+        .then_at_once(
+            [asked_at = loop.now()](lease<kept_connection> leased) -> std::unique_ptr<channel_loan> {
+              return std::make_unique<connection_loan>(std::move(leased), asked_at);
+            });
   }
 
  private:

@@ -52,11 +52,10 @@ future<loan> origin_streams::wait(demand wanted) {
 
 /// One origin can be several servers, so this connection may speak HTTP/2 after all.
 future<loan> origin_streams::acquire_alone(demand wanted) {
-  return sluice::detail::then_at_once(home_->pool->acquire(destination_, home_->loop, wanted),
-                                      [self = shared_from_this(), wanted](loan given) {
-                                        return self->adopt(given) ? self->acquire(wanted)
-                                                                  : completed_future<loan>(std::move(given));
-                                      });
+  return home_->pool->acquire(destination_, home_->loop, wanted)
+      .then_at_once([self = shared_from_this(), wanted](loan given) {
+        return self->adopt(given) ? self->acquire(wanted) : completed_future<loan>(std::move(given));
+      });
 }
 
 /// A connection calls this, also from inside the calls that this makes.

@@ -86,6 +86,10 @@ timer scheduler::schedule_with_fixed_delay(duration first, duration delay, task_
                               std::move(task));
 }
 
+bool executor::post_any(detail::task_ref task) {
+  return loop_core::of(*this).push(task, 0) == push_result::queued;
+}
+
 const std::string& executor::name() const noexcept { return loop_core::of(*this).parts().name; }
 std::size_t executor::index() const noexcept { return loop_core::of(*this).parts().index; }
 

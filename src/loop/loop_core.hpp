@@ -81,13 +81,6 @@ class loop_core final : public event_loop {
   /// Moves from `task` only if it is queued. A `bound` of 0 is none.
   task_queue::push_result push(task_ref task, std::size_t bound);
 
-  /// For the library's own tasks, which no bound refuses. Returns false if the loop has stopped.
-  template <fits_in_queue Task>
-  bool post(Task task) {
-    return push(task, 0) == task_queue::push_result::queued;
-  }
-  bool post(task_function task) { return post<task_function>(std::move(task)); }
-
   /// Starts the thread if it has not run yet.
   void ensure_started();
 

@@ -32,6 +32,7 @@ struct loop_counters {
   counter client_connections;
   counter failed_connections;
   counter open_connections;
+  counter open_servers;  ///< Listeners, and datagram sockets that were bound.
   counter queued_bytes;
   counter pooled_bytes;
   counter errors;

@@ -40,13 +40,30 @@ loop_options for_this_thread(loop_options options) {
   return options;
 }
 
+bool has_unused_server(const detail::group_core& loops) {
+  std::uint64_t servers = 0;
+  std::uint64_t traffic = 0;
+  for (std::size_t index = 0; index < loops.size(); ++index) {
+    const detail::loop_counters& counted = loops.at(index).counters();
+    servers += counted.open_servers.get();
+    traffic += counted.accepted_connections.get() + counted.received_bytes.get();
+  }
+  return servers != 0 && traffic == 0;
+}
+
 }  // namespace
 
 loop_group::loop_group(loop_options options, bool has_threads)
     : group(make_loops(this, std::move(options), has_threads)) {}
 
-// The loops may use this object until they have ended.
-loop_group::~loop_group() { core().join(); }
+loop_group::~loop_group() {
+  if (!shutting_down().is_done() && std::uncaught_exceptions() == 0 && has_unused_server(core())) {
+    log(log_level::warning, "the group " + core().options().name +
+                                " was destroyed before its server had a client; to keep serving, call"
+                                " run_until_signal() before main returns");
+  }
+  core().join();  // The loops may use this object until they have ended.
+}
 
 event_loop& loop_group::next() { return core().next(); }
 event_loop& loop_group::operator[](std::size_t index) const { return core().at(index); }

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 #include <sluice/channel/message_stream.hpp>
 #include <sluice/codec/line_codec.hpp>
 #include <sluice/codec/string_decoder.hpp>
@@ -34,6 +36,14 @@ TEST(a_printed_pipeline, says_where_a_handler_is_offloaded_to_and_is_empty_after
   far.close();
   value_of(near.closed());
   EXPECT_EQ(near.pipeline().to_string(), "[]");
+}
+
+TEST(a_stream, takes_pipelines_addresses_bytes_and_errors) {
+  const testing::embedded_channel near([](pipeline& p) { p.add(string_decoder()); });
+  std::ostringstream text;
+  text << near.pipeline() << ' ' << address::parse("[::1]:80").value() << ' ' << bytes::copy_of("text") << ' '
+       << error(errc::closed, "write", "too late");
+  EXPECT_EQ(text.str(), "[sluice::string_decoder (reads sluice::bytes)] [::1]:80 text write: too late");
 }
 
 TEST(a_printed_pipeline, leaves_out_the_channels_own_handler_for_a_source) {

@@ -1,43 +1,81 @@
-"""A mistake in a handler does not compile, and the first error says what is wrong."""
+"""A likely mistake does not compile, and its few errors begin with one that says what to do."""
 
 import unittest
 
-from toolchain import check_syntax
+from toolchain import check_syntax, compile_program
 
 PROGRAM = """
 #include <sluice/channel/pipeline.hpp>
 using namespace sluice;
-struct mine : {bases} {{ {members} }};
-void build(pipeline& p) {{ p.add(mine()); }}
+{definition};
+void build(pipeline& p) {{ {building}; }}
 """
+READS_INT = "void on_read(context&, int) override {}"
+MOST_LINES = 25
+
+
+def handler(members, bases="reader<int>", kind="struct"):
+    return PROGRAM.format(definition=f"{kind} mine : {bases} {{ public: {members} }}", building="p.add(mine())")
+
+
+def reading(body):
+    return handler(f"void on_read(context& ctx, bytes input) override {{ {body}; }}", "reader<bytes>")
+
+
+def adding(expression):
+    return PROGRAM.format(definition="struct mine : handler {}", building=f"p.add({expression})")
 
 
 class Misuse(unittest.TestCase):
-    def assert_refused(self, bases, members, message):
-        result = check_syntax(PROGRAM.format(bases=bases, members=members))
-        errors = [line for line in result.stdout.splitlines() if " error: " in line]
+    def assert_refused(self, program, message):
+        output = check_syntax(program).stdout.splitlines()
+        errors = [line for line in output if " error: " in line]
         self.assertTrue(errors, "it compiled")
         self.assertRegex(errors[0], message)
+        self.assertLessEqual(len(output), MOST_LINES, "\n".join(output))
 
     def test_the_right_way_compiles(self):
-        result = check_syntax(PROGRAM.format(bases="reader<int, char>, writer<chain>", members="""
-            void on_active(context&) override {}
-            void on_read(context&, int) override {}
-            void on_read(context&, char) override {}
-            void on_write(context&, chain) override {}"""))
+        result = check_syntax(handler(READS_INT + """
+            void on_active(context&) noexcept override {}
+            void on_error(context&, const error&) override {}
+            void on_read(context& ctx, bytes input) override { ctx.write("text"); ctx.pass(input.share()); }
+            void on_write(context&, chain) override {}""", "reader<int, bytes>, writer<chain>"))
         self.assertEqual(result.returncode, 0, result.stdout)
 
-    def test_a_misspelt_callback(self):
-        self.assert_refused("reader<int>",
-                            "void on_read(context&, int) override {} void on_activ(context&) override {}",
-                            "marked 'override'")
+    def test_a_misspelt_hook(self):
+        self.assert_refused(handler(READS_INT + "void on_activ(context&) override {}"), "marked 'override'")
 
-    def test_a_writer_of_strings(self):
-        self.assert_refused("writer<std::string>", "void on_write(context&, std::string) override {}",
-                            "derive from writer<chain>")
+    def test_a_hook_with_other_parameters_and_no_override(self):
+        self.assert_refused(handler(READS_INT + "void on_active() {}"), r"on_active\(sluice::context&\) override")
+        self.assert_refused(handler(READS_INT + "void on_error(context&, error) {}"), "const sluice::error&")
+
+    def test_a_private_base(self):
+        self.assert_refused(handler(READS_INT, kind="class"), "derive publicly")
 
     def test_two_reader_bases(self):
-        self.assert_refused("reader<int>, reader<char>",
-                            "void on_read(context&, int) override {}"
-                            "void on_read(context&, char) override {}",
-                            "derive from one reader<A, B>, not from two")
+        self.assert_refused(handler(READS_INT + "void on_read(context&, char) override {}",
+                                    "reader<int>, reader<char>"), "derive from one reader<A, B>, not from two")
+
+    def test_a_writer_of_strings(self):
+        self.assert_refused(handler("void on_write(context&, std::string) override {}", "writer<std::string>"),
+                            "derive from writer<chain>")
+
+    def test_a_reader_of_views(self):
+        self.assert_refused(adding("[](context&, std::string_view) {}"), "input comes as sluice::bytes")
+
+    def test_a_function_that_names_no_type_and_a_raw_pointer(self):
+        for added in ("[](context&, auto) {}", "new mine"):
+            self.assert_refused(adding(added), "smart pointer .* names its Message type")
+
+    def test_writing_bytes_without_a_move(self):
+        self.assert_refused(reading("ctx.write(input)"), "use std::move, or share")
+
+    def test_passing_a_view_on(self):
+        self.assert_refused(reading("ctx.pass(input.view())"), "must own its text")
+
+    def test_writing_an_array_without_its_length(self):
+        self.assert_refused(reading("char header[4] = {0, 0, 0, 1}; ctx.write(header)"), "how much of the array")
+
+    def test_an_older_standard(self):
+        output = compile_program("#include <sluice/sluice.hpp>", "-std=c++20", "-E", "-o/dev/null").stdout
+        self.assertIn("compile with -std=c++23", output)

@@ -8,6 +8,7 @@
 
 #include <sluice/base/counted.hpp>
 #include <sluice/base/error.hpp>
+#include <sluice/base/printing.hpp>
 
 namespace sluice {
 

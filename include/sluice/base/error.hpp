@@ -1,5 +1,9 @@
 #pragma once
 
+#if __cplusplus <= 202002L
+#error "Sluice needs C++23: compile with -std=c++23"
+#endif
+
 #include <cstdint>
 #include <exception>
 #include <expected>

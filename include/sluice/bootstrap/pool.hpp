@@ -40,7 +40,7 @@ class keyed_pool {
   /// Acquires, makes one `call`, and gives the lease back when that is over.
   template <class Calling = Session>
   auto call(std::string_view key, detail::request_of<Calling> request) const {
-    return detail::then_at_once(acquire(key), [request = std::move(request)](lease<Calling> leased) mutable {
+    return acquire(key).then_at_once([request = std::move(request)](lease<Calling> leased) mutable {
       auto reply = leased.call(std::move(request));
       detail::future_access::state_of(reply).listen(nullptr, [kept = std::move(leased)] {});
       return reply;

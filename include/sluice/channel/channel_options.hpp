@@ -27,7 +27,7 @@ struct channel_options {
   /// A close is aborted after this long without progress.
   duration close_timeout = std::chrono::seconds(30);
 
-  /// How long a close waits for the peer's FIN once everything is acknowledged.
+  /// How long a close waits for the peer's FIN once everything is acknowledged. With 0, it does not.
   duration linger = std::chrono::seconds(2);
 
   /// After the peer's FIN, work in progress is cancelled after this long without output.

@@ -42,21 +42,32 @@ inline constexpr bool is_byte_range<std::span<Byte, Size>> = true;
 template <class T>
 concept written_as_chain = is_byte_range<T> || one_of<T, bytes, buffer, char*, const char*, const char8_t*>;
 
+template <class T>
+inline constexpr bool is_byte_view = one_of<T, char*, const char*, const char8_t*>;
+template <byte_like Byte, class Traits>
+inline constexpr bool is_byte_view<std::basic_string_view<Byte, Traits>> = true;
+template <byte_like Byte, std::size_t Size>
+inline constexpr bool is_byte_view<std::span<Byte, Size>> = true;
+
 /// An rvalue travels where it is. Anything else is copied.
 template <class T>
 decltype(auto) as_own(T&& message) {
   using plain = std::decay_t<T>;
   if constexpr (std::same_as<T, plain>) {
     return std::forward<T>(message);
+  } else if constexpr (std::copy_constructible<plain>) {
+    return plain(message);
   } else {
     static_assert(std::copy_constructible<plain>,
                   "this message cannot be copied: use std::move, or share() for bytes and chains");
-    return plain(message);
+    return std::move(const_cast<plain&>(message));  // Further errors would only hide that one.
   }
 }
 
 template <class T>
 decltype(auto) as_inbound(T&& message) {
+  static_assert(!is_byte_view<std::decay_t<T>>,
+                "a message may have to wait, and must own its text: pass a std::string or sluice::bytes");
   if constexpr (std::same_as<std::decay_t<T>, buffer>) {
     return bytes(as_own(std::forward<T>(message)));
   } else {
@@ -73,10 +84,15 @@ std::string_view view_of(const T& data) noexcept {
   }
 }
 
+// NOLINTBEGIN(*-avoid-c-arrays): literals.
 template <byte_like Character, std::size_t Size>
-std::string_view view_of(const Character (&text)[Size]) noexcept {  // NOLINT(*-avoid-c-arrays): a literal.
-  return reinterpret_cast<const char*>(text);
+std::string_view view_of(Character (&text)[Size]) noexcept {
+  static_assert(std::is_const_v<Character>,
+                "say how much of the array to write, as in std::string_view(array, count)");
+  const std::string_view all(reinterpret_cast<const char*>(text), Size);
+  return all.substr(0, all.find('\0'));
 }
+// NOLINTEND(*-avoid-c-arrays)
 
 /// A long string travels in its own memory. A short one is copied, and its memory kept for a later read.
 chain consume_string(std::string&& text);

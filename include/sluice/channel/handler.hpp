@@ -119,6 +119,11 @@ class observes<Event> : public route_source<sideways> {
 /// Here and in `writer`, a type given as `Message&&` arrives as that, which spares a move.
 template <class... Messages>
 class reader : public detail::reads<Messages...> {
+  static_assert(!((detail::is_byte_view<std::decay_t<Messages>> ||
+                   std::same_as<std::decay_t<Messages>, buffer>) ||
+                  ...),
+                "input comes as sluice::bytes, or behind a string_decoder as std::string");
+
  public:
   using declared_reads = detail::declared<reader, detail::inbound, Messages...>;
 

@@ -12,6 +12,7 @@
 
 #include <sluice/buffer/pooled_memory.hpp>
 #include <sluice/channel/handler.hpp>
+#include <sluice/channel/handler_traits.hpp>
 #include <sluice/channel/offload.hpp>
 
 namespace sluice::detail {
@@ -47,62 +48,6 @@ node_pointer new_node(std::string_view name, node_memory from, Arguments&&... ar
     throw;
   }
 }
-
-/// Only a hook that no class overrides has this type.
-template <class Hook>
-concept is_default_hook = std::same_as<Hook, void (handler::*)(context&)>;
-
-template <class Handler>
-constexpr unsigned hooks_ignored_by() {
-  const auto bit = [](hook what, bool is_ignored) { return is_ignored ? bit_for(what) : 0U; };
-  return bit(
-             hook::active, requires { requires is_default_hook<decltype(&Handler::on_active)>; }) |
-         bit(
-             hook::input_closed,
-             requires { requires is_default_hook<decltype(&Handler::on_input_closed)>; }) |
-         bit(
-             hook::shutdown, requires { requires is_default_hook<decltype(&Handler::on_shutdown)>; }) |
-         bit(
-             hook::inactive, requires { requires is_default_hook<decltype(&Handler::on_inactive)>; }) |
-         bit(
-             hook::close, requires { requires is_default_hook<decltype(&Handler::on_close)>; }) |
-         bit(
-             hook::read_complete,
-             requires { requires is_default_hook<decltype(&Handler::on_read_complete)>; }) |
-         bit(
-             hook::writability_changed,
-             requires { requires is_default_hook<decltype(&Handler::on_writability_changed)>; }) |
-         bit(
-             hook::input_recalled,
-             requires { requires is_default_hook<decltype(&Handler::on_input_recalled)>; }) |
-         bit(
-             hook::flush, requires { requires is_default_hook<decltype(&Handler::on_flush)>; }) |
-         bit(
-             hook::added, requires { requires is_default_hook<decltype(&Handler::on_added)>; }) |
-         bit(hook::removed, requires { requires is_default_hook<decltype(&Handler::on_removed)>; });
-}
-
-template <class Owner>
-Owner* owner_of_on_write(void (Owner::*)(context&, chain));
-template <class Owner>
-Owner* owner_of_on_write(void (Owner::*)(context&, chain&&));
-template <class Owner, class Member>
-Owner* owner_of(Member Owner::*);
-
-/// A `frame_in_place` knows nothing of an `on_write` in a class that derives from its own.
-template <class Handler>
-concept frames_in_place = requires(Handler framer, char* out) {
-  out = framer.frame_in_place(std::string_view(), out);
-  {
-    owner_of(&Handler::frame_in_place)
-  } -> std::convertible_to<decltype(owner_of_on_write(&Handler::on_write))>;
-};
-
-template <class Handler>
-concept gathers_in_place = requires(Handler gatherer, buffer* into) {
-  into = gatherer.gathering();
-  { owner_of(&Handler::gathering) } -> std::convertible_to<decltype(owner_of_on_write(&Handler::on_write))>;
-};
 
 template <class Handler>
 struct value_node final : context {
@@ -154,7 +99,7 @@ struct value_node final : context {
 
   /// A writer that holds writes back must learn of flushes, one way or the other.
   static constexpr bool may_hold_writes() {
-    constexpr bool ignores_flush = (hooks_ignored_by<Handler>() & bit_for(hook::flush)) != 0;
+    constexpr bool ignores_flush = (ignored_hooks<Handler> & bit_for(hook::flush)) != 0;
     constexpr bool takes_marks =
         requires(Handler& any, context& ctx, output_mark mark) { any.on_write(ctx, std::move(mark)); };
     return std::is_base_of_v<route_source<outbound>, Handler> && (!ignores_flush || takes_marks);
@@ -174,7 +119,7 @@ constinit const handler_kind value_node<Handler>::kind{
     .handler_in = [](context& ctx) -> sluice::handler& { return static_cast<value_node&>(ctx).held; },
     .destroy = [](context& ctx) { static_cast<value_node&>(ctx).~value_node(); },
     .node_size = sizeof(value_node),
-    .ignored_hooks = hooks_ignored_by<Handler>(),
+    .ignored_hooks = ignored_hooks<Handler>,
     .may_hold_writes = may_hold_writes()};
 
 node_pointer new_pointer_node(std::string_view name, node_memory from, std::shared_ptr<handler> shared);
@@ -213,16 +158,20 @@ template <class Given>
 node_pointer make_node(std::string_view name, Given&& given, node_memory from = node_memory::heap) {
   using plain = std::decay_t<Given>;
   if constexpr (std::is_base_of_v<handler, plain>) {
-    return new_node<value_node<plain>>(name, from, std::forward<Given>(given));
+    if constexpr (is_sound_handler<plain, Given>())
+      return new_node<value_node<plain>>(name, from, std::forward<Given>(given));
   } else if constexpr (std::convertible_to<Given, std::shared_ptr<handler>>) {
+    if constexpr (requires { typename plain::element_type; }) check_hooks<typename plain::element_type>();
     return new_pointer_node(name, from, std::forward<Given>(given));
-  } else {
-    static_assert(
-        requires(plain function) { std::type_identity<decltype(parameter_of(function))>(); },
-        "add a handler, a smart pointer to one, or a function void(sluice::context&, Message)");
+  } else if constexpr (requires { std::type_identity<decltype(parameter_of(std::declval<plain>()))>(); }) {
     using message = std::decay_t<decltype(parameter_of(std::declval<plain>()))>;
     return new_node<value_node<function_reader<plain, message>>>(name, from, std::forward<Given>(given));
+  } else {
+    static_assert(!std::same_as<Given, Given>,
+                  "add a handler by value or by a smart pointer that is moved or shared, or add a function "
+                  "void(sluice::context&, Message) that names its Message type");
   }
+  std::unreachable();  // A `static_assert` has failed, and further errors would only hide it.
 }
 
 template <class Handler>

@@ -71,14 +71,14 @@ class coroutine_handler final : public stream_handler<Message> {
 
   void on_active(context& ctx) override {
     fiber_ = start_fiber(run(std::move(stream_), std::move(serve_), this->shared_state()), false);
-    if (ctx.is_removed()) post_to_current(ending());  // It removed this handler before its first wait.
+    if (ctx.is_removed()) ctx.loop().post(ending());  // It removed this handler before its first wait.
   }
 
   void on_removed(context& ctx) override {
     this->shared_state()->note_removed();
     this->pass_unread_on(ctx);
     // On a live channel as a task, because the coroutine may be the one that is removing this handler.
-    this->is_inactive() || fiber_.expired() ? ending()() : post_to_current(ending());
+    this->is_inactive() || fiber_.expired() ? ending()() : (void)ctx.loop().post(ending());
   }
 
  private:

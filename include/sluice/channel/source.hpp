@@ -21,8 +21,8 @@ namespace sluice {
 class file {
  public:
   /// The whole of a regular file, as long as it is now.
-  static result<file> open(const std::string& path);
-  static result<file> adopt(descriptor readable);
+  [[nodiscard]] static result<file> open(const std::string& path);
+  [[nodiscard]] static result<file> adopt(descriptor readable);
 
   /// For one who has just found it to be a regular file of that size.
   static file adopt(descriptor readable, std::uint64_t size) {

@@ -12,8 +12,7 @@
 
 namespace sluice::detail {
 
-/// A task that no bound refuses.
-void post_to_current(task_function task);
+[[noreturn]] void refuse_second_pipeline();
 
 /// The part that does not depend on the message's type.
 class stream_core {
@@ -89,8 +88,12 @@ class stream_handler : public reader<Message&&> {
   explicit stream_handler(std::shared_ptr<stream_state<Message>> state) noexcept : state_(std::move(state)) {}
 
   void on_added(context& ctx) final {
+    const bool is_taken =
+        state_->ctx != nullptr || (state_->connection && state_->connection != ctx.channel());
+    if (is_taken) state_ = std::make_shared<stream_state<Message>>();
     state_->ctx = &ctx;
     state_->connection = ctx.channel();
+    if (is_taken) refuse_second_pipeline();
   }
 
   void on_read(context& ctx, Message&& message) final {

@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <sluice/loop/combinators.hpp>
 #include <sluice/loop/task.hpp>
 
 namespace sluice {
@@ -145,7 +146,7 @@ class limited_awaiter : pinned_in_place {
     alarm_ = executor::current()->schedule(limit_, [this, waiting] {
       if (has_just_succeeded_ && has_just_succeeded_()) return;
       waiting.promise().owner->interrupt(waiting.promise().depth + 1, [this, waiting] {
-        fiber::unwind(work_.release());
+        fiber::unwind(task_access::take_frame(std::move(work_)));
         timed_out_ = true;
         waiting.resume();
       });

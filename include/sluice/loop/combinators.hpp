@@ -118,22 +118,6 @@ auto call_with_value(Step& step, const future<T>& source) {
   }
 }
 
-/// As `then`, but if the value is there already, the step runs at once, inside this call.
-template <class T, class Step>
-auto then_at_once(const future<T>& source, Step step) -> decltype(source.then(std::move(step))) {
-  using next = decltype(source.then(std::move(step)));
-  if (!source.is_done() || !source.wait()) return source.then(std::move(step));
-  try {
-    if constexpr (std::same_as<decltype(call_with_value(step, source)), next>) {
-      return call_with_value(step, source);
-    } else {
-      return completed_future<typename next::value_type>(call_with_value(step, source));
-    }
-  } catch (...) {
-    return failed_future<typename next::value_type>(error::from_current_exception(""));
-  }
-}
-
 /// Counts `source` towards `done`. The last one to succeed calls `gather`.
 template <class T, class Source, class Gather>
 void count_towards(const std::shared_ptr<derived<T>>& done, const future<Source>& source,
@@ -158,6 +142,25 @@ auto future<T>::then(Step step) const {
     detail::complete_with(next, [&] { return detail::call_with_value(step, source); });
   });
   return done->get_future();
+}
+
+template <class T>
+template <class Step>
+auto future<T>::then_at_once(Step step) const {
+  using next = decltype(then(std::move(step)));
+  if (!is_done() || !wait()) return then(std::move(step));
+  try {
+    if constexpr (std::same_as<decltype(detail::call_with_value(step, *this)), next>) {
+      return detail::call_with_value(step, *this);
+    } else if constexpr (std::is_void_v<typename next::value_type>) {
+      detail::call_with_value(step, *this);
+      return completed_future<void>({});
+    } else {
+      return completed_future<typename next::value_type>(detail::call_with_value(step, *this));
+    }
+  } catch (...) {
+    return failed_future<typename next::value_type>(error::from_current_exception(""));
+  }
 }
 
 template <class T>

@@ -43,7 +43,8 @@ class scheduler {
     return try_execute_any(task);
   }
 
-  /// The future gets what `function` returns or throws. Cancelling it before the start skips the call.
+  /// The future gets what `function` returns or throws. Cancelling it before the start skips the call. An
+  /// error that nobody looks at is logged.
   template <std::invocable Function>
   future<std::invoke_result_t<Function>> submit(Function function);
 
@@ -80,11 +81,26 @@ class executor : public scheduler {
   /// The clock that the timers follow. Handlers that ask here can be tested on a manual clock.
   time_point now() const noexcept;
 
+  /// For a further step of work that is under way, as `execute` is for new work: no bound on the queue
+  /// refuses it, makes it wait or runs it elsewhere. Returns false, and drops the task, if the executor has
+  /// stopped.
+  template <std::invocable Task>
+  bool post(Task task) {
+    if constexpr (detail::fits_in_queue<Task>) {
+      return post_any(task);
+    } else {
+      return post(task_function(std::move(task)));
+    }
+  }
+
   executor& next() final { return *this; }
 
  protected:
   executor() = default;
   ~executor() = default;
+
+ private:
+  bool post_any(detail::task_ref task);
 };
 
 template <std::invocable Function>
@@ -94,6 +110,7 @@ future<std::invoke_result_t<Function>> scheduler::submit(Function function) {
   // No promise, which a refused task would break before the refusal could say why. One that is taken runs.
   auto done = detail::future_state<value>::make(&target);
   done->is_operation = true;
+  done->logs_unseen_error_as = "a task";
   const result<void> accepted = target.try_execute([done, function = std::move(function)]() mutable {
     if (!done->is_done()) done->complete_from(std::move(function));
   });

@@ -78,6 +78,10 @@ class future {
   template <class Step>
   auto then(Step step) const;
 
+  /// The same, but if the value is there already, the step runs inside this call and costs no task.
+  template <class Step>
+  auto then_at_once(Step step) const;
+
   /// After an error, the future of `step(error)`.
   template <class Step>
   future or_else(Step step) const;

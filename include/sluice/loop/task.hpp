@@ -11,6 +11,10 @@
 
 namespace sluice {
 
+namespace detail {
+struct task_access;
+}
+
 /// A coroutine that gives a `T`. It starts when it is awaited or spawned, and stays on that loop.
 ///
 /// An await that fails throws its `error`. A task that is cancelled, by `within`, by its future, by its
@@ -48,16 +52,16 @@ class [[nodiscard]] task {
 
   T await_resume() {
     if (const std::exception_ptr thrown = frame_.promise().exception) {
-      detail::fiber::unwind(release());  // Its parameters end as its local variables did.
+      detail::fiber::unwind(
+          std::exchange(frame_, nullptr));  // Its parameters end as its local variables did.
       std::rethrow_exception(thrown);
     }
     return frame_.promise().take();
   }
 
-  /// Gives up the frame.
-  std::coroutine_handle<promise_type> release() noexcept { return std::exchange(frame_, nullptr); }
-
  private:
+  friend struct detail::task_access;
+
   explicit task(std::coroutine_handle<promise_type> frame) noexcept : frame_(frame) {}
 
   std::coroutine_handle<promise_type> frame_;
@@ -65,8 +69,15 @@ class [[nodiscard]] task {
 
 namespace detail {
 
+struct task_access {
+  template <class T>
+  static auto take_frame(task<T>&& owner) noexcept {
+    return std::exchange(owner.frame_, nullptr);
+  }
+};
+
 inline std::weak_ptr<fiber> start_fiber(task<void> root, bool ends_at_shutdown) {
-  const auto frame = root.release();
+  const auto frame = task_access::take_frame(std::move(root));
   return fiber::start(frame, frame.promise().owner, ends_at_shutdown);
 }
 
@@ -125,7 +136,8 @@ auto spawn(scheduler& where, Make make) {
     // A full executor may hand its tasks back to the caller, and a coroutine must not start there.
     if (!home.in_loop()) done->fail(error(errc::queue_full, "spawn on " + home.name()));
     if (done->is_done()) {
-      return detail::fiber::unwind(detail::run_spawned<value>(nullptr, std::move(make)).release());
+      return detail::fiber::unwind(
+          detail::task_access::take_frame(detail::run_spawned<value>(nullptr, std::move(make))));
     }
     auto outcome = detail::future_access::handle_to<promise<value>>(*done);
     const auto running = make_pooled_shared<std::weak_ptr<detail::fiber>>();
