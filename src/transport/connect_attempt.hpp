@@ -19,7 +19,7 @@ struct connect_request {
   endpoint remote;
   std::optional<endpoint> behind_proxy = {};  ///< The destination, if `remote` is a proxy.
   address local = {};
-  duration timeout = {};
+  duration timeout = duration::max();
   duration attempt_delay = {};
   std::shared_ptr<resolver> names = nullptr;  ///< Null for the system's.
   socket_options socket = socket_options();

@@ -63,6 +63,19 @@ TEST_P(adoption, a_connection_that_came_before_its_listener_was_adopted_gets_the
   EXPECT_EQ(options->take(), 1);
 }
 
+TEST_P(adoption, a_served_connection_may_take_its_time_over_a_handshake) {
+  struct slow_handshake final : handler {
+    void on_added(context& ctx) override { ctx.begin_handshake(); }
+    void on_active(context& ctx) override {
+      ctx.schedule(std::chrono::milliseconds(10), [&ctx] { ctx.end_handshake(); });
+    }
+  };
+  auto [own, other] = socket_pair(SOCK_STREAM);
+  const auto build = [](pipeline& p) { echo_bytes(p.add(slow_handshake())); };
+  ASSERT_TRUE(outcome_of(servers().pipeline(build).adopt_connection(std::move(own))));
+  EXPECT_EQ(peer(std::move(other)).exchange("hi"), "hi");
+}
+
 TEST_P(adoption, a_tcp_connection_gets_the_options_and_knows_its_addresses) {
   peer_listener listener;
   listener.listen();
