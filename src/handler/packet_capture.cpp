@@ -18,11 +18,13 @@ class made_up_connection {
   made_up_connection(std::shared_ptr<capture_file> file, side client)
       : file_(std::move(file)), client_(client) {}
 
+  /// Does nothing the second time.
   void open(const channel& real) {
+    if (std::exchange(is_open_, true)) return;
     ends_[ours].where = real.local_address();
     ends_[theirs].where = real.remote_address();
-    const address::family family = ends_[ours].where.kind();
-    if (family == address::family::none || family != ends_[theirs].where.kind()) invent_addresses(real.id());
+    const address& own = ends_[ours].where;
+    if (!own.is_ip() || own.kind() != ends_[theirs].where.kind()) invent_addresses(real.id());
     // Other first numbers tell a connection from an earlier one between the same ports.
     for (end& each : ends_) each.next = static_cast<std::uint32_t>(real.id() * 0x9e3779b1);
     ++ends_[other(client_)].next;
@@ -83,6 +85,7 @@ class made_up_connection {
 
   std::shared_ptr<capture_file> file_;
   side client_;
+  bool is_open_ = false;
   std::array<end, 2> ends_{};
 };
 
@@ -90,28 +93,34 @@ class capture_tap final : public reader<bytes>, public writer<chain> {
  public:
   explicit capture_tap(made_up_connection connection) : connection_(std::move(connection)) {}
 
-  void on_added(context& ctx) override { connection_.open(ctx.channel()); }
+  void on_active(context& ctx) override { opened(ctx); }
 
   void on_read(context& ctx, bytes data) override {
-    connection_.send(made_up_connection::theirs, data.share());
+    opened(ctx).send(made_up_connection::theirs, data.share());
     ctx.pass(std::move(data));
   }
 
   void on_write(context& ctx, chain data) override {
-    connection_.send(made_up_connection::ours, data);
+    opened(ctx).send(made_up_connection::ours, data);
     ctx.write(std::move(data));
   }
 
-  void on_input_closed(context& /*ctx*/) override { connection_.finish(made_up_connection::theirs); }
-  void on_close(context& /*ctx*/) override { connection_.finish(made_up_connection::ours); }
+  void on_input_closed(context& ctx) override { opened(ctx).finish(made_up_connection::theirs); }
+  void on_close(context& ctx) override { opened(ctx).finish(made_up_connection::ours); }
 
   void on_inactive(context& ctx) override {
     // Only `closed()` knows how it ended, and that completes after the handlers are gone.
     ctx.channel().closed().on_complete(
-        [ending = connection_](const result<void>& outcome) mutable { ending.close(outcome); });
+        [ending = opened(ctx)](const result<void>& outcome) mutable { ending.close(outcome); });
   }
 
  private:
+  /// As late as can be, because a PROXY header changes the channel's addresses.
+  made_up_connection& opened(const context& ctx) {
+    connection_.open(ctx.channel());
+    return connection_;
+  }
+
   made_up_connection connection_;
 };
 

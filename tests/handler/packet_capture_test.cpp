@@ -161,6 +161,35 @@ TEST_F(a_capture, shows_who_ended_each_connection_and_how) {
   EXPECT_THAT(complaints(), ElementsAre("Connection reset (RST)", "Connection reset (RST)"));
 }
 
+TEST_F(a_capture, makes_addresses_up_for_a_connection_that_has_no_ip_addresses) {
+  const packet_capture capture(path);
+  embedded_channel wire([&](pipeline& p) {
+    p.channel().set_addresses(address::unix_socket("@app"), address::unix_socket(""));
+    echo_bytes(p.add(capture.server_side()));
+  });
+  wire.receive("hello");
+  value_of(capture.flush());
+  const followed_stream stream = follow(1).at(0);
+  EXPECT_EQ(stream.server, "192.0.2.1:49152");
+  EXPECT_THAT(stream.said, ElementsAre("hello", "hello"));
+}
+
+TEST_F(a_capture, shows_the_addresses_that_a_handshake_in_front_of_it_has_set) {
+  struct address_reader final : reader<bytes> {
+    void on_added(context& ctx) override { ctx.begin_handshake(); }
+    void on_read(context& ctx, bytes client) override {
+      ctx.channel().set_addresses(*address::parse("10.0.0.1:80"), *address::parse(client.view()));
+      ctx.pipeline().remove(ctx);
+    }
+  };
+  const packet_capture capture(path);
+  embedded_channel wire([&](pipeline& p) { echo_bytes(p.add(address_reader()).add(capture.server_side())); });
+  wire.receive("10.0.0.2:1000");
+  wire.receive("hello");
+  value_of(capture.flush());
+  EXPECT_EQ(follow(1).at(0).client, "10.0.0.2:1000");
+}
+
 TEST_F(a_capture, leaves_traffic_out_and_says_so_rather_than_wait_for_the_file) {
   const log_capture log;
   const descriptor viewer = open_pipe();
