@@ -71,7 +71,7 @@ subnet subnet::parse_or_throw(std::string_view text) {
 
 subnet::subnet(const address& member, unsigned prefix_length)
     : family_(member.kind()), prefix_length_(prefix_length), first_(first_bits(member, prefix_length)) {
-  if (family_ != address::family::none && prefix_length <= bits_in(member)) return;
+  if (member.is_ip() && prefix_length <= bits_in(member)) return;
   throw error(std::errc::invalid_argument, "make a subnet",
               member.to_string() + " has no prefix of " + std::to_string(prefix_length) + " bits");
 }

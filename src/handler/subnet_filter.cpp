@@ -9,6 +9,16 @@
 namespace sluice {
 namespace {
 
+/// A close that waits for a filter's verdict. The channel keeps it, because pipelines may share one filter.
+struct waiting_close {
+  const context* at;
+  output_mark mark;
+};
+const attribute<std::shared_ptr<waiting_close>> close_before_verdict;
+
+/// A listener has none, and neither has a socket for any peer's datagrams.
+bool has_one_peer(const context& ctx) { return ctx.channel().remote_address() != address(); }
+
 void log_denial(const address& remote) {
   log(log_level::debug, "refused " + remote.to_string() + ": its subnet is denied");
 }
@@ -52,17 +62,34 @@ bool subnet_filter::admits(const address& remote) const {
   // The system names no address for a peer that has gone already, which may be one that is denied.
   if (remote.kind() == address::family::none) return false;
   for (const unsigned length : rules_->prefix_lengths) {
-    if (length > 8 * remote.ip().size()) continue;
+    if (!remote.is_ip() || length > 8 * remote.ip().size()) continue;
     const auto rule = rules_->verdicts.find(subnet(remote, length));
     if (rule != rules_->verdicts.end()) return rule->second;
   }
   return rules_->admits_others;
 }
 
+/// Of a channel that is closed early, only the handlers up to a handshake still become active.
+void subnet_filter::on_added(context& ctx) {
+  if (has_one_peer(ctx)) ctx.begin_handshake();
+}
+
 void subnet_filter::on_active(context& ctx) {
-  const address remote = ctx.channel().remote_address();
-  if (remote.kind() == address::family::none) return;  // A listener, or a socket for any peer's datagrams.
-  admits(remote) ? (void)ctx.pipeline().remove(ctx) : deny_connection(ctx);
+  if (!has_one_peer(ctx)) return;
+  admits(ctx.channel().remote_address()) ? (void)ctx.pipeline().remove(ctx) : deny_connection(ctx);
+}
+
+void subnet_filter::on_write(context& ctx, output_mark mark) {
+  const bool needs_verdict = mark.ends_input() && has_one_peer(ctx) && ctx.channel().queued_bytes() != 0;
+  if (!needs_verdict) return ctx.pass_mark(std::move(mark));
+  ctx.channel().set(close_before_verdict, std::make_shared<waiting_close>(&ctx, std::move(mark)));
+}
+
+void subnet_filter::on_removed(context& ctx) {
+  const auto close = ctx.channel().get(close_before_verdict).value_or(nullptr);
+  if (!close || close->at != &ctx || ctx.channel().state() == channel_state::closed) return;
+  ctx.channel().set(close_before_verdict, nullptr);
+  ctx.pass_mark(std::move(close->mark));
 }
 
 void subnet_filter::on_read(context& ctx, incoming connection) {

@@ -61,6 +61,7 @@ TEST(subnets, say_what_is_wrong_with_their_text) {
   }
   EXPECT_EQ(code_thrown_by([] { (void)subnet("10/8"); }), std::errc::invalid_argument);
   EXPECT_EQ(code_thrown_by([] { (void)subnet(at("10.0.0.1"), 33); }), std::errc::invalid_argument);
+  EXPECT_EQ(code_thrown_by([] { (void)subnet(address::unix_socket("@a"), 0); }), std::errc::invalid_argument);
 }
 
 TEST(subnets, hold_exactly_their_range_of_their_family) {
@@ -110,6 +111,26 @@ TEST(a_subnet_filter, admits_no_bytes_from_a_connection_that_has_no_address) {
   peer.receive("hello");
   EXPECT_FALSE(peer.next_read<bytes>());
   EXPECT_EQ(peer.sent_end(), testing::output_end::reset);
+}
+
+TEST(a_subnet_filter, finds_a_unix_peer_in_no_subnet) {
+  EXPECT_FALSE(subnet_filter::only({"0.0.0.0/0", "::/0"}).admits(address::unix_socket("")));
+  EXPECT_TRUE(subnet_filter::all_but({"0.0.0.0/0", "::/0"}).admits(address::unix_socket("")));
+}
+
+TEST(a_subnet_filter, judges_a_connection_that_is_closed_before_it_is_active) {
+  const auto heard_by = [](const char* host) {
+    testing::embedded_channel peer([&](pipeline& p) {
+      p.channel().set_addresses(address(), at(host));
+      p.add(subnet_filter::all_but({"10.8.0.0/16"})).add(subnet_filter::all_but({"10.9.0.0/16"}));
+      p.channel().write("busy");
+      p.channel().close();
+    });
+    return std::pair(peer.sent(), peer.sent_end());
+  };
+  EXPECT_THAT(heard_by("10.7.0.1"), ::testing::Pair("busy", testing::output_end::fin));
+  EXPECT_THAT(heard_by("10.8.0.1"), ::testing::Pair("", testing::output_end::reset));
+  EXPECT_THAT(heard_by("10.9.0.1"), ::testing::Pair("", testing::output_end::reset));
 }
 
 TEST(a_rate_limiter, lets_no_datagram_slip_past) {

@@ -88,16 +88,10 @@ struct echo_for_known_client final : reader<bytes> {
   const proxy_protocol::header* expected;
 };
 
-/// A filter does not judge a channel that is closed first, unless TLS still needs it to become active.
-bool welcomes_client(const plan& chosen) {
-  const bool is_judged = !chosen.closes_early || chosen.is_secure;
-  return chosen.is_trusted && (chosen.is_admitted || !is_judged);
-}
-
 void proxied_frames(simulation& sim) {
   const plan chosen(sim);
   const proxy_protocol::header header = draw_header(sim);
-  const bool is_welcome = welcomes_client(chosen);
+  const bool is_welcome = chosen.is_trusted && chosen.is_admitted;
   frames expected;
   frames heard;
   if (chosen.greets_early && is_welcome) expected.emplace_back("true");

@@ -23,7 +23,7 @@ class subnet {
   template <std::convertible_to<std::string_view> Text>
   subnet(const Text& text) : subnet(parse_or_throw(text)) {}  // NOLINT(google-explicit-constructor)
 
-  /// The subnet around `member`. Throws if the address has fewer bits than that.
+  /// The subnet around `member`. Throws unless that is an IP address with at least so many bits.
   subnet(const address& member, unsigned prefix_length);
 
   /// The port and the zone do not matter.
