@@ -7,24 +7,21 @@
 namespace sluice {
 namespace {
 
-struct ends_joined {};
+/// Keeps one end of a tunnel waiting until the two are joined.
+struct waiting_end {
+  explicit waiting_end(const channel& end) : pause(end.pause_reading()), work(end.begin_work()) {}
 
-/// Keeps one end of a tunnel waiting until the two are joined. A pause alone is not enough: an end of
-/// input that has reached the last handler goes on, even if what that then passes on has to wait.
-class waiting_end final : public observer<ends_joined> {
- public:
-  explicit waiting_end(const channel& end) : pause_(end.pause_reading()), work_(end.begin_work()) {}
-
-  void on_event(context& ctx, const ends_joined& /*event*/) override { ctx.pipeline().remove(ctx); }
-  void on_removed(context& /*ctx*/) override {
-    pause_.release();
-    work_.release();
-  }
-
- private:
-  read_pause pause_;
-  work_token work_;  // A shutdown must not take a client that waits for one that is idle.
+  read_pause pause;
+  work_token work;  // A shutdown must not take a client that waits for one that is idle.
 };
+
+using waiting_ends = std::shared_ptr<std::vector<waiting_end>>;
+
+waiting_ends waiting_from_now(const channel& near) {
+  auto waiting = std::make_shared<std::vector<waiting_end>>();
+  waiting->emplace_back(near);
+  return waiting;
+}
 
 future<void> give_up(const channel& near, const error& cause) {
   if (near.is_open()) log(log_level::warning, near.to_string() + ": " + cause.message());
@@ -45,22 +42,22 @@ future<void> answer_and_relay(const channel& near, const result<channel>& far, t
     near.close();
     return failed_future<void>(far.error());
   }
-  future<void> relayed = join(near, *far);
-  for (const channel& end : {near, *far}) end.pass_event(ends_joined());
-  return relayed;
+  return join(near, *far);
 }
 
-future<void> tunnel_when(const future<channel>& connected, const channel& near, tunnel_answer answer) {
+future<void> tunnel_when(const future<channel>& connected, const channel& near, waiting_ends waiting,
+                         tunnel_answer answer) {
   const auto done = std::make_shared<promise<void>>(&near.loop());
-  auto finish = [near, done, answer = std::move(answer)](const result<channel>& far) mutable {
+  auto finish = [near, done, waiting = std::move(waiting),
+                 answer = std::move(answer)](const result<channel>& far) mutable {
     answer_and_relay(near, far, answer).on_complete([done](const result<void>& how) {
       done->set_result(how);
     });
+    waiting->clear();
   };
-  // The pause begins at once. The rest is done on the loop, where no step can overtake another.
+  // On the loop, no step can overtake another.
   detail::channel_core::of(near).run_on_loop(
-      [near, connected, waiting = waiting_end(near), finish = std::move(finish)](auto& /*core*/) mutable {
-        if (near.state() != channel_state::closed) near.pipeline().add(std::move(waiting));
+      [near, connected, finish = std::move(finish)](auto& /*core*/) mutable {
         subscription gives_up =
             near.closed().subscribe([connected](const result<void>& /*how*/) { connected.cancel(); });
         connected.on_complete([finish = std::move(finish), gives_up = std::move(gives_up)](
@@ -73,16 +70,17 @@ future<void> tunnel_when(const future<channel>& connected, const channel& near, 
 
 future<void> tunnel(const channel& near, const client_bootstrap& far, const endpoint& remote,
                     tunnel_answer answer) {
+  const waiting_ends waiting = waiting_from_now(near);
   client_bootstrap beside = far.on(near.loop());
-  beside.extend_pipeline([](pipeline& handlers) { handlers.add(waiting_end(handlers.channel())); });
-  return tunnel_when(beside.connect(remote), near, std::move(answer));
+  beside.extend_pipeline([waiting](pipeline& handlers) { waiting->emplace_back(handlers.channel()); });
+  return tunnel_when(beside.connect(remote), near, waiting, std::move(answer));
 }
 
 future<void> tunnel(const channel& near, const client_bootstrap& far, std::string_view host_and_port,
                     tunnel_answer answer) {
   const result<endpoint> remote = endpoint::parse(host_and_port);
   if (remote) return tunnel(near, far, *remote, std::move(answer));
-  return tunnel_when(failed_future<channel>(remote.error()), near, std::move(answer));
+  return tunnel_when(failed_future<channel>(remote.error()), near, waiting_from_now(near), std::move(answer));
 }
 
 }  // namespace sluice
