@@ -1,5 +1,6 @@
 #include <sluice/bootstrap/client_bootstrap.hpp>
 
+#include "bootstrap/in_turn.hpp"
 #include "transport/connector.hpp"
 #include "transport/proxied.hpp"
 
@@ -29,10 +30,7 @@ client_bootstrap& client_bootstrap::pipeline(pipeline_builder build) {
 }
 
 client_bootstrap& client_bootstrap::extend_pipeline(pipeline_builder more) {
-  build_ = [first = std::move(build_), more = std::move(more)](sluice::pipeline& handlers) {
-    if (first) first(handlers);
-    if (more) more(handlers);
-  };
+  build_ = detail::in_turn(std::move(build_), std::move(more));
   return *this;
 }
 
@@ -80,12 +78,8 @@ client_bootstrap client_bootstrap::on(event_loop& loop) const {
 }
 
 future<channel> client_bootstrap::connect(const endpoint& remote) const {
-  if (remote.literal() == address::any(remote.port())) {
-    return failed_future<channel>(error(std::errc::invalid_argument,
-                                        "connect to port " + std::to_string(remote.port()),
-                                        "name a host, as in 127.0.0.1:80"));
-  }
-  return start(remote, nullptr);
+  const result<void> has_host = detail::check_has_host(remote);
+  return has_host ? start(remote, nullptr) : failed_future<channel>(has_host.error());
 }
 
 future<channel> client_bootstrap::adopt(std::unique_ptr<channel_driver> driver) const {

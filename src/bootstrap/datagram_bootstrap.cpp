@@ -5,10 +5,11 @@
 #include <sluice/loop/combinators.hpp>
 
 #include "bootstrap/binding.hpp"
+#include "bootstrap/in_turn.hpp"
 #include "transport/adopted.hpp"
 #include "transport/connector.hpp"
 #include "transport/datagram_sockets.hpp"
-#include "transport/host_name.hpp"
+#include "transport/start_on.hpp"
 
 namespace sluice {
 namespace {
@@ -29,23 +30,15 @@ future<channel> only_channel_of(const future<server>& opened) {
   return outcome;
 }
 
-/// The future that `start` makes on `loop`. Its steps run there too, so the caller's executor may wait for
-/// it.
-template <class Start>
-future<channel> started_on(loop_core& loop, const std::string& doing, Start start) {
-  const auto done = std::make_shared<detail::derived<channel>>(&loop);
-  done->mark_as_operation();
-  const bool is_posted = loop.post([done, start = std::move(start)] {
-    if (!done->is_done()) detail::complete_with(done, start);
-  });
-  if (!is_posted) done->set_error(error(errc::stopped, doing));
-  return done->get_future();
-}
-
 }  // namespace
 
 datagram_bootstrap& datagram_bootstrap::pipeline(pipeline_builder build) {
   build_ = std::move(build);
+  return *this;
+}
+
+datagram_bootstrap& datagram_bootstrap::extend_pipeline(pipeline_builder more) {
+  build_ = detail::in_turn(std::move(build_), std::move(more));
   return *this;
 }
 
@@ -69,6 +62,13 @@ datagram_bootstrap& datagram_bootstrap::local_address(const address& local) {
   return *this;
 }
 
+datagram_bootstrap datagram_bootstrap::on(event_loop& loop) const {
+  datagram_bootstrap copy = *this;
+  copy.loops_ = &loop;
+  copy.group_ = nullptr;
+  return copy;
+}
+
 future<server> datagram_bootstrap::serve(std::vector<std::unique_ptr<channel_driver>> drivers) const {
   detail::check(options_);
   std::vector<detail::planned_channel> plan;
@@ -81,10 +81,9 @@ future<server> datagram_bootstrap::serve(std::vector<std::unique_ptr<channel_dri
   return detail::open_server(std::move(plan), build_);
 }
 
-future<channel> datagram_bootstrap::open_client(executor& loop,
+future<channel> datagram_bootstrap::open_client(executor& loop, const endpoint& remote,
                                                 std::unique_ptr<channel_driver> driver) const {
-  detail::connect_request request{
-      .remote = endpoint(driver->traits().remote), .options = options_, .build = build_};
+  detail::connect_request request{.remote = remote, .options = options_, .build = build_};
   request.driver = std::move(driver);
   return detail::connect_on(loop_core::of(loop), std::move(request));
 }
@@ -124,9 +123,9 @@ future<server> datagram_bootstrap::bind_per_loop(std::string_view host, int port
 future<channel> datagram_bootstrap::adopt(descriptor socket) const try {
   std::vector<std::unique_ptr<channel_driver>> one;
   one.push_back(detail::adopt_datagrams(std::move(socket), socket_));
-  const bool is_connected = one.front()->traits().remote != address();
-  return is_connected ? open_client(loops_->next(), std::move(one.front()))
-                      : only_channel_of(serve(std::move(one)));
+  const address peer = one.front()->traits().remote;
+  return peer != address() ? open_client(loops_->next(), endpoint(peer), std::move(one.front()))
+                           : only_channel_of(serve(std::move(one)));
 } catch (...) {
   return failed_future<channel>(error::from_current_exception("adopt a datagram socket"));
 }
@@ -134,24 +133,17 @@ future<channel> datagram_bootstrap::adopt(descriptor socket) const try {
 future<channel> datagram_bootstrap::connect(const endpoint& remote) const try {
   const std::string doing = "connect " + remote.to_string();
   detail::refuse_in_simulation(doing, "datagrams");
-  if (remote.literal() == address::any(remote.port()))
-    throw error(std::errc::invalid_argument, doing, "name a host, as in 127.0.0.1:53");
+  if (const result<void> has_host = detail::check_has_host(remote); !has_host) throw has_host.error();
   loop_core& loop = loop_core::of(loops_->next());
-  if (!remote.has_name())
-    return open_client(loop, detail::connect_datagrams({remote.literal()}, local_, socket_));
-
-  datagram_bootstrap named = *this;
-  named.build_ = [build = build_,
-                  name = std::string(detail::without_final_dot(remote.name()))](sluice::pipeline& handlers) {
-    handlers.channel().set(remote_name, name);
-    if (build) build(handlers);
-  };
-  return started_on(loop, doing, [named = std::move(named), remote, &loop] {
-    return resolve(remote.to_string(), loop, named.resolver_)
-        .then([named, &loop](sluice::resolver::addresses found) {
+  if (!remote.has_name()) {
+    return open_client(loop, remote, detail::connect_datagrams({remote.literal()}, local_, socket_));
+  }
+  return detail::start_on<channel>(loop, doing, [own = *this, remote, &loop] {
+    return resolve(remote.to_string(), loop, own.resolver_)
+        .then([own, remote, &loop](sluice::resolver::addresses found) {
           // The IPv6 ones come first, and move to the back.
           std::ranges::rotate(found, std::ranges::find(found, address::family::ipv4, &address::kind));
-          return named.open_client(loop, detail::connect_datagrams(found, named.local_, named.socket_));
+          return own.open_client(loop, remote, detail::connect_datagrams(found, own.local_, own.socket_));
         });
   });
 } catch (...) {

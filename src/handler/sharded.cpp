@@ -3,8 +3,7 @@
 #include <mutex>
 #include <vector>
 
-#include <sluice/base/log.hpp>
-
+#include "base/guarded.hpp"
 #include "handler/sure_post.hpp"
 
 namespace sluice::detail {
@@ -26,11 +25,7 @@ struct shard_queue {
   template <class Task>
   void run(Task& task) noexcept {
     is_running = true;
-    try {
-      task();
-    } catch (...) {
-      log(log_level::error, error::from_current_exception("run a shard's task").message());
-    }
+    run_guarded("a shard's task", task);
     is_running = false;
   }
 

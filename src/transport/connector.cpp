@@ -76,7 +76,9 @@ class connector final : public resident, public connect_attempt::listener {
 
   void open(channel_core& core) {
     const channel connected(core);
-    if (race_) connected.set(remote_name, std::string(without_final_dot(request_.remote.name())));
+    if (const endpoint& remote = request_.remote; remote.has_name()) {
+      connected.set(remote_name, std::string(without_final_dot(remote.name())));
+    }
     if (const result<void> opened = core.open(request_.build); !opened) throw opened.error();
     if (!core.has_handshake()) return succeed(connected);
     in_handshake_ = connected;
@@ -131,6 +133,13 @@ class connector final : public resident, public connect_attempt::listener {
 };
 
 }  // namespace
+
+result<void> check_has_host(const endpoint& remote) {
+  if (remote.literal() != address::any(remote.port())) return {};
+  const std::string port = std::to_string(remote.port());
+  return std::unexpected(
+      error(std::errc::invalid_argument, "connect to port " + port, "name a host, as in 127.0.0.1:" + port));
+}
 
 future<channel> connect_on(loop_core& loop, connect_request request) {
   const auto attempt = std::make_shared<connector>(loop, std::move(request));

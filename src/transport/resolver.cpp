@@ -6,6 +6,7 @@
 
 #include "transport/finding.hpp"
 #include "transport/host_name.hpp"
+#include "transport/start_on.hpp"
 
 namespace sluice {
 namespace {
@@ -77,14 +78,9 @@ future<addresses> resolve(std::string_view host_and_port, event_loop& loop, std:
   const result<endpoint> host = endpoint::parse(host_and_port);
   if (!host) return failed_future<addresses>(host.error());
   if (!host->has_name()) return completed_future<addresses>(addresses{host->literal()});
-  // Not `then`, whose step would run on the caller's executor, which then could not wait for the result.
-  const auto done = std::make_shared<detail::derived<addresses>>(&loop);
-  done->mark_as_operation();
-  const result<void> taken = loop.try_execute([done, names = std::move(names), host = *host, &loop] {
-    if (!done->is_done()) detail::complete_with(done, [&] { return find_both(names, host, loop); });
-  });
-  if (!taken) done->set_error(taken.error());
-  return done->get_future();
+  return detail::start_on<addresses>(
+      detail::loop_core::of(loop), "look up " + host->name(),
+      [names = std::move(names), host = *host, &loop] { return find_both(names, host, loop); });
 }
 
 fixed_resolver::fixed_resolver(const std::vector<entry>& table) {

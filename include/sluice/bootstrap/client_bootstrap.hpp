@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <sluice/base/address.hpp>
+#include <sluice/bootstrap/detail/open_stream.hpp>
 #include <sluice/channel/channel_driver.hpp>
 #include <sluice/channel/channel_options.hpp>
 #include <sluice/channel/message_stream.hpp>
@@ -23,6 +24,7 @@ namespace sluice {
 /// from any number of threads.
 class client_bootstrap {
  public:
+  /// The group's loops take turns.
   explicit client_bootstrap(loop_group& loops) : loops_(&loops) {}
 
   /// Every connection lives on this loop, as a proxy wants for the far side of one of its own.
@@ -78,21 +80,12 @@ class client_bootstrap {
   /// For a coroutine: connects on its own loop, and gives the messages that pass the pipeline as a stream.
   template <class Message>
   task<message_stream<Message>> open(std::string host_and_port) const {
-    return open_stream<Message>(*this, std::move(host_and_port));
+    return detail::open_stream<Message>(*this, std::move(host_and_port));
   }
 
  private:
   future<channel> start(const endpoint& remote, std::unique_ptr<channel_driver> driver,
                         std::optional<descriptor> adopted = {}) const;
-
-  template <class Message>
-  static task<message_stream<Message>> open_stream(client_bootstrap own, std::string host_and_port) {
-    message_stream<Message> stream;
-    own.loops_ = executor::current();
-    own.extend_pipeline([last = stream.handler()](sluice::pipeline& handlers) { handlers.add(last); });
-    co_await own.connect(host_and_port);
-    co_return stream;
-  }
 
   scheduler* loops_;
   pipeline_builder build_;

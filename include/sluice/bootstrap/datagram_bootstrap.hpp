@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <sluice/bootstrap/detail/open_stream.hpp>
 #include <sluice/bootstrap/server_bootstrap.hpp>
 #include <sluice/channel/message_stream.hpp>
 #include <sluice/transport/datagram.hpp>
@@ -21,6 +22,7 @@ namespace sluice {
 /// in the future.
 class datagram_bootstrap {
  public:
+  /// The group's loops take turns.
   explicit datagram_bootstrap(loop_group& loops) : loops_(&loops), group_(&loops) {}
 
   /// Every socket lives on this loop.
@@ -28,6 +30,10 @@ class datagram_bootstrap {
 
   /// `build` is called for each socket, on its loop.
   datagram_bootstrap& pipeline(pipeline_builder build);
+
+  /// `more` is called after what `pipeline` was given.
+  datagram_bootstrap& extend_pipeline(pipeline_builder more);
+
   datagram_bootstrap& options(const channel_options& for_channels);
   datagram_bootstrap& socket(datagram_options for_sockets);
 
@@ -36,6 +42,9 @@ class datagram_bootstrap {
 
   /// For `connect`: the address to send from.
   datagram_bootstrap& local_address(const address& local);
+
+  /// A copy whose sockets live on `loop`.
+  [[nodiscard]] datagram_bootstrap on(event_loop& loop) const;
 
   /// A socket for any number of peers. Like a server's connections, it stops reading while it is unwritable,
   /// and drains first in a shutdown. Port 0 picks a free one.
@@ -68,24 +77,13 @@ class datagram_bootstrap {
   /// For a coroutine: connects on its own loop, and gives the messages that pass the pipeline as a stream.
   template <class Message = datagram>
   task<message_stream<Message>> open(std::string host_and_port) const {
-    return open_stream<Message>(*this, std::move(host_and_port));
+    return detail::open_stream<Message>(*this, std::move(host_and_port));
   }
 
  private:
-  template <class Message>
-  static task<message_stream<Message>> open_stream(datagram_bootstrap own, std::string host_and_port) {
-    message_stream<Message> stream;
-    own.loops_ = executor::current();
-    own.build_ = [first = std::move(own.build_), last = stream.handler()](sluice::pipeline& handlers) {
-      if (first) first(handlers);
-      handlers.add(last);
-    };
-    co_await own.connect(host_and_port);
-    co_return stream;
-  }
-
   future<server> serve(std::vector<std::unique_ptr<channel_driver>> drivers) const;
-  future<channel> open_client(executor& loop, std::unique_ptr<channel_driver> driver) const;
+  future<channel> open_client(executor& loop, const endpoint& remote,
+                              std::unique_ptr<channel_driver> driver) const;
 
   scheduler* loops_;
   loop_group* group_ = nullptr;
