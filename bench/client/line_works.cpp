@@ -17,10 +17,9 @@ struct echoed_lines {
 };
 
 sluice::client_bootstrap line_bootstrap(const shape& given) {
-  return sluice::client_bootstrap(given.loops)
-      .pipeline([most = static_cast<std::uint32_t>(given.size)](sluice::pipeline& p) {
-        p.add(sluice::line_codec({.max_length = most})).add(sluice::string_decoder());
-      });
+  return sluice::client_bootstrap(given.loops).pipeline([most = given.size](sluice::pipeline& p) {
+    p.add(sluice::line_codec({.max_length = most})).add(sluice::string_decoder());
+  });
 }
 
 template <class Handler>

@@ -46,7 +46,7 @@ results measured_frames(std::string_view stream, const length_field_options& opt
 void check_round_trip(const std::string& body, const length_field_options& drawn) {
   const length_field_options options{
       .width = drawn.width, .order = drawn.order, .adjustment = drawn.adjustment};
-  const std::string sent = encode([&](pipeline& p) { p.add(length_prepender(options)); }, body);
+  const std::string sent = encode([&](pipeline& p) { p.add(length_field_encoder(options)); }, body);
   const std::int64_t field = std::ssize(body) - options.adjustment;
   const bool fits = field >= 0 && (options.width == 8 || field < std::int64_t{1} << (8 * options.width));
   check_equal(measured_frames(sent, options), fits ? results{body} : results{});

@@ -27,7 +27,7 @@ results lines_of(std::string_view stream, const line_options& options) {
 }
 
 const target line_target([](input& in) {
-  const line_options options{.max_length = static_cast<std::uint32_t>(draw_limit(in)),
+  const line_options options{.max_length = draw_limit(in),
                              .keep_ending = in.ConsumeBool(),
                              .deliver_unterminated = in.ConsumeBool(),
                              .write_crlf = in.ConsumeBool(),

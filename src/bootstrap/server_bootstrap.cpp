@@ -68,7 +68,7 @@ future<server> server_bootstrap::bind(const address& where) const try {
   check("bind " + where.to_string());
   if (where.kind() == address::family::in_process)
     return start({}, detail::listen_in_process(where, listener_.backlog));
-  const std::size_t count = listener_.listener_per_loop ? working_->size() : 1;
+  const std::size_t count = listener_.per_loop ? working_->size() : 1;
   return start(detail::open_listeners(where, count, listener_, socket_), nullptr);
 } catch (...) {
   return failed_future<server>(error::from_current_exception("bind"));
@@ -122,7 +122,7 @@ future<channel> server_bootstrap::serve_one(descriptor socket, std::unique_ptr<c
 
 future<server> server_bootstrap::start(std::vector<detail::bound_socket> sockets,
                                        std::unique_ptr<channel_driver> driver) const {
-  const bool has_one_for_each_loop = listener_.listener_per_loop && sockets.size() == working_->size();
+  const bool has_one_for_each_loop = listener_.per_loop && sockets.size() == working_->size();
   auto factory = std::make_shared<detail::connection_factory>(detail::connection_factory::recipe{
       .workers = detail::group_core::of(*working_),
       .stays_on_listeners_loop = has_one_for_each_loop,

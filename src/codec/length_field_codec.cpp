@@ -87,16 +87,16 @@ void length_field_decoder::skip_refused(bytes& input) {
       [this](bytes& rest) { return decode(rest); });
 }
 
-length_prepender::length_prepender(const length_field_options& options)
+length_field_encoder::length_field_encoder(const length_field_options& options)
     : width_(checked_width(options.width)),
       big_endian_(options.order == std::endian::big),
       adjustment_(options.adjustment) {
-  detail::check_framer(options.offset == 0, "a prepender cannot write what comes before the length field");
+  detail::check_framer(options.offset == 0, "an encoder cannot write what comes before the length field");
 }
 
 /// Returns the field's end, or null if the length does not fit.
-[[gnu::always_inline]] inline char* length_prepender::write_field(std::size_t body_size,
-                                                                  char* out) const noexcept {
+[[gnu::always_inline]] inline char* length_field_encoder::write_field(std::size_t body_size,
+                                                                      char* out) const noexcept {
   const std::int64_t length = static_cast<std::int64_t>(body_size) - adjustment_;
   const auto write = [&](std::size_t width) -> char* {
     if (length < 0 || !detail::fits_width(static_cast<std::uint64_t>(length), width)) return nullptr;
@@ -107,7 +107,7 @@ length_prepender::length_prepender(const length_field_options& options)
   return width_ == 4 ? write(4) : write(width_);
 }
 
-void length_prepender::on_write(context& ctx, chain&& body) {
+void length_field_encoder::on_write(context& ctx, chain&& body) {
   std::array<char, sizeof(std::uint64_t)> field{};
   const char* const end = write_field(body.size(), field.data());
   if (end == nullptr) {
@@ -117,7 +117,7 @@ void length_prepender::on_write(context& ctx, chain&& body) {
   ctx.write(std::move(body.prepend(std::string_view(field.data(), end))));
 }
 
-char* length_prepender::frame_in_place(std::string_view body, char* out) const noexcept {
+char* length_field_encoder::frame_in_place(std::string_view body, char* out) const noexcept {
   out = write_field(body.size(), out);
   if (out == nullptr) return nullptr;
   detail::copy_bytes(out, body);

@@ -1,5 +1,8 @@
 #include <sluice/codec/line_codec.hpp>
 
+#include <algorithm>
+#include <limits>
+
 #include "codec/find_byte.hpp"
 #include "codec/frame_errors.hpp"
 
@@ -8,10 +11,13 @@ namespace {
 
 constexpr std::size_t longest_ending = 2;
 
+/// What `searched_` can count. It is that narrow because every idle connection has one.
+constexpr std::size_t longest_line = std::numeric_limits<std::uint32_t>::max();
+
 }  // namespace
 
 line_decoder::line_decoder(const line_options& options)
-    : decoder(options.max_length + longest_ending),
+    : decoder(std::min(options.max_length, longest_line) + longest_ending),
       keep_ending_(options.keep_ending),
       deliver_unterminated_(options.deliver_unterminated) {}
 

@@ -125,7 +125,7 @@ decoded_stream feed_whole(const pipeline_builder& build, std::string_view stream
 void compare(const pipeline_builder& build, const decoded_stream& whole, const delivery& plan,
              const std::string& how) {
   const auto differs = [&](const std::string& what, const std::string& actual, const std::string& expected) {
-    return error(errc::malformed, "decode input " + how,
+    return error(errc::check_failed, "decode input " + how,
                  what + " is " + actual + ", but whole input gives " + expected);
   };
   const auto quoted = [](const transcript& results, auto at) {

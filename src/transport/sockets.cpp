@@ -32,7 +32,7 @@ bound_socket open_listener(const address& wanted, const listener_options& option
     const option_setter set{.socket = listener.get(), .doing = doing};
     if (where.is_ip()) {
       set.turn("reuse_address", SOL_SOCKET, SO_REUSEADDR, options.reuse_address);
-      set.turn("reuse_port", SOL_SOCKET, SO_REUSEPORT, options.reuse_port || options.listener_per_loop);
+      set.turn("reuse_port", SOL_SOCKET, SO_REUSEPORT, options.reuse_port || options.per_loop);
     }
     if (where.kind() == address::family::ipv6)
       set.turn("ipv6_only", IPPROTO_IPV6, IPV6_V6ONLY, options.ipv6_only);
@@ -79,11 +79,11 @@ bound_socket bind_for_connect(descriptor socket, const address& local, const add
 
 std::vector<bound_socket> open_listeners(const address& where, std::size_t count,
                                          const listener_options& options, const socket_options& children) {
-  if (options.listener_per_loop && !options.reuse_port && where.port() != 0) {
+  if (options.per_loop && !options.reuse_port && where.port() != 0) {
     // With SO_REUSEPORT, a second server would silently take half of the first one's connections. This fails
     // instead.
     listener_options alone = options;
-    alone.listener_per_loop = false;
+    alone.per_loop = false;
     open_listener(where, alone, children);
   }
   std::vector<bound_socket> listeners;

@@ -64,8 +64,7 @@ TEST_P(server_binding, a_bare_port_serves_every_interface_and_channels_know_whic
 TEST_P(server_binding, a_port_in_use_is_an_error_that_names_the_address) {
   loop_group loops(on_poller({.threads = 2}));
   for (const bool per_loop : {false, true}) {
-    const auto bootstrap =
-        server_bootstrap(loops).pipeline(echo_bytes).listener({.listener_per_loop = per_loop});
+    const auto bootstrap = server_bootstrap(loops).pipeline(echo_bytes).listener({.per_loop = per_loop});
     const address taken = value_of(bootstrap.bind("127.0.0.1:0")).local_address();
     EXPECT_EQ(error_of(bootstrap.bind(taken)).message(),
               "bind " + taken.to_string() + ": address already in use");
@@ -90,8 +89,7 @@ TEST_P(server_binding, mistakes_fail_the_future_and_are_named) {
 TEST_P(server_binding, close_frees_the_port_at_once_and_leaves_connections_open) {
   loop_group loops(on_poller({.threads = 2}));
   for (const bool per_loop : {false, true}) {
-    const auto bootstrap =
-        server_bootstrap(loops).pipeline(echo_bytes).listener({.listener_per_loop = per_loop});
+    const auto bootstrap = server_bootstrap(loops).pipeline(echo_bytes).listener({.per_loop = per_loop});
     server running = value_of(bootstrap.bind("127.0.0.1:0"));
     peer far(running.local_address());
     ASSERT_EQ(far.exchange("before"), "before");
@@ -162,7 +160,7 @@ TEST_P(server_binding, with_a_listener_for_each_loop_a_connection_stays_where_it
   const server running = value_of(server_bootstrap(loops)
                                       .pipeline(name_the_loop)
                                       .listener_pipeline(note_the_loop)
-                                      .listener({.listener_per_loop = true})
+                                      .listener({.per_loop = true})
                                       .bind("127.0.0.1:0"));
   EXPECT_EQ(running.listeners().size(), 2U);
   std::set<std::string> used;
@@ -223,7 +221,7 @@ TEST_P(server_binding, a_listener_pipeline_that_throws_fails_the_bind_with_the_p
   const auto bootstrap = server_bootstrap(loops)
                              .pipeline(echo_bytes)
                              .listener_pipeline(fail_on_the_second_loop)
-                             .listener({.listener_per_loop = true});
+                             .listener({.per_loop = true});
   for (int attempt = 0; attempt < 20; ++attempt) {
     EXPECT_THAT(error_of(bootstrap.bind("127.0.0.1:0")).message(), HasSubstr("a broken builder"));
     ASSERT_FALSE(has_listener(tried.take()));

@@ -158,15 +158,16 @@ TEST_P(length_fields_in_place, change_nothing) {
 }
 
 TEST(writing_in_place, changes_nothing_for_stacked_framers) {
-  expect_the_same_both_ways([](pipeline& p) { p.add(length_prepender({.width = 1})).add(line_encoder()); });
-  expect_the_same_both_ways([](pipeline& p) { p.add(line_encoder()).add(length_prepender()); });
+  expect_the_same_both_ways(
+      [](pipeline& p) { p.add(length_field_encoder({.width = 1})).add(line_encoder()); });
+  expect_the_same_both_ways([](pipeline& p) { p.add(line_encoder()).add(length_field_encoder()); });
 }
 
 TEST(writing_in_place, passes_by_no_other_writer) {
   expect_the_same_both_ways([](pipeline& p) { p.add(cork()).add(line_encoder()); });
-  expect_the_same_both_ways([](pipeline& p) { p.add(length_prepender()).add(cork()); });
+  expect_the_same_both_ways([](pipeline& p) { p.add(length_field_encoder()).add(cork()); });
   expect_the_same_both_ways(
-      [](pipeline& p) { p.add(length_prepender()).add(line_decoder()).add(line_codec()); });
+      [](pipeline& p) { p.add(length_field_encoder()).add(line_decoder()).add(line_codec()); });
 }
 
 TEST(writing_in_place, does_not_pass_by_an_override_of_the_framers_on_write) {
@@ -184,7 +185,7 @@ TEST(writing_in_place, follows_an_edit_within_the_turn) {
   const auto lines = [](pipeline& p) { p.add("framer", line_codec()); };
   expect_the_same_both_ways(lines, [](pipeline& p) { p.remove("framer"); });
   expect_the_same_both_ways(lines, [](pipeline& p) { p.replace("framer", length_field_codec()); });
-  expect_the_same_both_ways(lines, [](pipeline& p) { p.add_first(length_prepender()); });
+  expect_the_same_both_ways(lines, [](pipeline& p) { p.add_first(length_field_encoder()); });
 }
 
 }  // namespace

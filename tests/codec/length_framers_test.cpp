@@ -100,21 +100,21 @@ TEST(length_field_decoder, input_that_ends_inside_a_header_or_a_body_carries_the
 TEST(length_field_codec, options_that_cannot_work_are_refused) {
   for (const std::uint32_t width : {0U, 5U, 9U}) {
     EXPECT_EQ(code_thrown_by([&] { length_field_decoder({.width = width}); }), std::errc::invalid_argument);
-    EXPECT_EQ(code_thrown_by([&] { length_prepender({.width = width}); }), std::errc::invalid_argument);
+    EXPECT_EQ(code_thrown_by([&] { length_field_encoder({.width = width}); }), std::errc::invalid_argument);
   }
-  EXPECT_EQ(code_thrown_by([] { length_prepender({.offset = 1}); }), std::errc::invalid_argument);
+  EXPECT_EQ(code_thrown_by([] { length_field_encoder({.offset = 1}); }), std::errc::invalid_argument);
 }
 
-TEST(length_prepender, a_body_that_does_not_fit_the_field_fails_and_sends_nothing) {
-  embedded_channel peer([](pipeline& p) { p.add(length_prepender({.width = 1, .adjustment = -1})); });
+TEST(length_field_encoder, a_body_that_does_not_fit_the_field_fails_and_sends_nothing) {
+  embedded_channel peer([](pipeline& p) { p.add(length_field_encoder({.width = 1, .adjustment = -1})); });
   peer.channel().write(std::string(254, 'x'));
   peer.channel().write(std::string(255, 'y'));
   EXPECT_EQ(code_of(peer.next_error()), errc::too_long);
   EXPECT_EQ(peer.sent(), "\xff" + std::string(254, 'x'));
 }
 
-TEST(length_prepender, leaves_memory_that_others_share_untouched) {
-  embedded_channel peer([](pipeline& p) { p.add(length_prepender({.width = 1})); });
+TEST(length_field_encoder, leaves_memory_that_others_share_untouched) {
+  embedded_channel peer([](pipeline& p) { p.add(length_field_encoder({.width = 1})); });
   const bytes shared = bytes::copy_of("wxyz");
   peer.channel().write(shared.slice(2));
   EXPECT_EQ(peer.sent(), "\2yz");

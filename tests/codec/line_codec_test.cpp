@@ -25,6 +25,10 @@ TEST(line_decoder, lines_end_with_lf_or_crlf) {
   EXPECT_EQ(lines_of("one\ntwo\r\n\n\r\na\rb\r\r\n"), (journal{"one", "two", "", "", "a\rb\r"}));
 }
 
+TEST(line_decoder, takes_the_largest_size_as_its_limit) {
+  EXPECT_EQ(lines_of("one\ntwo\n", {.max_length = SIZE_MAX}), (journal{"one", "two"}));
+}
+
 TEST(line_decoder, can_keep_the_ending_which_does_not_count_towards_the_limit) {
   EXPECT_EQ(lines_of("1234\n1234\r\n", {.max_length = 4, .keep_ending = true}),
             (journal{"1234\n", "1234\r\n"}));

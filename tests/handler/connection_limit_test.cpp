@@ -118,7 +118,7 @@ TEST(connection_limits, hold_across_the_listeners_of_all_loops) {
     std::vector<channel> served;
     loop_group loops(3);
     server_bootstrap(loops)
-        .listener({.listener_per_loop = true})
+        .listener({.per_loop = true})
         .listener_pipeline([&](pipeline& p) { p.add(limit); })
         .pipeline([&](pipeline& p) {
           const auto is_closed = [](const channel& any) { return any.state() == channel_state::closed; };

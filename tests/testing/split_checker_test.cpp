@@ -19,6 +19,7 @@ std::string complaint_about(const pipeline_builder& build, std::string_view inpu
   try {
     check_splits(build, input);
   } catch (const error& failure) {
+    EXPECT_EQ(failure, errc::check_failed);
     return failure.message();
   }
   return "none";

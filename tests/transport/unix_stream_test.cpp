@@ -85,10 +85,9 @@ TEST_P(unix_stream, a_connect_waits_for_room_in_a_full_backlog_until_its_timeout
 }
 
 TEST_P(unix_stream, the_options_for_connections_reach_them_and_those_of_tcp_are_refused) {
-  auto bootstrap =
-      server_bootstrap(loops()).listener({.listener_per_loop = true}).pipeline([this](pipeline& p) {
-        replies.put(std::to_string(get_socket_option(p.channel(), SOL_SOCKET, SO_SNDBUF).value() / 2));
-      });
+  auto bootstrap = server_bootstrap(loops()).listener({.per_loop = true}).pipeline([this](pipeline& p) {
+    replies.put(std::to_string(get_socket_option(p.channel(), SOL_SOCKET, SO_SNDBUF).value() / 2));
+  });
   const server running = value_of(bootstrap.socket({.send_buffer = 8192}).bind(unused_abstract_name()));
   const auto far = plain_socket::connected(running.local_address(), SOCK_STREAM);
   EXPECT_EQ(replies.take(), "8192");

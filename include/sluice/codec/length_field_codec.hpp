@@ -55,9 +55,9 @@ class length_field_decoder : public decoder<bytes> {
 
 /// Puts a length field before each write, as a decoder with the same options expects it. The offset must be
 /// 0.
-class length_prepender : public writer<chain&&> {
+class length_field_encoder : public writer<chain&&> {
  public:
-  explicit length_prepender(const length_field_options& options = {});
+  explicit length_field_encoder(const length_field_options& options = {});
 
   void on_write(context& ctx, chain&& body) final;
   char* frame_in_place(std::string_view body, char* out) const noexcept;
@@ -71,10 +71,10 @@ class length_prepender : public writer<chain&&> {
 };
 
 /// Both, as one handler.
-class length_field_codec final : public length_field_decoder, public length_prepender {
+class length_field_codec final : public length_field_decoder, public length_field_encoder {
  public:
   explicit length_field_codec(const length_field_options& options = {})
-      : length_field_decoder(options), length_prepender(options) {}
+      : length_field_decoder(options), length_field_encoder(options) {}
 };
 
 }  // namespace sluice

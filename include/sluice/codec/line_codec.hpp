@@ -8,8 +8,8 @@
 namespace sluice {
 
 struct line_options {
-  /// In bytes, without the ending.
-  std::uint32_t max_length = 8 * 1024;
+  /// In bytes, without the ending. More than 4 GiB counts as that.
+  std::size_t max_length = std::size_t{8} << 10;
 
   /// Whether a line that is read keeps its LF or CRLF.
   bool keep_ending = false;

@@ -13,8 +13,8 @@ namespace sluice::testing {
 ///
 /// The pipeline must end in `bytes` or `std::string`, so end it with a handler that prints your own messages.
 /// Returns what came out, in order: each message, and each error as "error: <message>", followed by
-/// " [<leftover>]" if it has one. Throws an `error` that names the first split at which these, or the bytes
-/// that the pipeline sent, differ.
+/// " [<leftover>]" if it has one. Throws `errc::check_failed` for the first split at which these, or the
+/// bytes that the pipeline sent, differ.
 std::vector<std::string> check_splits(const pipeline_builder& build, std::string_view input);
 
 /// What a pipeline made of a stream that came in one read, followed by FIN.

@@ -67,7 +67,7 @@ struct listener_options {
 
   /// Gives each working loop a listener of its own, with SO_REUSEPORT, so that no connection changes threads.
   /// A unix socket has only one listener.
-  bool listener_per_loop = false;
+  bool per_loop = false;
 
   /// Keeps IPv4 clients off a listener on `[::]`.
   bool ipv6_only = false;
