@@ -8,7 +8,7 @@ void relay(const example::flags& given) {
   const sluice::result<sluice::endpoint> to = sluice::endpoint::parse(given.to);
   if (!to) throw to.error();
   example::serve(given, [&](sluice::pipeline& p) {
-    sluice::tunnel(p.channel(), sluice::client_bootstrap(p.channel().loop()), *to);
+    sluice::relay(p.channel(), sluice::client_bootstrap(p.channel().loop()), *to);
   });
 }
 

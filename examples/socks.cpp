@@ -19,8 +19,8 @@ struct gateway : sluice::reader<socks::greeting, socks::request> {
     if (asked.command != socks::command::connect)
       return ctx.write(socks::reply{socks::reply_code::command_not_supported});
     const sluice::channel client = ctx.channel();
-    sluice::tunnel(client, sluice::client_bootstrap(client.loop()), asked.destination,
-                   [client](const auto& outcome) { client.write(socks::reply::to_connect(outcome)); });
+    sluice::relay(client, sluice::client_bootstrap(client.loop()), asked.destination,
+                  [client](const auto& outcome) { client.write(socks::reply::to_connect(outcome)); });
   }
 };
 

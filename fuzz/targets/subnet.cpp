@@ -1,6 +1,6 @@
 // Subnets: what is printed reads back the same, and one holds just the addresses that share its prefix.
 
-#include <sluice/handler/subnet.hpp>
+#include <sluice/base/subnet.hpp>
 
 #include <endian.h>
 

@@ -4,13 +4,14 @@
 
 // IWYU pragma: begin_exports
 #include <sluice/base/log.hpp>
+#include <sluice/base/subnet.hpp>
 #include <sluice/base/text.hpp>
 #include <sluice/bootstrap/client_bootstrap.hpp>
 #include <sluice/bootstrap/datagram_bootstrap.hpp>
 #include <sluice/bootstrap/pool.hpp>
 #include <sluice/bootstrap/reconnector.hpp>
+#include <sluice/bootstrap/relay.hpp>
 #include <sluice/bootstrap/server_bootstrap.hpp>
-#include <sluice/bootstrap/tunnel.hpp>
 #include <sluice/buffer/pooled_memory.hpp>
 #include <sluice/codec/delimiter_decoder.hpp>
 #include <sluice/codec/encoder.hpp>
@@ -32,7 +33,7 @@
 #include <sluice/handler/sharded.hpp>
 #include <sluice/handler/subnet_filter.hpp>
 #include <sluice/handler/timeouts.hpp>
-#include <sluice/handler/tunnel_client.hpp>
+#include <sluice/handler/tunnel_handshake.hpp>
 #include <sluice/loop/combinators.hpp>
 #include <sluice/loop/loop_local.hpp>
 #include <sluice/loop/metrics.hpp>

@@ -25,6 +25,7 @@ class sluice_category final : public std::error_category {
       case errc::too_long: return "the input is too long";
       case errc::truncated: return "the input ended inside a message";
       case errc::malformed: return "the input is malformed";
+      case errc::error_reply: return "the reply reports an error";
       case errc::check_failed: return "a check failed";
     }
     return "unknown error";

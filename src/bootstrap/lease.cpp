@@ -17,7 +17,7 @@ const pooled_connection& checked(const std::shared_ptr<pooled_connection>& lease
 bool was_answered(const counted<future_core>& reply) noexcept {
   if (!reply->is_done()) return false;
   const error* const failure = reply->failure();
-  return failure == nullptr || *failure == call_errc::error_reply;
+  return failure == nullptr || *failure == errc::error_reply;
 }
 
 }  // namespace

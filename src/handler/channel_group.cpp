@@ -39,9 +39,9 @@ void send_message(std::shared_ptr<detail::group_roster> roster, const channel& s
 
 channel_group::channel_group(const channel_group_options& options)
     : roster_(std::make_shared<detail::group_roster>(options)) {
-  if (options.backlog_limit <= options.high_water_mark) {
+  if (options.max_backlog <= options.high_water_mark) {
     throw error(std::errc::invalid_argument, "make a channel group",
-                "backlog_limit must be above high_water_mark");
+                "max_backlog must be above high_water_mark");
   }
 }
 

@@ -63,7 +63,7 @@ bool group_roster::send(const group_order& order) {
   outpost_list to_visit;
   std::unique_lock lock(mutex_);
   const std::size_t backlog = largest_backlog();
-  if (order.size && backlog >= options_.backlog_limit) {
+  if (order.size && backlog >= options_.max_backlog) {
     throw error(errc::queue_full, "broadcast",
                 "a loop has " + std::to_string(backlog) +
                     " bytes of earlier ones to write; use broadcast_from, or wait for delivered()");

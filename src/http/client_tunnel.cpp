@@ -73,13 +73,13 @@ proxy_hop proxy(std::string_view url, tunnel_options options, std::optional<tls:
 }
 
 client_tunnel::client_tunnel(endpoint destination, const tunnel_options& options)
-    : tunnel_client("HTTP", std::move(destination), options.timeout, options.max_head),
+    : tunnel_handshake("HTTP", std::move(destination), options.timeout, options.max_head),
       fields_(fields_for_connect(this->destination(), options)),
       max_head_(options.max_head),
       parser_(std::make_unique<detail::head_parser>()) {}
 
 client_tunnel::client_tunnel(client_tunnel&& other) noexcept
-    : tunnel_client(std::move(other)),
+    : tunnel_handshake(std::move(other)),
       // NOLINTBEGIN(bugprone-use-after-move): only the base was moved.
       fields_(std::move(other.fields_)),
       max_head_(other.max_head_),
@@ -92,7 +92,7 @@ void client_tunnel::ask(context& ctx) {
   ctx.write("CONNECT " + destination().to_string() + " HTTP/1.1\r\n" + std::string(fields_.text()) + "\r\n");
 }
 
-tunnel_client::progress client_tunnel::read_answer(context& /*ctx*/, bytes& input) {
+tunnel_handshake::progress client_tunnel::read_answer(context& /*ctx*/, bytes& input) {
   try {
     if (!parser_->parse_response(input.view(), max_head_)) return progress::goes_on;
   } catch (const error& cause) {

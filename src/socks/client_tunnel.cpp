@@ -35,7 +35,7 @@ proxy_hop proxy(std::string_view host_and_port, tunnel_options options) {
 }
 
 client_tunnel::client_tunnel(endpoint destination, const tunnel_options& options)
-    : tunnel_client("SOCKS5", std::move(destination), options.timeout, wire::longest_message),
+    : tunnel_handshake("SOCKS5", std::move(destination), options.timeout, wire::longest_message),
       login_(login_in(options)) {}
 
 void client_tunnel::ask(context& ctx) {
@@ -44,7 +44,7 @@ void client_tunnel::ask(context& ctx) {
   ctx.write(wire::encode(offer));
 }
 
-tunnel_client::progress client_tunnel::read_answer(context& ctx, bytes& input) {
+tunnel_handshake::progress client_tunnel::read_answer(context& ctx, bytes& input) {
   if (awaited_ == answer::method_choice) {
     if (const auto choice = wire::take_method_choice(input)) follow(ctx, choice->method);
   } else if (awaited_ == answer::login_verdict) {

@@ -1,5 +1,7 @@
 // Multicast groups, and the options for sending to them.
 
+#include <sluice/transport/multicast.hpp>
+
 #include <net/if.h>
 
 #include "base/kernel_address.hpp"
@@ -118,11 +120,11 @@ void apply_multicast(int socket, address::family family, const datagram_options&
 
 }  // namespace detail
 
-future<void> join_group(const channel& socket, membership which) {
+future<void> join_multicast(const channel& socket, membership which) {
   return detail::apply_on_loop(socket, detail::change::join, std::move(which));
 }
 
-future<void> leave_group(const channel& socket, membership which) {
+future<void> leave_multicast(const channel& socket, membership which) {
   return detail::apply_on_loop(socket, detail::change::leave, std::move(which));
 }
 

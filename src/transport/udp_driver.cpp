@@ -101,7 +101,8 @@ class udp_driver final : public datagram_driver {
 std::unique_ptr<channel_driver> make_udp_driver(descriptor socket, const datagram_options& options) {
   const int number = socket.get();
   // A kernel that lacks this option may also ignore the request to segment, and send a run as one datagram.
-  const bool offloads = options.offload && sockets().set_option(number, SOL_UDP, UDP_GRO, bytes_of(1));
+  const bool offloads =
+      options.segmentation_offload && sockets().set_option(number, SOL_UDP, UDP_GRO, bytes_of(1));
   return std::make_unique<udp_driver>(std::move(socket), sockets().local_address(number),
                                       connected_peer(number), offloads);
 }

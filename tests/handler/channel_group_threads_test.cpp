@@ -94,7 +94,7 @@ TEST_P(a_group_across_loops, loses_nothing_to_a_loop_whose_task_queue_is_full) {
 }
 
 TEST_P(a_group_across_loops, refuses_a_broadcast_at_its_backlog_limit_and_recovers) {
-  const channel_group room({.high_water_mark = 5000, .backlog_limit = 10'000});
+  const channel_group room({.high_water_mark = 5000, .max_backlog = 10'000});
   test_server server(on_poller(), discard_input);
   connected_pair pair = server.connect();
   room.add(pair.near);

@@ -133,7 +133,7 @@ TEST(http2_tunnels, relay_to_another_server_with_half_close) {
       p.add([](context& ctx, bytes input) { ctx.write(std::move(input)); });
     };
     server_bootstrap(on.far).pipeline(repeat).bind("10.0.0.2:7").get();
-    on.in_tunnel = [&](pipeline& p) { tunnel(p.channel(), client_bootstrap(on.loops), "10.0.0.2:7"); };
+    on.in_tunnel = [&](pipeline& p) { relay(p.channel(), client_bootstrap(on.loops), "10.0.0.2:7"); };
     on.start_with(connect(1) + last_data(1, text));
     const seen_stream& got = on.heard.streams[1];
     EXPECT_TRUE(on.sim.run_until([&] { return got.has_ended; }, 30min));

@@ -214,11 +214,11 @@ TEST(proxy_sender, writes_its_header_before_all_else_and_past_the_later_encoders
 }
 
 TEST(proxy_sender, in_a_relay_behind_a_receiver_passes_the_real_client_on) {
-  struct relay final : handler {
+  struct forwarder final : handler {
     void on_active(context& ctx) override {
       const proxy_protocol::sender first(header::of(ctx.channel()));
       client_bootstrap far(ctx.loop());
-      tunnel(ctx.channel(), far.pipeline([first](pipeline& p) { p.add(first); }), "10.0.0.2:80");
+      relay(ctx.channel(), far.pipeline([first](pipeline& p) { p.add(first); }), "10.0.0.2:80");
     }
   };
   testing::simulate({.seeds = 20, .faults = testing::faults::harmless()}, [](testing::simulation& sim) {
@@ -231,7 +231,7 @@ TEST(proxy_sender, in_a_relay_behind_a_receiver_passes_the_real_client_on) {
     const auto visit = [](pipeline& p) { p.channel().write(line + "hi\n"); };
     server_bootstrap(loops).pipeline(serve).bind("10.0.0.2:80").get();
     server_bootstrap(loops)
-        .pipeline([&](pipeline& p) { p.add(patient).add(relay()); })
+        .pipeline([&](pipeline& p) { p.add(patient).add(forwarder()); })
         .bind("10.0.0.1:80")
         .get();
     client_bootstrap(loops).pipeline(visit).connect("10.0.0.1:80").get().close();

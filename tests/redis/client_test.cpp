@@ -84,7 +84,7 @@ TEST(a_redis_client, pipelines_and_fails_only_the_call_that_gets_an_error_reply)
   ends.server.receive("_\r\n-WRONGTYPE no\r\n>1\r\n+news\r\n!3\r\nE\nx\r\n:1\r\n");
   EXPECT_EQ(outcome(replies[0]), "null");
   EXPECT_EQ(outcome(replies[1]), "error: WRONGTYPE no");
-  EXPECT_EQ(failure_of(replies[2]), call_errc::error_reply);
+  EXPECT_EQ(failure_of(replies[2]), errc::error_reply);
   EXPECT_EQ(outcome(replies[3]), "1");
   EXPECT_THAT(ends.pushes, ElementsAre(">[+news]"));
 }

@@ -132,7 +132,7 @@ TEST_P(with_redis_server, subscriptions_deliver_and_their_end_leaves_the_calls_i
   EXPECT_EQ(ask(listener, "UNSUBSCRIBE"), "0");
   EXPECT_EQ(ask(listener, {"SUBSCRIBE", "a", "b", "a"}), "2");
   EXPECT_EQ(ask(listener, redis::batch{{"PSUBSCRIBE", "c*"}, {"SSUBSCRIBE", "s"}}), "[3, 1]");
-  EXPECT_EQ(error_of(listener.call("SUBSCRIBE")), call_errc::error_reply);
+  EXPECT_EQ(error_of(listener.call("SUBSCRIBE")), errc::error_reply);
   ask(speaker, redis::batch{{"PUBLISH", "a", 1}, {"PUBLISH", "cd", 2}, {"SPUBLISH", "s", 3}});
   for (const char* expected : {" a 1", "c* cd 2", " s 3"}) {
     const redis::push news = pushes.take();
@@ -171,7 +171,7 @@ TEST_P(with_redis_server, a_pool_keeps_its_connection_through_error_replies_and_
   const auto servers = redis::make_pool(client_bootstrap(*loops), where, settings(),
                                         {.max_connections = 1, .check_after = {}});
   const std::string id = ask(servers, {"CLIENT", "ID"});
-  EXPECT_EQ(error_of(servers.call("NONSENSE")), call_errc::error_reply);
+  EXPECT_EQ(error_of(servers.call("NONSENSE")), errc::error_reply);
   EXPECT_EQ(ask(servers, {"CLIENT", "ID"}), id);
   EXPECT_EQ(ask(connect(), {"CLIENT", "KILL", "ID", id}), "1");
   EXPECT_NE(ask(servers, {"CLIENT", "ID"}), id);

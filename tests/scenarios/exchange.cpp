@@ -87,7 +87,7 @@ address serve(party& one, loop_group& loops, loop_group& relay_loops) {
   const client_bootstrap onwards(relay_loops);
   return server_bootstrap(relay_loops)
       .pipeline(
-          [onwards, direct](pipeline& handlers) { tunnel(handlers.channel(), onwards, endpoint(direct)); })
+          [onwards, direct](pipeline& handlers) { relay(handlers.channel(), onwards, endpoint(direct)); })
       .bind("10.0.0.2:0")
       .get()
       .local_address();

@@ -67,7 +67,7 @@ redis_call call_somehow(simulation& sim, const redis::client& server, std::strin
   switch (sim.random(0, 5)) {
     case 0: return {server.call({"SUBSCRIBE", "news", text}, timeout), value(2), is_hasty};
     case 1:
-      return {server.call({"FAIL", text}, timeout), std::unexpected(error(call_errc::error_reply, "", text)),
+      return {server.call({"FAIL", text}, timeout), std::unexpected(error(errc::error_reply, "", text)),
               is_hasty};
     case 2:
       return {server.call(redis::batch{{"ECHO", text}, {"SUBSCRIBE", "news"}, {"FAIL", text}}, timeout),
@@ -89,7 +89,7 @@ void make_redis_calls(simulation& sim, const redis::client& server, const std::s
     const result<value>& got = each.reply.wait();
     if (got) {
       sim.check(each.expected && *got == *each.expected, "a call gets its own reply");
-    } else if (got.error() == call_errc::error_reply) {
+    } else if (got.error() == errc::error_reply) {
       sim.check(!each.expected && got.error().message() == each.expected.error().message(),
                 "a call gets its own error");
     } else {

@@ -23,10 +23,10 @@ struct socks_gateway : reader<socks::greeting, socks::login, socks::request> {
     ctx.write(socks::login_verdict{given == needed});
   }
   void on_read(context& ctx, socks::request asked) override {
-    tunnel(ctx.channel(), onwards, asked.destination,
-           [client = ctx.channel()](const result<channel>& outcome) {
-             client.write(socks::reply::to_connect(outcome));
-           });
+    relay(ctx.channel(), onwards, asked.destination,
+          [client = ctx.channel()](const result<channel>& outcome) {
+            client.write(socks::reply::to_connect(outcome));
+          });
   }
 
   client_bootstrap onwards;
@@ -38,7 +38,7 @@ inline pipeline_builder http_gateway(const client_bootstrap& onwards) {
   http::router routes;
   routes.on("CONNECT", "*", [onwards](const http::request& asked) {
     return http::response::switching(200, [onwards, target = std::string(asked.target())](pipeline& p) {
-      tunnel(p.channel(), onwards, target);
+      relay(p.channel(), onwards, target);
     });
   });
   return http::serve(routes);

@@ -219,7 +219,7 @@ TEST(tunnel_with_an_answer, writes_that_ahead_of_a_far_end_that_speaks_first_or_
     int port = 0;
     const auto heard_for = [&](const std::string& where, bool throws = false) {
       net.serve("10.0.2.1:" + std::to_string(++port), [&net, where, throws](pipeline& p) {
-        tunnel(p.channel(), net.client(), where, [near = p.channel(), throws](const result<channel>& far) {
+        relay(p.channel(), net.client(), where, [near = p.channel(), throws](const result<channel>& far) {
           if (throws) throw error(errc::malformed, "answer");
           near.write(far ? "yes\n" : "no\n");
         });
@@ -240,7 +240,7 @@ TEST(a_slow_tunnel, keeps_the_end_of_a_secure_clients_input_behind_its_data) {
   with_network([](simulation& sim, network& net) {
     net.serve("10.0.0.1:80", repeat_lines);
     net.serve_securely("10.0.2.1:443", "10.0.2.1",
-                       [&](pipeline& p) { tunnel(p.channel(), net.client({}), "10.0.0.1:80"); });
+                       [&](pipeline& p) { relay(p.channel(), net.client({}), "10.0.0.1:80"); });
     sim.partition("127.0.0.1", "10.0.0.1");
     journal heard;
     const auto say_all_at_once = [&](pipeline& p) {
@@ -261,7 +261,7 @@ TEST(a_tunnel, that_begins_at_the_fin_keeps_that_behind_what_is_passed_on_then) 
     explicit late_relay(client_bootstrap far) : onwards(std::move(far)) {}
 
     void on_input_closed(context& ctx) override {
-      tunnel(ctx.channel(), onwards, "10.0.0.1:80");
+      relay(ctx.channel(), onwards, "10.0.0.1:80");
       ctx.pass(bytes::copy_of("last\n"));
     }
 

@@ -202,8 +202,7 @@ TEST(secure_tunnel, carries_data_and_half_closes_between_two_secure_connections)
         serve_securely(loops);
         server_bootstrap(loops)
             .pipeline([&](pipeline& p) {
-              tunnel(p.add(tls::codec(serving_context())).channel(), secure_client(loops, no_handlers),
-                     where);
+              relay(p.add(tls::codec(serving_context())).channel(), secure_client(loops, no_handlers), where);
             })
             .bind("10.0.0.1:444")
             .get();
@@ -221,7 +220,7 @@ TEST(secure_tunnel, a_client_whose_handshake_fails_leaves_no_far_connection_open
     channel far_end;
     loop_group loops(1);
     serve_silence(loops, far_end, "10.0.0.1:80");
-    serve_securely(loops, [&](pipeline& p) { tunnel(p.channel(), client_bootstrap(loops), "10.0.0.1:80"); });
+    serve_securely(loops, [&](pipeline& p) { relay(p.channel(), client_bootstrap(loops), "10.0.0.1:80"); });
     client_bootstrap(loops).connect(where).get();
     sim.sleep_for(1min);
     EXPECT_EQ(far_end.state(), channel_state::closed);

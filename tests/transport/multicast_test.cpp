@@ -43,12 +43,12 @@ TEST_P(multicast, a_socket_hears_a_group_from_its_join_to_its_leave) {
     const channel sender = sender_on("near");
     const channel other = value_of(bootstrap({.groups = {{group, "near"}}}).bind(0));
     const channel listener = value_of(bootstrap().bind(0));
-    value_of(join_group(listener, {group, "near"}));
+    value_of(join_multicast(listener, {group, "near"}));
     EXPECT_TRUE(hears(listener, sender, group)) << group;
-    value_of(leave_group(listener, {group, "near"}));
+    value_of(leave_multicast(listener, {group, "near"}));
     EXPECT_FALSE(hears(listener, sender, group)) << group;
     EXPECT_TRUE(hears(other, sender, group)) << group;
-    EXPECT_THAT(error_of(leave_group(listener, {group, "near"})), says("leave " + group));
+    EXPECT_THAT(error_of(leave_multicast(listener, {group, "near"})), says("leave " + group));
   }
 }
 
@@ -98,11 +98,12 @@ TEST_P(multicast, a_broadcast_needs_its_option_and_reaches_each_socket_on_the_po
 
 TEST_P(multicast, a_refused_membership_says_what_is_wrong) {
   const channel member = value_of(bootstrap({.groups = {{"239.1.2.3", "near"}}}).bind("0.0.0.0:0"));
-  EXPECT_THAT(error_of(join_group(member, {"239.1.2.3", "near"})), says("a member already"));
-  EXPECT_THAT(error_of(leave_group(member, {"239.1.2.4", "near"})), says("no member"));
-  EXPECT_THAT(error_of(join_group(member, {"239.1.2.4"})), says("name an interface"));
-  EXPECT_THAT(error_of(join_group(member, {"ff15::1", "near"})), says("socket is not of the group's family"));
-  EXPECT_THAT(error_of(join_group(member, {"232.1.2.3", "near", "fd00::1"})), says("source is not"));
+  EXPECT_THAT(error_of(join_multicast(member, {"239.1.2.3", "near"})), says("a member already"));
+  EXPECT_THAT(error_of(leave_multicast(member, {"239.1.2.4", "near"})), says("no member"));
+  EXPECT_THAT(error_of(join_multicast(member, {"239.1.2.4"})), says("name an interface"));
+  EXPECT_THAT(error_of(join_multicast(member, {"ff15::1", "near"})),
+              says("socket is not of the group's family"));
+  EXPECT_THAT(error_of(join_multicast(member, {"232.1.2.3", "near", "fd00::1"})), says("source is not"));
 }
 
 TEST_P(multicast, what_came_before_an_adoption_is_answered_from_the_right_address) {

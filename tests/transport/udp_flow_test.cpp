@@ -40,7 +40,8 @@ TEST_P(udp_flow, a_pause_stops_delivery_within_a_batch_and_loses_nothing) {
 TEST_P(udp_flow, a_full_socket_makes_the_channel_unwritable_and_a_close_still_sends_everything) {
   const private_network network("tc qdisc add dev lo root tbf rate 20mbit burst 2000 limit 1000000");
   if (!network) GTEST_SKIP() << "no network namespace with a rate limit";
-  const channel near = value_of(bootstrap({.send_buffer = 4096, .offload = false}).bind("127.0.0.1:0"));
+  const channel near =
+      value_of(bootstrap({.send_buffer = 4096, .segmentation_offload = false}).bind("127.0.0.1:0"));
   auto far = plain_socket::bound(at("127.0.0.1:0"));
   EXPECT_FALSE(value_of(near.loop().submit([&] {
     for (unsigned i = 0; i < 70; ++i) near.write(datagram_of(patterned_bytes(1000, i), far.local_address()));

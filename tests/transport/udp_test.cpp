@@ -160,7 +160,7 @@ TEST_P(udp, no_exception_or_refusal_closes_a_server) {
 
 TEST_P(udp, a_run_to_one_peer_crosses_the_kernel_as_one_packet_unless_offload_is_off) {
   for (const bool offload : {true, false}) {
-    const channel near = value_of(bootstrap({.offload = offload}).bind("127.0.0.1:0"));
+    const channel near = value_of(bootstrap({.segmentation_offload = offload}).bind("127.0.0.1:0"));
     auto far = plain_socket::bound(at("127.0.0.1:0"));
     far.set(SOL_UDP, UDP_GRO, 1);
     value_of(near.loop().submit([&] {

@@ -30,6 +30,7 @@ enum class errc : std::uint8_t {
   too_long,           ///< Input passed a decoder's limit.
   truncated,          ///< Input ended inside a message.
   malformed,          ///< Input broke the rules of its protocol.
+  error_reply,        ///< A call's reply reports an error. Its connection is in good order.
   check_failed,       ///< A tool of `sluice::testing` found a fault.
 };
 

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include <sluice/bootstrap/call_errc.hpp>
 #include <sluice/bootstrap/pool_options.hpp>
 #include <sluice/buffer/pooled_memory.hpp>
 

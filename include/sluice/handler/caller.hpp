@@ -8,7 +8,6 @@
 #include <string>
 #include <utility>
 
-#include <sluice/bootstrap/call_errc.hpp>
 #include <sluice/channel/handler.hpp>
 #include <sluice/handler/call_table.hpp>
 
@@ -29,7 +28,7 @@ struct call_options {
   /// Tells a message that the server sent unasked from a reply.
   std::function<bool(const Reply&)> is_push = {};
 
-  /// The text of a reply that reports an error. Its call fails with `call_errc::error_reply` and that
+  /// The text of a reply that reports an error. Its call fails with `errc::error_reply` and that
   /// message.
   std::function<std::optional<std::string>(const Reply&)> error_text = {};
 };
@@ -87,7 +86,7 @@ class caller {
       const std::optional<std::string> complaint =
           options.error_text ? options.error_text(message) : std::nullopt;
       const detail::counted<detail::future_core> answered = shared_->table->take(id);
-      if (complaint) return (void)answered->fail(error(call_errc::error_reply, "", *complaint));
+      if (complaint) return (void)answered->fail(error(errc::error_reply, "", *complaint));
       static_cast<reply_state&>(*answered).complete(result<Reply>(std::in_place, std::move(message)));
     }
 

@@ -22,7 +22,7 @@ struct channel_group_options {
   std::size_t high_water_mark = std::size_t{256} << 10;
 
   /// With this much waiting, a broadcast throws `errc::queue_full` and goes to nobody.
-  std::size_t backlog_limit = std::size_t{64} << 20;
+  std::size_t max_backlog = std::size_t{64} << 20;
 };
 
 /// Channels that are written to as one. It is a handle for any thread, and its copies are the same group.

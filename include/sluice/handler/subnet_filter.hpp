@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include <sluice/base/subnet.hpp>
 #include <sluice/channel/handler.hpp>
-#include <sluice/handler/subnet.hpp>
 #include <sluice/transport/datagram.hpp>
 #include <sluice/transport/incoming.hpp>
 

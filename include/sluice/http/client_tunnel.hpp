@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include <sluice/handler/tunnel_client.hpp>
+#include <sluice/handler/tunnel_handshake.hpp>
 #include <sluice/http/headers.hpp>
 #include <sluice/tls/context.hpp>
 #include <sluice/transport/proxy_hop.hpp>
@@ -42,7 +42,7 @@ proxy_hop proxy(std::string_view url, tunnel_options options = {},
 ///
 /// Any 2xx opens it. Another status is named in an error whose code is `std::errc::permission_denied` for 401
 /// and 407, `operation_not_permitted` for 403, `timed_out` for 504, and else `connection_refused`.
-class client_tunnel final : public tunnel_client {
+class client_tunnel final : public tunnel_handshake {
  public:
   /// Throws if an option is invalid.
   explicit client_tunnel(endpoint destination, const tunnel_options& options = {});

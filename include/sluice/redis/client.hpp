@@ -48,7 +48,7 @@ class client {
   /// the name and the database. A call before that fails with `std::errc::not_connected`.
   explicit client(pipeline& handlers, const client_options& options = {});
 
-  /// An error reply fails the future with `call_errc::error_reply`, and is its message. The reply to a batch
+  /// An error reply fails the future with `errc::error_reply`, and is its message. The reply to a batch
   /// is an array with one element for each command, errors included. The other failures are a `caller`'s.
   ///
   /// A call to subscribe or unsubscribe completes when all its names are confirmed, with the number of

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <sluice/handler/tunnel_client.hpp>
+#include <sluice/handler/tunnel_handshake.hpp>
 #include <sluice/socks/messages.hpp>
 #include <sluice/transport/proxy_hop.hpp>
 
@@ -29,7 +29,7 @@ proxy_hop proxy(std::string_view host_and_port, tunnel_options options = {});
 ///
 /// A login that is refused, or needed and missing, is `std::errc::permission_denied`. See `refusal` for the
 /// other codes.
-class client_tunnel final : public tunnel_client {
+class client_tunnel final : public tunnel_handshake {
  public:
   /// Throws if an option is invalid.
   explicit client_tunnel(endpoint destination, const tunnel_options& options = {});

@@ -4,22 +4,10 @@
 #include <string>
 #include <vector>
 
-#include <sluice/channel/channel.hpp>
+#include <sluice/transport/multicast.hpp>
 #include <sluice/transport/socket_options.hpp>
 
 namespace sluice {
-
-/// The membership of a multicast group.
-struct membership {
-  /// Such as "239.1.2.3" or "ff15::1".
-  std::string group;
-
-  /// Such as "eth0". Without one, the routing table decides.
-  std::string interface = {};
-
-  /// The only sender to listen to. Without one, all are heard.
-  std::string source = {};
-};
 
 /// Options of a UDP or unix datagram socket. What is unset stays as the system has it. One that the kernel
 /// refuses, or would silently change, makes `bind` or `connect` fail with the option's name.
@@ -42,7 +30,7 @@ struct datagram_options {
 
   /// Lets runs of datagrams to or from one peer cross the kernel as one packet (GSO and GRO). Neither the
   /// handlers nor the peer can tell, but a capture on this host shows the large packets.
-  bool offload = true;
+  bool segmentation_offload = true;
 
   /// The IPv4 type of service or the IPv6 traffic class: a multiple of 4 from 0 to 252.
   std::optional<int> traffic_class = {};
@@ -65,10 +53,5 @@ struct datagram_options {
   socket_file_options file = {};
   std::vector<raw_socket_option> raw = {};
 };
-
-/// From its first join on, a socket gets only the groups that it is a member of itself. Any thread may call
-/// these.
-[[nodiscard]] future<void> join_group(const channel& socket, membership which);
-[[nodiscard]] future<void> leave_group(const channel& socket, membership which);
 
 }  // namespace sluice

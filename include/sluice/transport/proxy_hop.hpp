@@ -12,7 +12,7 @@ namespace sluice {
 struct proxy_hop {
   endpoint server;
 
-  /// Adds the handlers that ask this proxy for a tunnel, the last of which is usually a `tunnel_client`.
+  /// Adds the handlers that ask this proxy for a tunnel, the last of which is usually a `tunnel_handshake`.
   /// `destination` is the next proxy, if there is one. Several loops may call it at once.
   std::function<void(pipeline& handlers, const endpoint& destination)> add_handlers;
 };

@@ -1,4 +1,4 @@
-#include <sluice/handler/tunnel_client.hpp>
+#include <sluice/handler/tunnel_handshake.hpp>
 
 #include <gmock/gmock.h>
 
@@ -6,7 +6,7 @@
 #include "support/probes.hpp"
 #include "support/temporary_file.hpp"
 
-namespace sluice::test::tunnel_client_test {
+namespace sluice::test::tunnel_handshake_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -16,10 +16,10 @@ using ::testing::IsEmpty;
 using testing::output_end;
 
 /// Asks "<destination>?", and reads answers that end with a full stop: "wait.", "yes." or a refusal.
-class simple_tunnel final : public tunnel_client {
+class simple_tunnel final : public tunnel_handshake {
  public:
   explicit simple_tunnel(std::string_view where = "db.test.:80", duration timeout = 5s)
-      : tunnel_client("simple", endpoint::parse(where).value(), timeout, 8) {}
+      : tunnel_handshake("simple", endpoint::parse(where).value(), timeout, 8) {}
 
  private:
   void ask(context& ctx) override { ctx.write(destination().to_string() + "?"); }
@@ -189,4 +189,4 @@ TEST(tunnels, lead_only_to_what_a_proxy_can_know_and_have_a_timeout) {
 }
 
 }  // namespace
-}  // namespace sluice::test::tunnel_client_test
+}  // namespace sluice::test::tunnel_handshake_test

@@ -1,4 +1,4 @@
-#include <sluice/bootstrap/tunnel.hpp>
+#include <sluice/bootstrap/relay.hpp>
 
 #include <sluice/base/log.hpp>
 
@@ -7,7 +7,7 @@
 namespace sluice {
 namespace {
 
-/// Keeps one end of a tunnel waiting until the two are joined.
+/// Keeps one end of a relay waiting until the two are joined.
 struct waiting_end {
   explicit waiting_end(const channel& end) : pause(end.pause_reading()), work(end.begin_work()) {}
 
@@ -29,11 +29,11 @@ future<void> give_up(const channel& near, const error& cause) {
   return failed_future<void>(cause);
 }
 
-future<void> answer_and_relay(const channel& near, const result<channel>& far, tunnel_answer& answer) {
+future<void> answer_and_join(const channel& near, const result<channel>& far, relay_answer& answer) {
   try {
     if (answer && near.is_open()) answer(far);
   } catch (...) {
-    const error cause = error::from_current_exception("answer a tunnel's client");
+    const error cause = error::from_current_exception("answer a relay's client");
     if (far) far->fail(cause);
     return give_up(near, cause);
   }
@@ -45,12 +45,12 @@ future<void> answer_and_relay(const channel& near, const result<channel>& far, t
   return join(near, *far);
 }
 
-future<void> tunnel_when(const future<channel>& connected, const channel& near, waiting_ends waiting,
-                         tunnel_answer answer) {
+future<void> relay_when(const future<channel>& connected, const channel& near, waiting_ends waiting,
+                        relay_answer answer) {
   const auto done = std::make_shared<promise<void>>(&near.loop());
   auto finish = [near, done, waiting = std::move(waiting),
                  answer = std::move(answer)](const result<channel>& far) mutable {
-    answer_and_relay(near, far, answer).on_complete([done](const result<void>& how) {
+    answer_and_join(near, far, answer).on_complete([done](const result<void>& how) {
       done->set_result(how);
     });
     waiting->clear();
@@ -68,19 +68,19 @@ future<void> tunnel_when(const future<channel>& connected, const channel& near, 
 
 }  // namespace
 
-future<void> tunnel(const channel& near, const client_bootstrap& far, const endpoint& remote,
-                    tunnel_answer answer) {
+future<void> relay(const channel& near, const client_bootstrap& far, const endpoint& remote,
+                   relay_answer answer) {
   const waiting_ends waiting = waiting_from_now(near);
   client_bootstrap beside = far.on(near.loop());
   beside.extend_pipeline([waiting](pipeline& handlers) { waiting->emplace_back(handlers.channel()); });
-  return tunnel_when(beside.connect(remote), near, waiting, std::move(answer));
+  return relay_when(beside.connect(remote), near, waiting, std::move(answer));
 }
 
-future<void> tunnel(const channel& near, const client_bootstrap& far, std::string_view host_and_port,
-                    tunnel_answer answer) {
+future<void> relay(const channel& near, const client_bootstrap& far, std::string_view host_and_port,
+                   relay_answer answer) {
   const result<endpoint> remote = endpoint::parse(host_and_port);
-  if (remote) return tunnel(near, far, *remote, std::move(answer));
-  return tunnel_when(failed_future<channel>(remote.error()), near, waiting_from_now(near), std::move(answer));
+  if (remote) return relay(near, far, *remote, std::move(answer));
+  return relay_when(failed_future<channel>(remote.error()), near, waiting_from_now(near), std::move(answer));
 }
 
 }  // namespace sluice

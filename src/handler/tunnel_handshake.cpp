@@ -1,4 +1,4 @@
-#include <sluice/handler/tunnel_client.hpp>
+#include <sluice/handler/tunnel_handshake.hpp>
 
 #include <algorithm>
 
@@ -8,8 +8,8 @@
 
 namespace sluice {
 
-tunnel_client::tunnel_client(std::string_view protocol, endpoint destination, duration timeout,
-                             std::size_t max_answer)
+tunnel_handshake::tunnel_handshake(std::string_view protocol, endpoint destination, duration timeout,
+                                   std::size_t max_answer)
     : doing_(std::string(protocol) + " tunnel to " + destination.to_string()),
       destination_(std::move(destination)),
       timeout_(timeout),
@@ -21,9 +21,9 @@ tunnel_client::tunnel_client(std::string_view protocol, endpoint destination, du
   }
 }
 
-void tunnel_client::on_added(context& ctx) { ctx.begin_handshake(); }
+void tunnel_handshake::on_added(context& ctx) { ctx.begin_handshake(); }
 
-void tunnel_client::on_active(context& ctx) {
+void tunnel_handshake::on_active(context& ctx) {
   if (state_ != state::asking) return;
   try {
     ctx.schedule(timeout_, [this, &ctx] {
@@ -35,7 +35,7 @@ void tunnel_client::on_active(context& ctx) {
   }
 }
 
-void tunnel_client::on_read(context& ctx, bytes input) {
+void tunnel_handshake::on_read(context& ctx, bytes input) {
   if (state_ == state::given_up) return;
   input_ = input_.empty() ? std::move(input) : bytes(std::move(buffer(std::move(input_)).write(input)));
   try {
@@ -46,7 +46,7 @@ void tunnel_client::on_read(context& ctx, bytes input) {
   if (state_ == state::asking) open(ctx);
 }
 
-tunnel_client::progress tunnel_client::read_answers(context& ctx) {
+tunnel_handshake::progress tunnel_handshake::read_answers(context& ctx) {
   while (!input_.empty() && state_ == state::asking) {
     // Otherwise an answer over the limit would pass whenever it came in one read.
     const std::size_t offered = std::min(input_.size(), max_answer_);
@@ -62,25 +62,25 @@ tunnel_client::progress tunnel_client::read_answers(context& ctx) {
   return progress::goes_on;
 }
 
-void tunnel_client::on_input_closed(context& ctx) {
+void tunnel_handshake::on_input_closed(context& ctx) {
   give_up(ctx, error(std::errc::connection_reset, "", "the proxy closed the connection"));
 }
 
-void tunnel_client::on_write(context& ctx, chain&& data) {
+void tunnel_handshake::on_write(context& ctx, chain&& data) {
   if (state_ != state::given_up) held_.hold(ctx, std::move(data));
 }
 
-void tunnel_client::on_write(context& ctx, output_mark mark) {
+void tunnel_handshake::on_write(context& ctx, output_mark mark) {
   if (held_.must_wait(mark)) return held_.hold(ctx, std::move(mark));
   if (state_ == state::asking && mark.ends_input()) state_ = state::given_up;
   ctx.pass_mark(std::move(mark));
 }
 
-void tunnel_client::on_removed(context& ctx) {
+void tunnel_handshake::on_removed(context& ctx) {
   give_up(ctx, error(std::errc::operation_canceled, "", "its handler was removed"));
 }
 
-void tunnel_client::open(context& ctx) {
+void tunnel_handshake::open(context& ctx) {
   ctx.channel().set(remote_name, detail::proxied_name(destination_));
   state_ = state::standing;
   held_.release(ctx);
@@ -88,7 +88,7 @@ void tunnel_client::open(context& ctx) {
   if (!input_.empty()) ctx.pass(std::move(input_));
 }
 
-void tunnel_client::give_up(context& ctx, const error& cause) {
+void tunnel_handshake::give_up(context& ctx, const error& cause) {
   if (state_ != state::asking || ctx.channel().state() == channel_state::closed) return;
   state_ = state::given_up;
   const error failure(cause.code(), doing_, cause.message());

@@ -1,4 +1,4 @@
-#include <sluice/handler/subnet.hpp>
+#include <sluice/base/subnet.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -18,7 +18,7 @@ namespace sluice {
 /// what is written earlier waits for that. It then sets `remote_name` to the destination, so that TLS checks
 /// that and not the proxy, and leaves the pipeline. A failure is an error event and aborts the channel, and
 /// none of what waited is sent. It cannot be offloaded or shared, and removing it is a failure.
-class tunnel_client : public reader<bytes>, public writer<chain&&, output_mark> {
+class tunnel_handshake : public reader<bytes>, public writer<chain&&, output_mark> {
  public:
   const endpoint& destination() const noexcept { return destination_; }
 
@@ -35,8 +35,8 @@ class tunnel_client : public reader<bytes>, public writer<chain&&, output_mark> 
 
   /// `protocol` names it in errors, and `timeout` is for the whole exchange. Throws unless that is above 0
   /// and the destination is a name or an IP address.
-  tunnel_client(std::string_view protocol, endpoint destination, duration timeout, std::size_t max_answer);
-  tunnel_client(tunnel_client&&) noexcept = default;
+  tunnel_handshake(std::string_view protocol, endpoint destination, duration timeout, std::size_t max_answer);
+  tunnel_handshake(tunnel_handshake&&) noexcept = default;
 
  private:
   enum class state : std::uint8_t { asking, standing, given_up };
