@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 
+#include "bootstrap/check_timeout.hpp"
 #include "bootstrap/pool_bucket.hpp"
 
 namespace sluice::detail {
@@ -61,6 +62,8 @@ pool_core::pool_core(const client_bootstrap& bootstrap, const pool_options& opti
   if (options.max_connections == 0) {
     throw error(std::errc::invalid_argument, "make a pool", "max_connections must not be 0");
   }
+  check_timeout(options.acquire_timeout, "acquire_timeout", "make a pool");
+  check_timeout(options.check_timeout, "check_timeout", "make a pool");
   const auto recipe = std::make_shared<const pool_recipe>(bootstrap, options, std::move(hooks));
   const auto add_shard = [&](executor& loop) {
     shards_.push_back(std::make_shared<pool_shard>(loop_core::of(loop), recipe));

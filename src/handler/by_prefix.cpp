@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "bootstrap/check_timeout.hpp"
+
 namespace sluice {
 namespace {
 
@@ -38,11 +40,16 @@ by_prefix::by_prefix(std::vector<choice> choices, const prefix_options& options)
     : by_prefix(longest_match_of(std::move(choices), options.max_length), options) {}
 
 by_prefix::by_prefix(chooser choose, const prefix_options& options)
-    : terms_(std::make_shared<const terms>(terms{.choose = std::move(choose), .options = options})) {}
+    : terms_(std::make_shared<const terms>(terms{.choose = std::move(choose), .options = options})) {
+  detail::check_timeout(options.timeout, "timeout", choosing);
+}
+
+pipeline_builder by_prefix::builder() const {
+  return [model = *this](pipeline& handlers) { handlers.add(model); };
+}
 
 void by_prefix::on_active(context& ctx) {
-  if (terms_->options.timeout.count() > 0)
-    ctx.schedule(terms_->options.timeout, [this, &ctx] { time_out(ctx); });
+  ctx.schedule(terms_->options.timeout, [this, &ctx] { time_out(ctx); });
 }
 
 void by_prefix::on_read(context& ctx, bytes input) {

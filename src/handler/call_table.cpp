@@ -7,6 +7,7 @@
 
 #include <sluice/buffer/pooled_memory.hpp>
 
+#include "bootstrap/check_timeout.hpp"
 #include "handler/request_batch.hpp"
 
 namespace sluice::detail {
@@ -250,8 +251,9 @@ class locked_call_table final : public call_table, public std::enable_shared_fro
 
 }  // namespace
 
-std::shared_ptr<call_table> call_table::make(std::size_t max_calls, bool requests_have_ids,
+std::shared_ptr<call_table> call_table::make(std::size_t max_calls, duration timeout, bool requests_have_ids,
                                              bool replies_have_ids) {
+  check_timeout(timeout, "timeout", "make a caller");
   if (requests_have_ids != replies_have_ids) {
     throw error(std::errc::invalid_argument, "make a caller", "set both request_id and reply_id, or neither");
   }

@@ -4,6 +4,7 @@
 
 #include <sluice/channel/pipeline.hpp>
 
+#include "bootstrap/check_timeout.hpp"
 #include "transport/proxied.hpp"
 
 namespace sluice {
@@ -15,10 +16,8 @@ tunnel_handshake::tunnel_handshake(std::string_view protocol, endpoint destinati
       timeout_(timeout),
       max_answer_(max_answer) {
   detail::check_proxied(destination_);
-  if (timeout_ <= duration() || max_answer_ == 0) {
-    throw error(std::errc::invalid_argument, "use a proxy",
-                "its timeout and limit must be above 0; duration::max() turns the timeout off");
-  }
+  detail::check_timeout(timeout_, "timeout", "use a proxy");
+  if (max_answer_ == 0) throw error(std::errc::invalid_argument, "use a proxy", "its limit must not be 0");
 }
 
 void tunnel_handshake::on_added(context& ctx) { ctx.begin_handshake(); }

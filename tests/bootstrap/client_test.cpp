@@ -173,6 +173,14 @@ TEST_P(connecting, a_greeting_and_a_reset_that_come_before_the_connect_is_seen_a
   EXPECT_EQ(heard.take(), "too busy");
 }
 
+TEST_P(connecting, a_timeout_of_zero_is_refused) {
+  peer_listener listener;
+  listener.listen();
+  EXPECT_THAT(
+      error_of(client_bootstrap(loops).connect_timeout(0s).connect(listener.local_address())).message(),
+      HasSubstr("connect_timeout must be above 0"));
+}
+
 TEST_P(connecting, a_pipeline_builder_that_throws_fails_the_connect) {
   const log_capture quiet(log_level::off);
   loop_group loops(on_poller());

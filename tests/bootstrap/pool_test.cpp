@@ -45,6 +45,23 @@ TEST(pools, connections_and_waiters_are_bounded_and_served_in_order) {
   });
 }
 
+TEST(pools, refuse_a_timeout_of_zero) {
+  in_calm_simulation([](simulation& /*sim*/) {
+    EXPECT_EQ(code_thrown_by([] { const pooled client({.acquire_timeout = 0s}); }),
+              std::errc::invalid_argument);
+    EXPECT_EQ(code_thrown_by([] { const pooled client({.check_timeout = 0s}); }),
+              std::errc::invalid_argument);
+  });
+}
+
+TEST(pools, a_call_can_have_a_timeout_of_its_own) {
+  in_calm_simulation([](simulation& /*sim*/) {
+    const pooled client;
+    EXPECT_EQ(client.connections.call("slow", 1s).wait().error(), std::errc::timed_out);
+    EXPECT_EQ(client.connections.call("slow", 20s).get(), "slow");
+  });
+}
+
 TEST(pools, an_acquire_times_out) {
   in_calm_simulation([](simulation& sim) {
     const pooled client({.max_connections = 1});

@@ -107,18 +107,18 @@ TEST(caller, the_calls_of_a_turn_share_a_flush_of_the_handlers_that_hold_writes)
   };
   const line_caller calls;
   embedded_channel server([&](pipeline& p) { p.add(batcher()).add(line_codec()).add(calls.handler()); });
-  calls.call("a");
-  calls.call("b");
+  (void)calls.call("a");
+  (void)calls.call("b");
   EXPECT_EQ(server.sent(), "a\nb\n|");
 }
 
 TEST(caller, calls_keep_their_places_among_plain_writes) {
   client ends;
-  ends.calls.call("a");
+  (void)ends.calls.call("a");
   ends.server.channel().write("b");
-  ends.calls.call("c");
+  (void)ends.calls.call("c");
   ends.server.channel().write_tracked("d");
-  ends.calls.call("e");
+  (void)ends.calls.call("e");
   EXPECT_EQ(ends.server.sent(), "a\nb\nc\nd\ne\n");
 }
 
@@ -166,7 +166,7 @@ TEST(caller, large_requests_that_tell_no_size_wait_unencoded_for_the_socket) {
   const caller<unsized, std::string> calls;
   embedded_channel server([&](pipeline& p) { p.add(encoder()).add(calls.handler()); });
   server.set_peer_reading(false);
-  calls.call(unsized{std::string(size, 'a')});
+  (void)calls.call(unsized{std::string(size, 'a')});
   const auto second = calls.call(unsized{std::string(size, 'b')});
   server.run();
   second.cancel();
@@ -182,6 +182,10 @@ TEST(caller, an_encoder_that_throws_fails_only_its_call) {
   EXPECT_EQ(ends.server.sent(), "good\n");
   ends.server.receive("GOOD\n");
   EXPECT_EQ(good.get(), "GOOD");
+}
+
+TEST(caller, refuses_a_timeout_of_zero) {
+  EXPECT_EQ(code_thrown_by([] { (void)caller<int, int>({.timeout = {}}); }), std::errc::invalid_argument);
 }
 
 TEST(caller, the_bound_refuses_calls_until_a_reply_comes) {
@@ -256,11 +260,11 @@ TEST(caller, keeps_neither_answered_calls_nor_itself_alive) {
     const caller<holder, holder> calls({.is_push = [marker](const holder& /*any*/) { return false; }});
     embedded_channel server([&](pipeline& p) { p.add(calls.handler()); });
     const auto before = marker.use_count();
-    calls.call(marker);
+    (void)calls.call(marker);
     EXPECT_EQ(server.next_written<holder>(), marker);
     server.receive(holder(marker));
     EXPECT_EQ(marker.use_count(), before);
-    calls.call(marker);
+    (void)calls.call(marker);
   }
   EXPECT_EQ(marker.use_count(), 1);
 }

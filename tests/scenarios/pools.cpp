@@ -208,7 +208,7 @@ class trial {
                               .idle_timeout = sim_.random_duration(60s),
                               .max_age = sim_.chance(0.3) ? sim_.random_duration(10s) : duration(),
                               .check_after = sim_.random_duration(2s),
-                              .check_timeout = sim_.random_duration(5s),
+                              .check_timeout = 1us + sim_.random_duration(5s),
                               .per_loop = sim_.chance(0.5)};
   loop_group server_loops_{1};
   loop_group loops_;

@@ -17,7 +17,7 @@ class subnet {
  public:
   /// Reads "10.0.0.0/8", "10.0.0.0/255.0.0.0", "2001:db8::/32", "::ffff:10.0.0.0/104" or one address. A bit
   /// that is set behind the prefix, as in "10.1.2.3/8", is an error, since either part may be the mistake.
-  static result<subnet> parse(std::string_view text);
+  [[nodiscard]] static result<subnet> parse(std::string_view text);
 
   /// Throws what `parse` returns.
   template <std::convertible_to<std::string_view> Text>

@@ -39,7 +39,7 @@ class client_bootstrap {
   client_bootstrap& options(const channel_options& for_connections);
   client_bootstrap& socket(socket_options for_connections);
 
-  /// For the look-up, all attempts and any handshake together.
+  /// For the look-up, all attempts and any handshake together. `duration::max()` turns it off.
   client_bootstrap& connect_timeout(duration timeout);
 
   /// How long one of a name's addresses is tried before the next is tried beside it.

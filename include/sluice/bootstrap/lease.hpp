@@ -65,7 +65,7 @@ class lease {
 
   /// The `call` of a session such as a `caller`. Keep the lease until the reply has come.
   template <class Calling = Session, class... More>
-  auto call(detail::request_of<Calling> request, More... more) {
+  [[nodiscard]] auto call(detail::request_of<Calling> request, More... more) {
     auto reply = static_cast<Session*>(core_.session())->call(std::move(request), std::move(more)...);
     core_.note_call(detail::future_access::state_of(reply));
     return reply;

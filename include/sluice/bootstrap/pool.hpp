@@ -16,7 +16,7 @@ namespace sluice {
 /// Any thread may use it, and copies share it. It works until it is closed, its last copy is dropped, or a
 /// shutdown has drained the accepted channels.
 template <class Session = no_session>
-class keyed_pool {
+class [[nodiscard]] keyed_pool {
  public:
   /// Throws if an option is invalid. It connects only when it is asked to.
   explicit keyed_pool(const client_bootstrap& bootstrap, const pool_options& options = {},
@@ -37,11 +37,13 @@ class keyed_pool {
     return detail::future_access::handle_to<future<lease<Session>>>(*leased);
   }
 
-  /// Acquires, makes one `call`, and gives the lease back when that is over.
-  template <class Calling = Session>
-  auto call(std::string_view key, detail::request_of<Calling> request) const {
-    return acquire(key).then_at_once([request = std::move(request)](lease<Calling> leased) mutable {
-      auto reply = leased.call(std::move(request));
+  /// Acquires, makes one `call`, and gives the lease back when that is over. `more`, such as a timeout, goes
+  /// to the session's `call` too.
+  template <class Calling = Session, class... More>
+  [[nodiscard]] auto call(std::string_view key, detail::request_of<Calling> request, More... more) const {
+    return acquire(key).then_at_once([request = std::move(request),
+                                               ... more = std::move(more)](lease<Calling> leased) mutable {
+      auto reply = leased.call(std::move(request), std::move(more)...);
       detail::future_access::state_of(reply).listen(nullptr, [kept = std::move(leased)] {});
       return reply;
     });
@@ -94,7 +96,7 @@ class keyed_pool {
 
 /// A `keyed_pool` for one server.
 template <class Session = no_session>
-class pool {
+class [[nodiscard]] pool {
  public:
   pool(const client_bootstrap& bootstrap, std::string host_and_port, const pool_options& options = {},
        pool_hooks<Session> hooks = {})
@@ -102,9 +104,9 @@ class pool {
 
   [[nodiscard]] future<lease<Session>> acquire() const { return connections_.acquire(key_); }
 
-  template <class Calling = Session>
-  auto call(detail::request_of<Calling> request) const {
-    return connections_.call(key_, std::move(request));
+  template <class Calling = Session, class... More>
+  [[nodiscard]] auto call(detail::request_of<Calling> request, More... more) const {
+    return connections_.call(key_, std::move(request), std::move(more)...);
   }
 
   void close() const { connections_.close(); }

@@ -9,7 +9,7 @@
 
 namespace sluice {
 
-/// The bounds are for each key.
+/// The bounds and times of a `pool`. In a `keyed_pool`, the bounds are for each key.
 struct pool_options {
   /// Those that are leased, idle or being made. One stops counting when it begins to close.
   std::size_t max_connections = 16;
@@ -20,6 +20,7 @@ struct pool_options {
   /// It covers the wait, the connect and the health check.
   duration acquire_timeout = std::chrono::seconds(30);
 
+  /// A connection that nobody has leased for this long is closed. With 0, none is kept.
   duration idle_timeout = std::chrono::seconds(60);
 
   /// If not 0, a connection of this age is not leased again, so that clients follow changes in the DNS.
@@ -38,7 +39,8 @@ struct pool_options {
 /// For a pool whose connections need no state beside their channels.
 struct no_session {};
 
-/// All are optional, and run on the connection's loop, so several may run at once.
+/// What a pool does with its connections. All are optional, and run on the connection's loop, so
+/// several may run at once.
 template <class Session>
 struct pool_hooks {
   /// Makes a connection's session, and adds its handlers behind the bootstrap's. By default it is

@@ -47,7 +47,7 @@ class [[nodiscard]] reconnector {
 
   /// The connection that is open now, or else the next. It fails only when the reconnector has stopped.
   /// Others may wait for the same future, so it cannot be cancelled.
-  future<channel> connected() const;
+  [[nodiscard]] future<channel> connected() const;
 
   /// Closes the connection, and makes no other. Returns `stopped()`.
   future<void> stop() const;

@@ -14,9 +14,10 @@ namespace sluice {
 
 /// When a `by_prefix` stops waiting, and chooses by the bytes that it has.
 struct prefix_options {
+  /// In bytes. No prefix may be longer.
   std::size_t max_length = 1024;
 
-  /// From when it becomes active. Zero is never.
+  /// From when it becomes active. `duration::max()` turns it off.
   duration timeout = std::chrono::seconds(10);
 };
 
@@ -27,6 +28,7 @@ struct prefix_options {
 /// share the choices and no input, so make one and add it to every pipeline.
 class by_prefix final : public reader<bytes> {
  public:
+  /// The handlers for a stream that begins with `prefix`.
   struct choice {
     std::string prefix;
     pipeline_builder build;
@@ -45,9 +47,7 @@ class by_prefix final : public reader<bytes> {
   ~by_prefix() override = default;
 
   /// For a pipeline that needs nothing else before the choice.
-  pipeline_builder builder() const {
-    return [model = *this](pipeline& handlers) { handlers.add(model); };
-  }
+  pipeline_builder builder() const;
 
   void on_active(context& ctx) override;
   void on_read(context& ctx, bytes input) override;

@@ -13,7 +13,8 @@ namespace sluice::detail {
 
 class call_table {
  public:
-  static std::shared_ptr<call_table> make(std::size_t max_calls, bool requests_have_ids,
+  /// Throws if these do not fit together.
+  static std::shared_ptr<call_table> make(std::size_t max_calls, duration timeout, bool requests_have_ids,
                                           bool replies_have_ids);
   virtual ~call_table() = default;
 

@@ -41,16 +41,20 @@ struct call_options {
 template <class Request, class Reply>
 class caller {
  public:
-  /// Throws if only one of the two id functions is set.
+  /// Throws if the timeout is not above 0, or only one of the two id functions is set.
   explicit caller(call_options<Request, Reply> options = {})
       : shared_(std::make_shared<shared>(std::move(options))) {}
 
   /// Add this to one pipeline, behind the codecs.
   auto handler() const { return matcher(shared_); }
 
-  future<Reply> call(Request request) const { return call(std::move(request), shared_->options.timeout); }
+  /// Writes the request, and gives its reply. The future can be cancelled.
+  [[nodiscard]] future<Reply> call(Request request) const {
+    return call(std::move(request), shared_->options.timeout);
+  }
 
-  future<Reply> call(Request request, duration timeout) const {
+  /// The same, with a timeout of its own.
+  [[nodiscard]] future<Reply> call(Request request, duration timeout) const {
     const auto& id_of = shared_->options.request_id;
     const std::optional<std::uint64_t> id = id_of ? std::optional(id_of(request)) : std::nullopt;
     auto&& outbound = detail::as_outbound(std::move(request));
@@ -66,7 +70,7 @@ class caller {
   struct shared {
     explicit shared(call_options<Request, Reply> given)
         : options(std::move(given)),
-          table(detail::call_table::make(options.max_calls, bool(options.request_id),
+          table(detail::call_table::make(options.max_calls, options.timeout, bool(options.request_id),
                                          bool(options.reply_id))) {}
 
     const call_options<Request, Reply> options;

@@ -17,10 +17,10 @@ class endpoint {
 
   /// Reads what `address::parse` does, and names such as "Example.COM.:443". "localhost" counts as a name,
   /// because it has two addresses. "unix:80" is refused, since it could mean a host and a port.
-  static result<endpoint> parse(std::string_view text);
+  [[nodiscard]] static result<endpoint> parse(std::string_view text);
 
   /// Takes only a name or an IP address, so a peer's text cannot lead to a unix socket or into the process.
-  static result<endpoint> parse(std::string_view host, int port);
+  [[nodiscard]] static result<endpoint> parse(std::string_view host, int port);
 
   bool has_name() const noexcept { return !name_.empty(); }
 

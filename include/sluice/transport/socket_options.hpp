@@ -78,9 +78,9 @@ struct listener_options {
 };
 
 /// Applies all of `options` but `max_descriptors` to an open connection. Only for the channel's loop.
-result<void> set_socket_options(const channel& connection, const socket_options& options);
+[[nodiscard]] result<void> set_socket_options(const channel& connection, const socket_options& options);
 
 /// Reads an integer option of a connection or a listener. Only for the channel's loop.
-result<int> get_socket_option(const channel& socket, int level, int name);
+[[nodiscard]] result<int> get_socket_option(const channel& socket, int level, int name);
 
 }  // namespace sluice

@@ -44,9 +44,9 @@ struct credentials {
 };
 
 /// Only for the channel's loop, as in a pipeline builder or a handler.
-result<credentials> peer_credentials(const channel& connection);
+[[nodiscard]] result<credentials> peer_credentials(const channel& connection);
 
 /// For an `incoming` connection.
-result<credentials> peer_credentials(const descriptor& socket);
+[[nodiscard]] result<credentials> peer_credentials(const descriptor& socket);
 
 }  // namespace sluice
