@@ -40,4 +40,5 @@
 #include <sluice/loop/signal_trap.hpp>
 #include <sluice/transport/adoption.hpp>
 #include <sluice/transport/dns_resolver.hpp>
+#include <sluice/transport/fixed_resolver.hpp>
 // IWYU pragma: end_exports

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include <sluice/bootstrap/pool_core.hpp>
+#include <sluice/bootstrap/detail/pool_core.hpp>
 
 #include "loop/loop_core.hpp"
 

@@ -1,4 +1,4 @@
-#include <sluice/bootstrap/pool_core.hpp>
+#include <sluice/bootstrap/detail/pool_core.hpp>
 
 #include <atomic>
 #include <map>

@@ -1,4 +1,4 @@
-#include <sluice/handler/call_table.hpp>
+#include <sluice/handler/detail/call_table.hpp>
 
 #include <algorithm>
 #include <map>

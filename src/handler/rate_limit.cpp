@@ -19,6 +19,11 @@ constexpr std::string_view not_for_datagrams = "it is for streams, and cannot li
 
 }  // namespace
 
+read_limiter::read_limiter(rate_limit shared) noexcept : account_(std::move(shared.bucket_)) {}
+read_limiter::read_limiter(const rate_options& options) : read_limiter(rate_limit(options)) {}
+write_limiter::write_limiter(rate_limit shared) noexcept : account_(std::move(shared.bucket_)) {}
+write_limiter::write_limiter(const rate_options& options) : write_limiter(rate_limit(options)) {}
+
 void read_limiter::on_added(context& ctx) { require_stream(ctx); }
 void read_limiter::on_read(context& ctx, datagram /*misplaced*/) {
   fail_as_misplaced(ctx, not_for_datagrams);

@@ -58,6 +58,12 @@ bool hides_a_name(const address& parsed, std::string_view host) {
   return parsed.kind() == address::family::ipv4 && detail::is_loopback_name(detail::trimmed(host));
 }
 
+/// Whether the name with a port, such as "unix:80", would read as an address that leads somewhere else.
+bool starts_another_kind(const std::string& name) {
+  const auto starts = [&](const address& unnamed) { return unnamed.to_string() == name + ':'; };
+  return !name.contains('.') && (starts(address::unix_socket("")) || starts(address::in_process("")));
+}
+
 }  // namespace
 
 result<endpoint> endpoint::parse(std::string_view text) {
@@ -90,8 +96,7 @@ result<endpoint> endpoint::parse(std::string_view host, int port) {
   host = detail::trimmed(host);
   if (const auto objection = objection_to(detail::table_key(host))) return bad_host(host, *objection);
   endpoint named(to_lower(host), static_cast<std::uint16_t>(port));
-  // Its text, such as "unix:80", would lead somewhere else.
-  if (named.name_ == "unix" || named.name_ == "in-process") {
+  if (starts_another_kind(named.name_)) {
     return bad_host(host, "that starts another kind of address; add the host's domain or a final dot");
   }
   return named;

@@ -1,6 +1,7 @@
 #include <sluice/transport/resolver.hpp>
 
 #include <algorithm>
+#include <array>
 
 #include <sluice/loop/combinators.hpp>
 
@@ -81,22 +82,6 @@ future<addresses> resolve(std::string_view host_and_port, event_loop& loop, std:
   return detail::start_on<addresses>(
       detail::loop_core::of(loop), "look up " + host->name(),
       [names = std::move(names), host = *host, &loop] { return find_both(names, host, loop); });
-}
-
-fixed_resolver::fixed_resolver(const std::vector<entry>& table) {
-  for (const auto& [name, hosts] : table) {
-    for (const std::string& host : hosts) {
-      const result<address> parsed = address::parse_ip(host);
-      if (!parsed) throw parsed.error();
-      table_[detail::table_key(name)].push_back(*parsed);
-    }
-  }
-}
-
-future<addresses> fixed_resolver::find(const endpoint& host, address::family family, event_loop& /*loop*/) {
-  const auto known = table_.find(detail::table_key(host.name()));
-  return completed_future<addresses>(
-      known != table_.end() ? detail::select(known->second, family, host.port()) : addresses());
 }
 
 }  // namespace sluice

@@ -6,10 +6,8 @@
 
 #include "loop/gathered_send.hpp"
 #include "transport/control_messages.hpp"
-#include "transport/sockets.hpp"
 
-namespace sluice {
-namespace detail {
+namespace sluice::detail {
 namespace {
 
 /// An adopted socket may have been told to give credentials and a security label too.
@@ -17,18 +15,6 @@ using descriptor_room = control_room<CMSG_SPACE(descriptors::most * sizeof(int))
 
 /// SCM_PIDFD, which comes after the raw option SO_PASSPIDFD and is too new for Debian 12's headers.
 constexpr int process_descriptor = 4;
-
-result<credentials> credentials_on(int socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  const auto got = system_call(getsockopt, socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-  if (!got) return std::unexpected(error(got.error(), "get the peer's credentials"));
-  if (peer.uid == static_cast<uid_t>(-1)) {
-    return std::unexpected(
-        error(std::errc::not_supported, "get the peer's credentials", "only a unix connection has them"));
-  }
-  return credentials{.process = peer.pid, .user = peer.uid, .group = peer.gid};
-}
 
 }  // namespace
 
@@ -90,15 +76,4 @@ result<void> check_descriptors_to_send(std::size_t count) {
                                "at most " + std::to_string(descriptors::most) + " can go at once"));
 }
 
-}  // namespace detail
-
-result<credentials> peer_credentials(const channel& connection) {
-  const result<int> socket = detail::socket_of(connection);
-  return socket ? detail::credentials_on(*socket) : std::unexpected(socket.error());
-}
-
-result<credentials> peer_credentials(const descriptor& socket) {
-  return detail::credentials_on(socket.get());
-}
-
-}  // namespace sluice
+}  // namespace sluice::detail

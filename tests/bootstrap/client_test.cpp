@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <sluice/bootstrap/client_bootstrap.hpp>
+#include <sluice/transport/fixed_resolver.hpp>
 
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"

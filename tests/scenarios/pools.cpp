@@ -5,6 +5,7 @@
 
 #include <sluice/bootstrap/pool.hpp>
 #include <sluice/bootstrap/reconnector.hpp>
+#include <sluice/transport/fixed_resolver.hpp>
 
 #include "budgets/heap_counter.hpp"
 #include "scenarios/scenario.hpp"

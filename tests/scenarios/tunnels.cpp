@@ -2,6 +2,7 @@
 // It writes, and may end its output, before the tunnel stands.
 
 #include <sluice/http/client_tunnel.hpp>
+#include <sluice/transport/fixed_resolver.hpp>
 
 #include "scenarios/ledger.hpp"
 #include "socks/gateways.hpp"

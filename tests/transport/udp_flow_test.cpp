@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include <sluice/channel/offload.hpp>
+#include <sluice/transport/fixed_resolver.hpp>
 
 #include "support/log_capture.hpp"
 #include "transport/plain_sockets.hpp"

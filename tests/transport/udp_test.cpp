@@ -8,6 +8,7 @@
 
 #include <sluice/bootstrap/client_bootstrap.hpp>
 #include <sluice/testing/simulation.hpp>
+#include <sluice/transport/fixed_resolver.hpp>
 
 #include "support/log_capture.hpp"
 #include "transport/plain_sockets.hpp"

@@ -5,7 +5,9 @@
 #include <string_view>
 #include <utility>
 
-#include <sluice/bootstrap/pool_core.hpp>
+#include <sluice/bootstrap/detail/erased_hooks.hpp>
+#include <sluice/bootstrap/detail/pool_core.hpp>
+#include <sluice/bootstrap/lease.hpp>
 #include <sluice/loop/combinators.hpp>
 
 namespace sluice {
@@ -21,7 +23,7 @@ class [[nodiscard]] keyed_pool {
   /// Throws if an option is invalid. It connects only when it is asked to.
   explicit keyed_pool(const client_bootstrap& bootstrap, const pool_options& options = {},
                       pool_hooks<Session> hooks = {})
-      : core_(std::make_shared<detail::pool_core>(bootstrap, options, erased(std::move(hooks)))) {}
+      : core_(std::make_shared<detail::pool_core>(bootstrap, options, detail::erased(std::move(hooks)))) {}
 
   /// The connection that was used last, or else a new one, or else the next to come back. Acquires are served
   /// in order, and can be cancelled. Take the lease with `co_await`, `then` or `get`.
@@ -60,41 +62,11 @@ class [[nodiscard]] keyed_pool {
     static_cast<lease_state&>(state).complete(lease<Session>(std::move(leased)));
   }
 
-  using step = std::function<future<void>(const channel&, Session&)>;
-
-  static std::function<future<void>(const channel&, detail::any_session&)> erased(step hook) {
-    if (!hook) return {};
-    return [hook = std::move(hook)](const channel& connection, detail::any_session& session) {
-      return hook(connection, *static_cast<Session*>(session.get()));
-    };
-  }
-
-  static pool_hooks<detail::any_session> erased(pool_hooks<Session> hooks) {
-    if constexpr (std::default_initializable<Session>) {
-      if (!hooks.make_session) hooks.make_session = default_session;
-    }
-    if (!hooks.make_session) {
-      throw error(std::errc::invalid_argument, "make a pool", "this session needs the hook make_session");
-    }
-    return {.make_session =
-                [make = std::move(hooks.make_session)](pipeline& handlers, const std::string& key) {
-                  return std::make_shared<Session>(make(handlers, key));
-                },
-            .connect = std::move(hooks.connect),
-            .prepare = erased(std::move(hooks.prepare)),
-            .check = erased(std::move(hooks.check))};
-  }
-
-  static Session default_session([[maybe_unused]] pipeline& handlers, const std::string& /*key*/) {
-    Session session = Session();
-    if constexpr (requires { session.handler(); }) handlers.add(session.handler());
-    return session;
-  }
-
   std::shared_ptr<const detail::pool_core> core_;
 };
 
-/// A `keyed_pool` for one server.
+/// Connections to one server. It is a `keyed_pool` with one key, and each member does what its namesake there
+/// does.
 template <class Session = no_session>
 class [[nodiscard]] pool {
  public:

@@ -14,6 +14,7 @@ namespace detail {
 class reconnect_core;
 }
 
+/// How a `reconnector` paces its attempts, and when it gives up.
 struct reconnect_options {
   /// The pause after the first failure. Each further one multiplies it by `growth`, up to `max_delay`.
   duration first_delay = std::chrono::milliseconds(100);

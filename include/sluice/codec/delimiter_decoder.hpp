@@ -8,6 +8,7 @@
 
 namespace sluice {
 
+/// The limit of a `delimiter_decoder`, and what it delivers.
 struct delimiter_options {
   /// In bytes, without the delimiter.
   std::size_t max_length = default_frame_limit;

@@ -60,6 +60,8 @@ class length_field_encoder : public writer<chain&&> {
   explicit length_field_encoder(const length_field_options& options = {});
 
   void on_write(context& ctx, chain&& body) final;
+
+  /// The pipeline's short way for a small write.
   char* frame_in_place(std::string_view body, char* out) const noexcept;
 
  private:
@@ -70,7 +72,7 @@ class length_field_encoder : public writer<chain&&> {
   std::int32_t adjustment_;
 };
 
-/// Both, as one handler.
+/// A `length_field_decoder` and a `length_field_encoder` as one handler.
 class length_field_codec final : public length_field_decoder, public length_field_encoder {
  public:
   explicit length_field_codec(const length_field_options& options = {})

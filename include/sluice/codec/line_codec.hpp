@@ -7,6 +7,7 @@
 
 namespace sluice {
 
+/// For `line_decoder`, `line_encoder` and `line_codec`. Each takes the fields for its direction.
 struct line_options {
   /// In bytes, without the ending. More than 4 GiB counts as that.
   std::size_t max_length = std::size_t{8} << 10;
@@ -55,6 +56,8 @@ class line_encoder : public writer<chain&&> {
       : write_crlf_(options.write_crlf), allow_line_breaks_(options.allow_line_breaks) {}
 
   void on_write(context& ctx, chain&& line) final;
+
+  /// The pipeline's short way for a small write.
   char* frame_in_place(std::string_view line, char* out) const noexcept;
 
  private:
@@ -62,7 +65,7 @@ class line_encoder : public writer<chain&&> {
   bool allow_line_breaks_;
 };
 
-/// Both, as one handler.
+/// A `line_decoder` and a `line_encoder` as one handler.
 class line_codec final : public line_decoder, public line_encoder {
  public:
   explicit line_codec(const line_options& options = {}) : line_decoder(options), line_encoder(options) {}

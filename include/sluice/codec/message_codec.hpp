@@ -6,10 +6,10 @@
 
 namespace sluice {
 
-// Bases for turning one message into another, such as a frame into a request. For none or several from one,
-// derive from `reader` or `writer` and call `ctx.pass` or `ctx.write` as often as needed. `From` may be
-// given as `T&&`, which spares a move.
-
+/// The base for turning one message that is read into another, such as a frame into a request.
+///
+/// For none or several from one, derive from `reader` and call `ctx.pass` as often as needed. `From` may be
+/// given as `T&&`, which spares a move.
 template <class From, class To>
 class message_decoder : public reader<From&&> {
  public:
@@ -21,6 +21,7 @@ class message_decoder : public reader<From&&> {
   }
 };
 
+/// The same as `message_decoder` for a message that is written. For none or several, derive from `writer`.
 template <class From, class To>
 class message_encoder : public writer<From&&> {
  public:

@@ -3,7 +3,6 @@
 // Unsigned integers in base 128, as Protocol Buffers and MQTT have them: seven bits in each byte, the lowest
 // first, and the top bit set in every byte but the last.
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -22,6 +21,7 @@ constexpr std::size_t varint_size(std::uint64_t value) noexcept {
   return value < 0x80 ? 1 : (static_cast<std::size_t>(std::bit_width(value)) + 6) / 7;
 }
 
+/// What `peek_varint` has found.
 struct peeked_varint {
   std::uint64_t value = 0;
   std::size_t size = 0;  ///< In bytes, and 0 if there is none.
@@ -33,8 +33,9 @@ constexpr peeked_varint peek_varint(std::string_view input, std::size_t max_size
   if (!input.empty() && max_size != 0 && static_cast<unsigned char>(input[0]) < 0x80) [[likely]] {
     return {.value = static_cast<unsigned char>(input[0]), .size = 1};
   }
+  const std::size_t most = input.substr(0, max_size).size();
   std::uint64_t value = 0;
-  for (std::size_t at = 0; at < std::min(input.size(), max_size); ++at) {
+  for (std::size_t at = 0; at < most; ++at) {
     const auto digit = static_cast<unsigned char>(input[at]);
     if (at == longest_varint - 1 && digit > 1) break;
     value |= std::uint64_t{digit & 0x7fU} << (7 * at);
@@ -58,6 +59,7 @@ constexpr char* put_varint(char* out, std::uint64_t value) noexcept {
   return out;
 }
 
+/// Appends the shortest form.
 inline buffer& write_varint(buffer& out, std::uint64_t value) {
   put_varint(out.prepare(varint_size(value)).data(), value);
   out.commit(varint_size(value));

@@ -8,6 +8,7 @@
 
 namespace sluice {
 
+/// At which level an `event_logger` logs, and how much.
 struct event_logger_options {
   log_level level = log_level::info;
 

@@ -13,6 +13,7 @@ namespace sluice {
 /// count towards the channel's water marks and limit. What is never released is never sent.
 class held_output {
  public:
+  /// Keeps it behind all that is held.
   void hold(context& ctx, chain&& data);
   void hold(context& ctx, output_mark mark);
 

@@ -14,6 +14,7 @@ namespace detail {
 class capture_file;
 }
 
+/// The bound on the memory of a `packet_capture`.
 struct capture_options {
   /// With this much waiting for the file, further traffic is left out, so that a slow disk stops no loop.
   std::size_t max_backlog = std::size_t{64} << 20;

@@ -4,18 +4,14 @@
 #include <cstdint>
 #include <list>
 #include <memory>
-#include <utility>
 
 #include <sluice/channel/handler.hpp>
+#include <sluice/handler/detail/rate_account.hpp>
 #include <sluice/transport/datagram.hpp>
 
 namespace sluice {
 
-namespace detail {
-class token_bucket;
-class rate_account;
-}  // namespace detail
-
+/// The rate of a `rate_limit`, or of one limiter.
 struct rate_options {
   /// It must be given.
   std::uint64_t bytes_per_second = 0;
@@ -32,37 +28,20 @@ class rate_limit {
   explicit rate_limit(const rate_options& options);
 
  private:
-  friend class detail::rate_account;
+  friend class read_limiter;
+  friend class write_limiter;
 
   std::shared_ptr<detail::token_bucket> bucket_;
 };
 
-namespace detail {
-
-/// One limiter's dealings with its limit.
-class rate_account {
- public:
-  explicit rate_account(rate_limit limit) noexcept : bucket_(std::move(limit.bucket_)) {}
-
-  /// How many of the `wanted` bytes may pass now. After an answer of 0, `on_turn` is called when some may.
-  std::size_t take(context& ctx, std::size_t wanted, task_function on_turn);
-
- private:
-  std::shared_ptr<token_bucket> bucket_;
-  std::size_t credit_ = 0;
-  timer turn_;
-};
-
-}  // namespace detail
-
-// A limiter cuts the stream anywhere, so it goes in front of the framers. Given options, it has a limit of
-// its own. For a limit on each channel and one on all together, add two.
-
 /// Delivers input at the rate. Meanwhile the channel does not read, so the peer has to wait.
+///
+/// It cuts the stream anywhere, so it goes in front of the framers. Given options, it has a limit of its own.
+/// For a limit on each channel and one on all together, add two. All this holds for `write_limiter` too.
 class read_limiter final : public reader<bytes, datagram> {
  public:
-  explicit read_limiter(rate_limit shared) noexcept : account_(std::move(shared)) {}
-  explicit read_limiter(const rate_options& options) : read_limiter(rate_limit(options)) {}
+  explicit read_limiter(rate_limit shared) noexcept;
+  explicit read_limiter(const rate_options& options);
   read_limiter(read_limiter&&) = default;
 
   void on_added(context& ctx) override;
@@ -77,8 +56,8 @@ class read_limiter final : public reader<bytes, datagram> {
 /// their places behind it. Removing the limiter sends it at once.
 class write_limiter final : public writer<chain, output_mark, datagram> {
  public:
-  explicit write_limiter(rate_limit shared) noexcept : account_(std::move(shared)) {}
-  explicit write_limiter(const rate_options& options) : write_limiter(rate_limit(options)) {}
+  explicit write_limiter(rate_limit shared) noexcept;
+  explicit write_limiter(const rate_options& options);
   write_limiter(write_limiter&&) = default;
 
   void on_added(context& ctx) override;

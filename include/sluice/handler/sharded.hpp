@@ -7,47 +7,17 @@
 #include <utility>
 
 #include <sluice/channel/channel.hpp>
+#include <sluice/handler/detail/shard_queues.hpp>
 #include <sluice/loop/loop_group.hpp>
 #include <sluice/loop/loop_local.hpp>
 
 namespace sluice {
 
+/// The bound on the tasks that wait for one loop of a `sharded`.
 struct shard_options {
   /// While a loop has more than this to do, the channels that give it more stop reading.
   std::size_t high_water_mark = std::size_t{256} << 10;
 };
-
-namespace detail {
-
-/// The queues of a `sharded`, which need not know its type.
-class shard_queues : public std::enable_shared_from_this<shard_queues> {
- public:
-  shard_queues(loop_group& loops, const shard_options& options);
-  ~shard_queues();
-
-  std::size_t size() const noexcept;
-
-  /// One call of `tell` or `tell_all`.
-  struct order {
-    std::size_t first;
-    std::size_t count;
-    const channel& sender;
-    std::size_t size;
-    std::function<void()> run_here;
-    std::function<task_function()> copy;
-  };
-  void send(const order& given);
-
- private:
-  struct state;
-
-  void wake(std::size_t index);
-  void pause_until_served(std::size_t index, const channel& sender);
-
-  std::unique_ptr<state> state_;
-};
-
-}  // namespace detail
 
 /// State that a server's channels share, as one `Shard` on each loop, which needs no lock. It is a handle for
 /// any thread, and its copies are the same shards. The loops must outlast its use.
@@ -62,6 +32,7 @@ class sharded {
   sharded(loop_group& loops, std::function<Shard(const sharded&)> make, const shard_options& options = {})
       : core_(std::make_shared<core>(loops, std::move(make), options)) {}
 
+  /// Each shard is `Shard()`.
   explicit sharded(loop_group& loops, const shard_options& options = {})
       : sharded(loops, [](const sharded& /*all*/) { return Shard(); }, options) {}
 
@@ -86,7 +57,7 @@ class sharded {
  private:
   struct core : detail::shard_queues {
     core(loop_group& loops, std::function<Shard(const sharded&)> make, const shard_options& options)
-        : shard_queues(loops, options), shards([this, make = std::move(make)] {
+        : shard_queues(loops, options.high_water_mark), shards([this, make = std::move(make)] {
             return make(sharded(std::static_pointer_cast<core>(shared_from_this())));
           }) {}
 

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
-#include <sluice/channel/handler.hpp>
-#include <sluice/handler/output_watch.hpp>
+#include <sluice/handler/detail/activity_watch.hpp>
 
 namespace sluice {
 
+/// In which direction a channel is idle.
 enum class idle_kind : std::uint8_t {
   reading,  ///< No byte has come. Time during our own pause or after the peer's FIN does not count.
   writing,  ///< The socket has taken no byte.
@@ -29,50 +28,10 @@ struct idle_options {
   duration both = {};
 };
 
-namespace detail {
-
-/// Looks at a channel eight times in each period. It takes no message, so reads and writes pass it at no
-/// cost.
-class activity_watch : public handler {
- public:
-  void on_active(context& ctx) final;
-  void on_read_complete(context& /*ctx*/) final { has_read_ = true; }
-  void on_input_closed(context& /*ctx*/) final { input_is_closed_ = true; }
-
- protected:
-  /// The first three are those of `idle_kind`.
-  enum class condition : std::uint8_t { no_input, no_output, no_traffic, stuck_output };
-
-  /// Does nothing if `period` is zero.
-  void watch_for(condition what, duration period);
-
- private:
-  struct watch {
-    condition what;
-    unsigned count = 0;
-    duration period;
-    time_point since = {};
-  };
-
-  virtual void on_lasted(context& ctx, condition what, duration period, unsigned count) = 0;
-
-  void look(context& ctx, bool is_second_look);
-  void note_activity(context& ctx, time_point now);
-
-  std::vector<watch> watches_;
-  output_watch output_;
-  std::uint64_t sent_ = 0;
-  bool has_read_ = false;
-  bool input_is_closed_ = false;
-  bool was_paused_ = false;
-};
-
-}  // namespace detail
-
-// Add these first in the pipeline, where they see every pause. They count bytes, not messages. They are never
-// early, and at most an eighth of their period late.
-
 /// Sends an `idle_event` for each period in which the channel is idle.
+///
+/// Add it first in the pipeline, where it sees every pause. It counts bytes, not messages. It is never early,
+/// and at most an eighth of its period late. All this holds for `read_timeout` and `write_timeout` too.
 class idle_monitor final : public detail::activity_watch {
  public:
   explicit idle_monitor(const idle_options& options);

@@ -31,6 +31,7 @@ class tunnel_handshake : public reader<bytes>, public writer<chain&&, output_mar
   void on_removed(context& ctx) final;
 
  protected:
+  /// How far an answer has brought the tunnel.
   enum class progress : std::uint8_t { goes_on, stands };
 
   /// `protocol` names it in errors, and `timeout` is for the whole exchange. Throws unless that is above 0

@@ -54,7 +54,7 @@ class embedded_channel {
   /// While the peer does not read, output stays in the write queue.
   void set_peer_reading(bool on);
 
-  // What came out. Each of these takes what it returns.
+  // What came out. Each of these but `sent_end` takes what it returns.
 
   /// The bytes that the peer got.
   std::string sent();

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <sluice/channel/channel.hpp>
+#include <sluice/testing/faults.hpp>
 
 namespace sluice::detail {
 class simulated_world;
@@ -14,35 +15,10 @@ class simulated_world;
 
 namespace sluice::testing {
 
-/// What the network may do. Each seed picks some of those that are allowed, and how often they strike.
-struct faults {
-  // These change timing only.
-  bool split_reads = true;
-  bool short_writes = true;
-  bool small_buffers = true;  ///< Sockets hold as little as 64 bytes, unless their options give a size.
-  bool delays = true;         ///< Up to 100 ms each way.
-  bool stalls = true;         ///< A connection stands still for up to 1 s, or a thread for up to 50 ms.
-
-  // These are harmful: they can end a connection, or keep it from being made.
-  bool resets = true;
-  bool half_closes = true;  ///< One side's output ends early with FIN, and its later writes fail.
-  bool refused_connects = true;
-  bool partitions = true;      ///< Nothing passes between two hosts for up to 5 minutes.
-  bool failed_accepts = true;  ///< Descriptors run out for a while, or a waiting connection is reset.
-
-  static constexpr faults harmless() noexcept {
-    return {true, true, true, true, true, false, false, false, false, false};
-  }
-  static constexpr faults none() noexcept {
-    return {false, false, false, false, false, false, false, false, false, false};
-  }
-};
-
 /// A thread of a simulation. Dropping it waits for its end.
 class [[nodiscard]] simulated_thread {
  public:
   simulated_thread() noexcept = default;
-  explicit simulated_thread(task_function joins) noexcept : joins_(std::move(joins)) {}
   simulated_thread(simulated_thread&& other) noexcept : joins_(std::exchange(other.joins_, nullptr)) {}
   simulated_thread& operator=(simulated_thread other) noexcept {
     joins_.swap(other.joins_);
@@ -55,6 +31,10 @@ class [[nodiscard]] simulated_thread {
   }
 
  private:
+  friend class simulation;
+
+  explicit simulated_thread(task_function joins) noexcept : joins_(std::move(joins)) {}
+
   task_function joins_;
 };
 
@@ -65,7 +45,6 @@ class [[nodiscard]] simulated_thread {
 /// group's destructor, lets the others run. Any thread of the simulation may call these.
 class simulation {
  public:
-  explicit simulation(detail::simulated_world& world) noexcept : world_(&world) {}
   simulation(const simulation&) = delete;
   simulation& operator=(const simulation&) = delete;
   ~simulation() = default;
@@ -124,9 +103,14 @@ class simulation {
   void note(std::string_view text);
 
  private:
+  friend class detail::simulated_world;
+
+  explicit simulation(detail::simulated_world& world) noexcept : world_(&world) {}
+
   detail::simulated_world* world_;
 };
 
+/// Which seeds `simulate` runs, under which faults, and what fails a run.
 struct simulation_options {
   std::uint64_t seeds = 100;
   std::uint64_t first_seed = 1;
@@ -153,6 +137,7 @@ struct simulation_options {
 /// crash prints the same. With SLUICE_SEED set, only that seed runs, and its trace goes to standard error.
 void simulate(const simulation_options& options, const std::function<void(simulation&)>& scenario);
 
+/// The same, with the default options.
 inline void simulate(const std::function<void(simulation&)>& scenario) { simulate({}, scenario); }
 
 }  // namespace sluice::testing

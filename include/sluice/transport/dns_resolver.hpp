@@ -15,6 +15,7 @@ namespace detail {
 class dns_cache;
 }
 
+/// Whom a `dns_resolver` asks, how long it waits, and what it keeps.
 struct dns_options {
   /// The name servers, in the order to ask them. Without any, those of `config_file`.
   std::vector<address> servers = {};

@@ -13,6 +13,7 @@ namespace sluice {
 /// Where a client wants to go: an address, or a host name with a port.
 class endpoint {
  public:
+  /// That address, with no look-up.
   explicit endpoint(const address& literal) noexcept : literal_(literal), port_(literal.port()) {}
 
   /// Reads what `address::parse` does, and names such as "Example.COM.:443". "localhost" counts as a name,

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <string>
 #include <string_view>
 #include <system_error>
-#include <utility>
 #include <vector>
 
 #include <sluice/loop/event_loop.hpp>
@@ -43,23 +40,5 @@ std::shared_ptr<resolver> system_resolver();
 /// All addresses of what `endpoint::parse` reads, IPv6 first, from any thread. It fails if there is none.
 [[nodiscard]] future<resolver::addresses> resolve(std::string_view host_and_port, event_loop& loop,
                                                   std::shared_ptr<resolver> names = system_resolver());
-
-/// Knows a table of names, and nothing else. It suits tests and simulations.
-class fixed_resolver final : public resolver {
- public:
-  using entry = std::pair<std::string, std::vector<std::string>>;
-
-  /// As in `{{"db.test", {"10.0.0.1", "fd00::1"}}}`. Throws if one of those is no IP address.
-  explicit fixed_resolver(const std::vector<entry>& table);
-
-  static std::shared_ptr<fixed_resolver> of(const std::vector<entry>& table) {
-    return std::make_shared<fixed_resolver>(table);
-  }
-
-  future<addresses> find(const endpoint& host, address::family family, event_loop& loop) override;
-
- private:
-  std::map<std::string, addresses> table_;
-};
 
 }  // namespace sluice

@@ -55,6 +55,7 @@ struct socket_options {
   std::vector<raw_socket_option> raw = {};
 };
 
+/// Options of a listening TCP or unix socket.
 struct listener_options {
   /// How many connections may wait to be accepted. The system has a maximum of its own.
   int backlog = 65535;

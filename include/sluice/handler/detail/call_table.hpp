@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: the calls of one `caller` that wait for replies. None of this depends on the messages' types.
+// The calls of one `caller` that wait for replies. None of this depends on the messages' types.
 
 #include <cstddef>
 #include <cstdint>

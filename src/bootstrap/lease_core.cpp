@@ -1,4 +1,4 @@
-#include <sluice/bootstrap/lease.hpp>
+#include <sluice/bootstrap/detail/lease_core.hpp>
 
 #include <algorithm>
 

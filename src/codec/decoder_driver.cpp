@@ -1,4 +1,4 @@
-#include <sluice/codec/decoder.hpp>
+#include <sluice/codec/decoder_driver.hpp>
 
 #include <sluice/buffer/buffer.hpp>
 

@@ -1,4 +1,4 @@
-#include <sluice/handler/sharded.hpp>
+#include <sluice/handler/detail/shard_queues.hpp>
 
 #include <mutex>
 #include <vector>
@@ -41,9 +41,9 @@ struct shard_queues::state {
   std::vector<shard_queue> queues;
 };
 
-shard_queues::shard_queues(loop_group& loops, const shard_options& options)
+shard_queues::shard_queues(loop_group& loops, std::size_t high_water_mark)
     : state_(std::make_unique<state>()) {
-  state_->high_water_mark = options.high_water_mark;
+  state_->high_water_mark = high_water_mark;
   for (event_loop& each : loops) state_->queues.push_back({.loop = &each});
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
-// Internal: the part of a pool that does not depend on its sessions' type.
+// The part of a pool that does not depend on its sessions' type.
 
 #include <memory>
 #include <string_view>
 #include <vector>
 
-#include <sluice/bootstrap/lease.hpp>
+#include <sluice/bootstrap/detail/lease_core.hpp>
+#include <sluice/bootstrap/pool_options.hpp>
 
 namespace sluice::detail {
 
