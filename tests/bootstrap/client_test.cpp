@@ -175,6 +175,7 @@ TEST_P(connecting, a_greeting_and_a_reset_that_come_before_the_connect_is_seen_a
 }
 
 TEST_P(connecting, a_timeout_of_zero_is_refused) {
+  loop_group loops(on_poller());
   peer_listener listener;
   listener.listen();
   EXPECT_THAT(
