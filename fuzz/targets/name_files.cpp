@@ -1,6 +1,6 @@
 // The readers of the hosts file and of resolv.conf: no earlier line spoils a good one.
 
-#include "transport/name_files.hpp"
+#include "transport/names/name_files.hpp"
 
 #include <sys/mman.h>
 

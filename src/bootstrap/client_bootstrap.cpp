@@ -2,8 +2,8 @@
 
 #include "bootstrap/check_timeout.hpp"
 #include "bootstrap/in_turn.hpp"
-#include "transport/connector.hpp"
-#include "transport/proxied.hpp"
+#include "transport/connect/connector.hpp"
+#include "transport/connect/proxied.hpp"
 
 namespace sluice {
 namespace {

@@ -3,8 +3,8 @@
 #include <sluice/base/log.hpp>
 
 #include "channel/driven_channel.hpp"
-#include "transport/connection.hpp"
-#include "transport/sockets.hpp"
+#include "transport/sockets/connection.hpp"
+#include "transport/sockets/sockets.hpp"
 
 namespace sluice::detail {
 namespace {

@@ -7,8 +7,8 @@
 #include "bootstrap/binding.hpp"
 #include "bootstrap/in_turn.hpp"
 #include "transport/adopted.hpp"
-#include "transport/connector.hpp"
-#include "transport/datagram_sockets.hpp"
+#include "transport/connect/connector.hpp"
+#include "transport/datagram/datagram_sockets.hpp"
 #include "transport/start_on.hpp"
 
 namespace sluice {

@@ -7,10 +7,10 @@
 #include "bootstrap/binding.hpp"
 #include "bootstrap/connection_factory.hpp"
 #include "transport/adopted.hpp"
-#include "transport/connector.hpp"
-#include "transport/in_process.hpp"
+#include "transport/connect/connector.hpp"
+#include "transport/in_process/in_process.hpp"
 #include "transport/listener_channel.hpp"
-#include "transport/sockets.hpp"
+#include "transport/sockets/sockets.hpp"
 
 namespace sluice {
 

@@ -5,7 +5,7 @@
 #include <sluice/channel/pipeline.hpp>
 
 #include "bootstrap/check_timeout.hpp"
-#include "transport/proxied.hpp"
+#include "transport/connect/proxied.hpp"
 
 namespace sluice {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <atomic>
 
-#include "transport/tcp_channel.hpp"
+#include "transport/tcp/tcp_channel.hpp"
 
 namespace sluice {
 namespace {

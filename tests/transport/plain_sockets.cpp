@@ -10,7 +10,7 @@
 
 #include "base/kernel_address.hpp"
 #include "base/system_call.hpp"
-#include "transport/control_messages.hpp"
+#include "transport/sockets/control_messages.hpp"
 
 namespace sluice::test {
 namespace {
