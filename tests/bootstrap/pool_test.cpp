@@ -47,10 +47,8 @@ TEST(pools, connections_and_waiters_are_bounded_and_served_in_order) {
 
 TEST(pools, refuse_a_timeout_of_zero) {
   in_calm_simulation([](simulation& /*sim*/) {
-    EXPECT_EQ(code_thrown_by([] { const pooled client({.acquire_timeout = 0s}); }),
-              std::errc::invalid_argument);
-    EXPECT_EQ(code_thrown_by([] { const pooled client({.check_timeout = 0s}); }),
-              std::errc::invalid_argument);
+    EXPECT_EQ(thrown_by([] { const pooled client({.acquire_timeout = 0s}); }), std::errc::invalid_argument);
+    EXPECT_EQ(thrown_by([] { const pooled client({.check_timeout = 0s}); }), std::errc::invalid_argument);
   });
 }
 
@@ -142,13 +140,13 @@ TEST(pools, a_lease_given_back_in_mid_exchange_closes_its_connection) {
     };
     EXPECT_TRUE(is_kept_after([](lease<lines>& /*unused*/) {}));
     EXPECT_TRUE(is_kept_after([](lease<lines>& leased) { leased.call("one").get(); }));
-    EXPECT_TRUE(
-        is_kept_after([](lease<lines>& leased) { leased.session().call("one").get(), leased.release(); }));
-    EXPECT_FALSE(is_kept_after([](lease<lines>& leased) { leased.call("slow"); }));
-    EXPECT_FALSE(is_kept_after([](lease<lines>& leased) { leased.call("slow"), leased.release(); }));
+    EXPECT_TRUE(is_kept_after(
+        [](lease<lines>& leased) { (void)leased.session().call("one").get(), leased.release(); }));
+    EXPECT_FALSE(is_kept_after([](lease<lines>& leased) { (void)leased.call("slow"); }));
+    EXPECT_FALSE(is_kept_after([](lease<lines>& leased) { (void)leased.call("slow"), leased.release(); }));
     EXPECT_FALSE(is_kept_after([](lease<lines>& leased) { leased.call("slow", 1s).wait(); }));
     EXPECT_FALSE(is_kept_after([](lease<lines>& leased) { leased.channel().write("slow"); }));
-    EXPECT_FALSE(is_kept_after([](lease<lines>& leased) { leased.session().call("slow"); }));
+    EXPECT_FALSE(is_kept_after([](lease<lines>& leased) { (void)leased.session().call("slow"); }));
   });
 }
 

@@ -130,7 +130,7 @@ TEST(by_prefix, refuses_a_prefix_that_could_never_match) {
 }
 
 TEST(by_prefix, refuses_a_timeout_of_zero) {
-  EXPECT_EQ(code_thrown_by([] { (void)by_prefix({{"a", lines_as("a ")}}, {.timeout = {}}); }),
+  EXPECT_EQ(thrown_by([] { (void)by_prefix({{"a", lines_as("a ")}}, {.timeout = {}}); }),
             std::errc::invalid_argument);
 }
 

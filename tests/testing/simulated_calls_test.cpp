@@ -74,7 +74,7 @@ TEST(simulated_calls, a_shutdown_waits_for_pending_calls_and_not_for_one_that_ti
     loop_group loops;
     const calling_client client(loops);
     const future<std::string> reply = client.calls.call("hello");
-    for (int i = 0; i < 20; ++i) client.calls.call("hurry", 100ms);
+    for (int i = 0; i < 20; ++i) (void)client.calls.call("hurry", 100ms);
     loops.shutdown().get();
     EXPECT_EQ(reply.get(), "hello");
     EXPECT_LT(sim.elapsed(), 2s);
