@@ -145,6 +145,42 @@ TEST_P(udp_flow, a_shutdown_waits_for_a_late_reply) {
   value_of(ended);
 }
 
+TEST_P(udp_flow, a_shutdown_first_delivers_the_datagrams_that_are_queued) {
+  constexpr int sent = 100;
+  std::atomic<int> count = 0;
+  mailbox<read_pause> pauses;
+  const channel near = value_of(bootstrap({}, [&](pipeline& p) {
+                                  pauses.put(p.channel().pause_reading());
+                                  p.add([&](context& ctx, datagram /*message*/) {
+                                    if (++count == sent - 1) pauses.put(ctx.pause_reading());
+                                  });
+                                }).bind("127.0.0.1:0"));
+  auto far = plain_socket::connected(near.local_address());
+  for (int each = 0; each < sent; ++each) far.send("x");
+  const future<void> ended = loops().shutdown(never_due);
+  // In the first pause they wait in the kernel, and in the second the last one waits in the channel.
+  for (int pause = 0; pause < 2; ++pause) {
+    const read_pause held = pauses.take();
+    run_some_turns(near.loop());
+    ASSERT_TRUE(near.is_open());
+  }
+  value_of(ended);
+  EXPECT_EQ(count, sent);
+  EXPECT_TRUE(outcome_of(near.closed()));
+}
+
+TEST_P(udp_flow, a_flood_does_not_hold_up_a_shutdown) {
+  const channel flooded =
+      value_of(bootstrap({}, [](pipeline& p) {
+                 auto source =
+                     std::make_shared<plain_socket>(plain_socket::connected(p.channel().local_address()));
+                 source->send("x");
+                 p.add([source](context& /*ctx*/, datagram /*message*/) { source->send("x"); });
+               }).bind("127.0.0.1:0"));
+  value_of(loops().shutdown(never_due));
+  EXPECT_TRUE(outcome_of(flooded.closed()));
+}
+
 TEST_P(udp_flow, a_flood_starves_no_task_timer_or_other_socket) {
   // Each datagram makes two more for the same socket, so that it is never empty.
   std::atomic<int> count = 0;

@@ -38,18 +38,18 @@ class udp_driver final : public datagram_driver {
  private:
   static constexpr auto try_again = std::errc::resource_unavailable_try_again;
 
-  bool on_readable() override {
+  batch_read read_batch() override {
     udp_input batch;
     const system_result<std::size_t> count = batch.receive(input_number());
     if (!count) {
       const bool may_have_more = discard_queued_errors();
-      if (count.error() == try_again) return may_have_more;
-      link().report(receive_error(count.error()));
-      return true;
+      const bool has_failed = count.error() != try_again;
+      if (has_failed) link().report(receive_error(count.error()));
+      return {.packets = 0, .may_have_more = may_have_more || has_failed};
     }
     for (std::size_t i = 0; i < *count; ++i) deliver_each(batch.at(i, local()));
     link().end_batch();
-    return *count == udp_input::most_packets;
+    return {.packets = *count, .may_have_more = *count == udp_input::most_packets};
   }
 
   /// With an option such as IP_RECVERR, the kernel keeps a note of each error. Until they are taken they fill

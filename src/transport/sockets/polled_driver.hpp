@@ -17,7 +17,7 @@ class polled_driver : public channel_driver, private stream_events {
  public:
   driver_traits traits() const final { return traits_; }
   void start(driver_link link) final;
-  void set_receiving(bool on) noexcept final;
+  void set_receiving(bool on) noexcept override;
   void close(bool with_reset) noexcept override;
   int socket_number() const noexcept override { return input_number(); }
 

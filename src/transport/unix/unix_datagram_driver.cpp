@@ -96,13 +96,11 @@ class unix_datagram_driver final : public datagram_driver {
     return static_cast<std::size_t>(sockets().get_option(output_number(), SOL_SOCKET, SO_SNDBUF).value_or(0));
   }
 
-  bool on_readable() override {
-    bool may_have_more = true;
-    for (unsigned i = 0; i < most_in_batch && may_have_more; ++i) {
-      may_have_more = input_number() >= 0 && receive_one();
-    }
+  batch_read read_batch() override {
+    std::size_t count = 0;
+    while (count < most_in_batch && input_number() >= 0 && receive_one()) ++count;
     link().end_batch();
-    return may_have_more;
+    return {.packets = count, .may_have_more = count == most_in_batch};
   }
 
   bool receive_one() {
