@@ -19,15 +19,16 @@ constexpr std::size_t longest_line = std::numeric_limits<std::uint32_t>::max();
 line_decoder::line_decoder(const line_options& options)
     : decoder(std::min(options.max_length, longest_line) + longest_ending),
       keep_ending_(options.keep_ending),
-      deliver_unterminated_(options.deliver_unterminated) {}
+      deliver_unterminated_(options.deliver_unterminated),
+      require_crlf_(options.require_crlf) {}
 
 std::size_t line_decoder::max_length() const noexcept { return limit() - longest_ending; }
 
-/// Nothing if the line is unfinished or too long.
+/// Nothing if the line is unfinished, too long, or has the wrong ending.
 std::optional<frame_place> line_decoder::place_line(std::string_view input, std::size_t line_feed) const {
   if (line_feed == bytes::npos) return std::nullopt;
   const std::size_t length = line_feed > 0 && input[line_feed - 1] == '\r' ? line_feed - 1 : line_feed;
-  if (length > max_length()) return std::nullopt;
+  if (length > max_length() || (require_crlf_ && length == line_feed)) return std::nullopt;
   return frame_place{.offset = 0, .size = keep_ending_ ? line_feed + 1 : length, .end = line_feed + 1};
 }
 
@@ -39,17 +40,22 @@ std::optional<frame_place> line_decoder::place_line(std::string_view input, std:
   return place->take_from(input);
 }
 
-/// The line is unfinished, too long, or the rest of one that was.
+/// The line is unfinished, has the wrong ending, is too long, or is the rest of one that was.
 decoded<bytes> line_decoder::decode_unusual(bytes& input, std::size_t line_feed) {
   const bool is_whole = line_feed != bytes::npos;
-  const std::size_t least_length = input.size() - (input.view().ends_with('\r') ? 1 : 0);
-  if (!is_whole && !skipping_ && least_length <= max_length()) {
+  const std::string_view line = input.view().substr(0, line_feed);
+  const std::size_t least_length = line.size() - (line.ends_with('\r') ? 1 : 0);
+  if (!skipping_ && least_length <= max_length()) {
+    // Consuming nothing ends the stream: what follows may be a line to us, and the same line to the sender.
+    if (is_whole) return error(errc::malformed, "read a line", "it ends with LF, and not with CRLF");
     searched_ = static_cast<std::uint32_t>(least_length);
     return need_more;
   }
   const bool was_reported = skipping_;
+  const bool has_cr = line.empty() ? skipped_cr_ : line.ends_with('\r');
   searched_ = 0;
-  skipping_ = !is_whole;
+  skipping_ = !is_whole || (require_crlf_ && !has_cr);
+  skipped_cr_ = !is_whole && has_cr;
   input.skip(is_whole ? line_feed + 1 : input.size());
   if (was_reported) return need_more;
   return detail::too_long("line", max_length());

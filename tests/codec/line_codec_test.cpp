@@ -25,6 +25,19 @@ TEST(line_decoder, lines_end_with_lf_or_crlf) {
   EXPECT_EQ(lines_of("one\ntwo\r\n\n\r\na\rb\r\r\n"), (journal{"one", "two", "", "", "a\rb\r"}));
 }
 
+TEST(line_decoder, that_requires_crlf_delivers_nothing_behind_a_bare_lf) {
+  EXPECT_EQ(lines_of("one\r\n\r\ntwo\n.\r\n", {.require_crlf = true}),
+            (journal{"one", "", "error: read a line: it ends with LF, and not with CRLF"}));
+  EXPECT_EQ(lines_of("12345\n\n.\r\nnext\r\n", {.max_length = 4, .require_crlf = true}),
+            (journal{too_long, "next"}));
+}
+
+TEST(line_codec, that_requires_crlf_writes_it_too) {
+  testing::embedded_channel peer([](pipeline& p) { p.add(line_codec({.require_crlf = true})); });
+  peer.channel().write("250 OK");
+  EXPECT_EQ(peer.sent(), "250 OK\r\n");
+}
+
 TEST(line_decoder, takes_the_largest_size_as_its_limit) {
   EXPECT_EQ(lines_of("one\ntwo\n", {.max_length = SIZE_MAX}), (journal{"one", "two"}));
 }

@@ -21,6 +21,10 @@ struct line_options {
   /// Whether lines are written with CRLF and not LF.
   bool write_crlf = false;
 
+  /// Whether a line that ends with a bare LF fails the channel with `errc::malformed`, as a protocol needs
+  /// whose peers may disagree on where a line ends. It implies `write_crlf`.
+  bool require_crlf = false;
+
   /// Whether one write may hold several lines. Otherwise it fails, so that text cannot smuggle in a command.
   bool allow_line_breaks = false;
 };
@@ -37,7 +41,7 @@ class line_decoder : public decoder<bytes> {
   void decode_all(context& ctx, bytes& input) final;
   void forget_input() noexcept final {
     searched_ = 0;
-    skipping_ = false;
+    skipping_ = skipped_cr_ = false;
   }
   std::size_t max_length() const noexcept;
   std::optional<frame_place> place_line(std::string_view input, std::size_t line_feed) const;
@@ -45,7 +49,9 @@ class line_decoder : public decoder<bytes> {
 
   bool keep_ending_ : 1;
   bool deliver_unterminated_ : 1;
+  bool require_crlf_ : 1;
   bool skipping_ : 1 = false;
+  bool skipped_cr_ : 1 = false;  ///< It was the last byte that was skipped.
   std::uint32_t searched_ = 0;
 };
 
@@ -53,7 +59,8 @@ class line_decoder : public decoder<bytes> {
 class line_encoder : public writer<chain&&> {
  public:
   explicit line_encoder(const line_options& options = {}) noexcept
-      : write_crlf_(options.write_crlf), allow_line_breaks_(options.allow_line_breaks) {}
+      : write_crlf_(options.write_crlf || options.require_crlf),
+        allow_line_breaks_(options.allow_line_breaks) {}
 
   void on_write(context& ctx, chain&& line) final;
 
