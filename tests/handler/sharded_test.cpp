@@ -155,5 +155,15 @@ TEST(sharded, keeps_a_sender_paused_until_every_shard_that_is_behind_has_caught_
   EXPECT_TRUE(eventually([&] { return served == 9; }));
 }
 
+TEST(sharded, all_answer_behind_the_earlier_calls_or_give_the_exception) {
+  loop_group loops(3);
+  const sharded<numbers> shards(loops);
+  shards.tell(2, {}, 0, adding(7));
+  shards.tell_all({}, 0, adding(8));
+  EXPECT_THAT(shards.ask_all([](numbers& seen) { return std::exchange(seen, {}); }).get(),
+              ElementsAre(numbers{8}, numbers{8}, numbers{7, 8}));
+  EXPECT_EQ(error_of(shards.ask_all([](const numbers& seen) { return seen.at(0); })), errc::exception);
+}
+
 }  // namespace
 }  // namespace sluice::test::sharded_test

@@ -4,10 +4,13 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <sluice/channel/channel.hpp>
 #include <sluice/handler/detail/shard_queues.hpp>
+#include <sluice/loop/combinators.hpp>
 #include <sluice/loop/loop_group.hpp>
 #include <sluice/loop/loop_local.hpp>
 
@@ -52,6 +55,20 @@ class sharded {
   template <std::invocable<Shard&> Task>
   void tell_all(const channel& sender, std::size_t bytes, const Task& task) const {
     send(0, size(), sender, bytes, task);
+  }
+
+  /// Has every shard run `task(Shard&)`, and gives what they return in the order of their indexes, or the
+  /// first exception. It takes its place in the one order, so all answers reflect the same earlier calls.
+  template <std::invocable<Shard&> Task>
+  [[nodiscard]] auto ask_all(const Task& task) const {
+    using answer = std::remove_cvref_t<std::invoke_result_t<const Task&, Shard&>>;
+    const auto asked = std::make_shared<std::vector<promise<answer>>>();
+    std::vector<future<answer>> answers;
+    while (answers.size() < size()) answers.push_back(asked->emplace_back(nullptr).get_future());
+    tell_all({}, 0, [asked, task](Shard& own) {
+      (*asked)[executor::current()->index()].set_from([&]() -> answer { return task(own); });
+    });
+    return when_all(std::move(answers));
   }
 
  private:

@@ -33,7 +33,10 @@ void set_buffer(const option_setter& set, std::string_view label, int name, int 
   // The kernel silently keeps the size within its limits, and reports it doubled.
   const int granted = detail::sockets().get_option(set.socket, SOL_SOCKET, name).value_or(0) / 2;
   if (granted < size) {
-    set.refuse(label, std::errc::invalid_argument, "the system allows at most " + std::to_string(granted));
+    const std::string setting = name == SO_RCVBUF ? "net.core.rmem_max" : "net.core.wmem_max";
+    set.refuse(
+        label, std::errc::invalid_argument,
+        "the system allows at most " + std::to_string(granted) + "; the sysctl " + setting + " raises that");
   }
   if (granted > size) {
     set.refuse(label, std::errc::invalid_argument, "the system needs at least " + std::to_string(granted));
