@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "harness.hpp"
-#include "transport/activation_variables.hpp"
+#include "transport/adoption/activation_variables.hpp"
 
 namespace sluice::fuzz::activation_fuzz {
 namespace {

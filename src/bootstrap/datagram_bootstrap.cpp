@@ -6,7 +6,7 @@
 
 #include "bootstrap/binding.hpp"
 #include "bootstrap/in_turn.hpp"
-#include "transport/adopted.hpp"
+#include "transport/adoption/adopted.hpp"
 #include "transport/connect/connector.hpp"
 #include "transport/datagram/datagram_sockets.hpp"
 #include "transport/start_on.hpp"

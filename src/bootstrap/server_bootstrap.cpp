@@ -6,10 +6,10 @@
 
 #include "bootstrap/binding.hpp"
 #include "bootstrap/connection_factory.hpp"
-#include "transport/adopted.hpp"
+#include "transport/adoption/adopted.hpp"
 #include "transport/connect/connector.hpp"
 #include "transport/in_process/in_process.hpp"
-#include "transport/listener_channel.hpp"
+#include "transport/sockets/listener_channel.hpp"
 #include "transport/sockets/sockets.hpp"
 
 namespace sluice {

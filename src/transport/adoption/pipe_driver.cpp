@@ -10,7 +10,7 @@
 #include "base/sigpipe.hpp"
 #include "base/socket_calls.hpp"
 #include "loop/gathered_send.hpp"
-#include "transport/adopted.hpp"
+#include "transport/adoption/adopted.hpp"
 #include "transport/sockets/polled_driver.hpp"
 
 namespace sluice {

@@ -11,7 +11,7 @@
 
 #include "channel/channel_terms.hpp"
 #include "loop/loop_core.hpp"
-#include "transport/socket_file.hpp"
+#include "transport/unix/socket_file.hpp"
 
 namespace sluice::detail {
 

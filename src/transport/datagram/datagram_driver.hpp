@@ -7,8 +7,8 @@
 #include <sluice/transport/datagram.hpp>
 #include <sluice/transport/datagram_options.hpp>
 
-#include "transport/socket_file.hpp"
 #include "transport/sockets/polled_driver.hpp"
+#include "transport/unix/socket_file.hpp"
 
 namespace sluice::detail {
 

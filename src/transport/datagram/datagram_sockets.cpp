@@ -1,7 +1,7 @@
 #include "transport/datagram/datagram_sockets.hpp"
 
 #include "base/kernel_address.hpp"
-#include "transport/adopted.hpp"
+#include "transport/adoption/adopted.hpp"
 #include "transport/datagram/datagram_driver.hpp"
 #include "transport/sockets/option_setter.hpp"
 #include "transport/sockets/sockets.hpp"

@@ -6,7 +6,7 @@
 
 #include "base/kernel_address.hpp"
 #include "loop/loop_core.hpp"
-#include "transport/adopted.hpp"
+#include "transport/adoption/adopted.hpp"
 #include "transport/datagram/datagram_sockets.hpp"
 #include "transport/sockets/control_messages.hpp"
 #include "transport/sockets/option_setter.hpp"

@@ -1,7 +1,7 @@
 #include "transport/sockets/connection.hpp"
 
 #include "channel/driven_channel.hpp"
-#include "transport/adopted.hpp"
+#include "transport/adoption/adopted.hpp"
 #include "transport/sockets/sockets.hpp"
 #include "transport/tcp/tcp_channel.hpp"
 #include "transport/unix/unix_stream_driver.hpp"

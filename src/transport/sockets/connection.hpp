@@ -1,7 +1,7 @@
 #pragma once
 
 #include "channel/channel_core.hpp"
-#include "transport/socket_file.hpp"
+#include "transport/unix/socket_file.hpp"
 
 namespace sluice::detail {
 

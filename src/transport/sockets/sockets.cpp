@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 
 #include "base/kernel_address.hpp"
-#include "transport/adopted.hpp"
+#include "transport/adoption/adopted.hpp"
 #include "transport/sockets/option_setter.hpp"
 
 namespace sluice::detail {

@@ -11,7 +11,7 @@
 #include <sluice/transport/socket_options.hpp>
 
 #include "base/socket_calls.hpp"
-#include "transport/socket_file.hpp"
+#include "transport/unix/socket_file.hpp"
 
 namespace sluice::detail {
 

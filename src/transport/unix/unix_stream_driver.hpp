@@ -4,7 +4,7 @@
 
 #include <sluice/channel/channel_driver.hpp>
 
-#include "transport/socket_file.hpp"
+#include "transport/unix/socket_file.hpp"
 
 namespace sluice::detail {
 

@@ -1,4 +1,4 @@
-#include "transport/socket_file.hpp"
+#include "transport/unix/socket_file.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,4 +1,4 @@
-#include "transport/adopted.hpp"
+#include "transport/adoption/adopted.hpp"
 
 #include <fcntl.h>
 #include <netinet/in.h>

@@ -1,4 +1,4 @@
-#include "transport/listener_channel.hpp"
+#include "transport/sockets/listener_channel.hpp"
 
 #include <sluice/transport/incoming.hpp>
 

@@ -1,4 +1,4 @@
-#include "transport/activation_variables.hpp"
+#include "transport/adoption/activation_variables.hpp"
 
 #include <cstdint>
 

@@ -9,7 +9,7 @@
 #include <sluice/transport/adoption.hpp>
 
 #include "base/system_call.hpp"
-#include "transport/activation_variables.hpp"
+#include "transport/adoption/activation_variables.hpp"
 
 namespace sluice {
 namespace {
