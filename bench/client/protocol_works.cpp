@@ -62,10 +62,9 @@ work websocket_messages(const shape& given) {
 work redis_calls(const shape& given) {
   namespace redis = sluice::redis;
   const auto connected = [&given] {
-    const redis::client server =
-        redis::connect(sluice::client_bootstrap(given.loops), "127.0.0.1:" + given.port,
-                       {.version = redis::protocol::resp2})
-            .get();
+    const redis::client server = redis::connect(sluice::client_bootstrap(given.loops),
+                                                "127.0.0.1:" + given.port, {.version = redis::version::resp2})
+                                     .get();
     return asking{[server, text = given.payload()] { return server.call({"ECHO", text}); },
                   [text = given.payload()](const redis::value& reply) { return reply.text() == text; }};
   };

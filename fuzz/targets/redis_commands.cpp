@@ -27,8 +27,8 @@ void check_round_trips(const command& asked) {
 }
 
 /// Answers with the peer's own text, where a line break would do most harm.
-struct parrot final : redis::session {
-  parrot() : session({"parrot", "1"}) {}
+struct parrot final : redis::server_session {
+  parrot() : server_session({"parrot", "1"}) {}
 
   void on_read(context& ctx, command&& asked) override {
     static const redis::command_table<int> table{{"HELLO", redis::arity::at_least(1), 0},
@@ -47,7 +47,7 @@ struct parrot final : redis::session {
 
 const target commands_target([](input& in) {
   redis::decoder_options limits;
-  if (in.ConsumeBool()) limits.max_size = draw_limit(in);
+  if (in.ConsumeBool()) limits.max_length = draw_limit(in);
   if (in.ConsumeBool()) limits.max_line = draw_limit(in);
   if (in.ConsumeBool()) limits.max_elements = draw_limit(in);
   const auto whole = decode_stream(in, [&](pipeline& p) {

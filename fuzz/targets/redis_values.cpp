@@ -8,8 +8,8 @@
 namespace sluice::fuzz::redis_values_fuzz {
 namespace {
 
-using redis::protocol;
 using redis::value;
+using redis::version;
 
 /// Measures one message. It gives up on what is invalid or cut short, and on the rarer spellings of numbers.
 struct model {
@@ -99,18 +99,18 @@ value decode_one(bytes wire) {
 }
 
 void check_round_trips(const value& any) {
-  const std::string resp3 = encode(any, protocol::resp3).to_string();
+  const std::string resp3 = serialize(any, version::resp3).to_string();
   const value again = decode_one(bytes::copy_of(resp3));
   check(again == any || any.to_string().contains("*null"));
-  check_equal({encode(again, protocol::resp3).to_string()}, {resp3});
+  check_equal({serialize(again, version::resp3).to_string()}, {resp3});
 
-  const value older = decode_one(encode(any, protocol::resp2).flatten());
-  check_equal({encode(older, protocol::resp2).to_string()}, {encode(any, protocol::resp2).to_string()});
+  const value older = decode_one(serialize(any, version::resp2).flatten());
+  check_equal({serialize(older, version::resp2).to_string()}, {serialize(any, version::resp2).to_string()});
 }
 
 const target values_target([](input& in) {
   redis::decoder_options limits;
-  if (in.ConsumeBool()) limits.max_size = draw_limit(in);
+  if (in.ConsumeBool()) limits.max_length = draw_limit(in);
   if (in.ConsumeBool()) limits.max_line = draw_limit(in);
   if (in.ConsumeBool()) limits.max_elements = draw_limit(in);
   if (in.ConsumeBool()) limits.max_depth = 1 + (draw_limit(in) % 64);
@@ -128,7 +128,7 @@ const target values_target([](input& in) {
     model next{.limits = limits, .rest = rest};
     if (!next.takes_value(0)) return;
     const std::string_view message = rest.substr(0, rest.size() - next.rest.size());
-    if (message.size() > limits.max_size || next.elements > limits.max_elements || next.has_long_line) {
+    if (message.size() > limits.max_length || next.elements > limits.max_elements || next.has_long_line) {
       check(whole.results[index].starts_with("error: Protocol error: a "));
     } else {
       check_equal({whole.results[index]}, {decode_one(bytes::copy_of(message)).to_string()});

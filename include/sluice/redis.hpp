@@ -6,6 +6,7 @@
 #include <sluice/redis/codec.hpp>
 #include <sluice/redis/command.hpp>
 #include <sluice/redis/command_table.hpp>
+#include <sluice/redis/options.hpp>
 #include <sluice/redis/push.hpp>
-#include <sluice/redis/session.hpp>
+#include <sluice/redis/server_session.hpp>
 #include <sluice/redis/value.hpp>

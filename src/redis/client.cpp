@@ -12,10 +12,17 @@ std::optional<std::string> text_if_error(const value& reply) {
   return reply.is_error() ? std::optional<std::string>(reply.text()) : std::nullopt;
 }
 
+duration timeout_in(const client_options& options) {
+  if (options.timeout > duration()) return options.timeout;
+  throw error(std::errc::invalid_argument, "make a Redis client",
+              "timeout must be above 0; duration::max() turns it off");
+}
+
 /// Throws for invalid options now, and not in the pipeline of each connection.
-void check_options(const client_options& settings) {
-  (void)client_codec(settings.replies);
-  (void)detail::greeting_for(settings);
+void check_options(const client_options& options) {
+  (void)timeout_in(options);
+  (void)client_codec(options.replies);
+  (void)detail::greeting_for(options);
 }
 
 }  // namespace
@@ -35,7 +42,7 @@ std::size_t request::size_hint() const noexcept {
 client::client(pipeline& handlers, const client_options& options)
     : calls_({.max_calls = options.max_calls, .error_text = text_if_error}),
       channel_(handlers.channel()),
-      timeout_(options.timeout) {
+      timeout_(timeout_in(options)) {
   batch greeting = detail::greeting_for(options);
   handlers.add(client_codec(options.replies));
   if (!greeting.empty()) handlers.add(detail::greeter(std::move(greeting)));
@@ -53,26 +60,26 @@ future<value> client::call(request asked, duration timeout) const {
   return calls_.call(std::move(asked), timeout);
 }
 
-future<client> connect(client_bootstrap bootstrap, std::string_view host_and_port, client_options settings,
-                       pipeline_builder for_pushes) try {
-  check_options(settings);
+future<client> connect(client_bootstrap bootstrap, std::string_view host_and_port, pipeline_builder build,
+                       client_options options) try {
+  check_options(options);
   const auto made = std::make_shared<std::optional<client>>();
   bootstrap.extend_pipeline(
-      [made, settings = std::move(settings), for_pushes = std::move(for_pushes)](pipeline& handlers) {
-        made->emplace(handlers, settings);
-        if (for_pushes) for_pushes(handlers);
+      [made, options = std::move(options), build = std::move(build)](pipeline& handlers) {
+        made->emplace(handlers, options);
+        if (build) build(handlers);
       });
   return bootstrap.connect(host_and_port).then([made](const channel& /*its*/) { return **made; });
 } catch (...) {
   return failed_future<client>(error::from_current_exception("connect"));
 }
 
-pool<client> make_pool(const client_bootstrap& bootstrap, std::string host_and_port, client_options settings,
+pool<client> make_pool(const client_bootstrap& bootstrap, std::string host_and_port, client_options options,
                        const pool_options& bounds) {
-  check_options(settings);
+  check_options(options);
   pool_hooks<client> hooks;
-  hooks.make_session = [settings = std::move(settings)](pipeline& handlers, const std::string& /*key*/) {
-    client made(handlers, settings);
+  hooks.make_session = [options = std::move(options)](pipeline& handlers, const std::string& /*key*/) {
+    client made(handlers, options);
     made.may_subscribe_ = false;
     return made;
   };

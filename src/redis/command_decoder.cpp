@@ -5,8 +5,8 @@
 
 namespace sluice::redis {
 
-command_decoder::command_decoder(const decoder_options& limits)
-    : decoder(detail::scanner::most_input(limits)), scanner_(detail::scanner::grammar::commands, limits) {}
+command_decoder::command_decoder(const decoder_options& options)
+    : decoder(detail::scanner::most_input(options)), scanner_(detail::scanner::grammar::commands, options) {}
 
 [[gnu::noinline]] decoded<command> command_decoder::decode(bytes& input) {
   const result<std::size_t> size = scanner_.scan(input);
@@ -30,7 +30,7 @@ command_decoder::command_decoder(const decoder_options& limits)
 // A run of usual commands goes by in one pass each. The scanner gets whatever that pass declines.
 [[gnu::flatten]] void command_decoder::decode_all(context& ctx, bytes& input) {
   const std::size_t most_words = std::min(command::usual_words, scanner_.limits().max_elements);
-  const std::size_t most_bytes = scanner_.limits().max_size;
+  const std::size_t most_bytes = scanner_.limits().max_length;
   drive(ctx, input, [&](bytes& rest) -> decoded<command> {
     const std::size_t size_before = rest.size();
     if (scanner_.is_between_messages()) {

@@ -27,9 +27,9 @@ chain framed(char type, std::size_t count, chain content) {
 
 }  // namespace
 
-chain encode(const value& any, protocol version) {
+chain serialize(const value& any, version spoken) {
   chain_sink sink;
-  detail::value_writer<chain_sink>::write(sink, any, version);
+  detail::value_writer<chain_sink>::write(sink, any, spoken);
   return std::move(sink.made);
 }
 
@@ -45,9 +45,9 @@ void value_encoder::on_write(context& ctx, value&& reply) {
   detail::value_writer<context>::write(ctx, reply, version_);
 }
 
-void value_encoder::on_write(context& /*ctx*/, protocol version) {
-  if (!streams_.empty()) refuse_to_stream("the protocol cannot change before its end");
-  version_ = version;
+void value_encoder::on_write(context& /*ctx*/, version spoken) {
+  if (!streams_.empty()) refuse_to_stream("the version cannot change before its end");
+  version_ = spoken;
 }
 
 void value_encoder::on_write(context& ctx, begin_stream start) {
@@ -60,7 +60,7 @@ void value_encoder::on_write(context& ctx, begin_stream start) {
     ++streams_.back().count;
   }
   streams_.push_back({.kind = start.kind});
-  if (version_ == protocol::resp3) ctx.write(detail::type_of(start.kind, version_) + std::string("?\r\n"));
+  if (version_ == version::resp3) ctx.write(detail::type_of(start.kind, version_) + std::string("?\r\n"));
 }
 
 void value_encoder::on_write(context& ctx, end_stream /*end*/) {
@@ -69,7 +69,7 @@ void value_encoder::on_write(context& ctx, end_stream /*end*/) {
     refuse_to_stream("the map's last key has no value");
   open_stream ended = std::move(streams_.back());
   streams_.pop_back();
-  if (version_ == protocol::resp3) {
+  if (version_ == version::resp3) {
     ctx.write(std::string_view(ended.kind == value_kind::bulk_string ? ";0\r\n" : ".\r\n"));
   } else {
     gathered_ -= ended.gathered.size();
@@ -85,21 +85,21 @@ void value_encoder::on_close(context& ctx) {
 }
 
 [[gnu::noinline]] void value_encoder::write_in_stream(context& ctx, const value& piece) {
-  if (piece.kind() == value_kind::push) return gather(ctx, waiting_pushes_, encode(piece, version_));
+  if (piece.kind() == value_kind::push) return gather(ctx, waiting_pushes_, serialize(piece, version_));
   open_stream& innermost = streams_.back();
   if (innermost.kind != value_kind::bulk_string) {
     ++innermost.count;
-    return emit(ctx, encode(piece, version_));
+    return emit(ctx, serialize(piece, version_));
   }
   if (!piece.is_text() || piece.is_error()) refuse_to_stream("the pieces of a string must be text");
   const std::size_t size = piece.text().size();
   if (size == 0) return;  // An empty piece would end the string.
   innermost.count += size;
-  emit(ctx, version_ == protocol::resp3 ? framed(';', size, piece.share_text()) : piece.share_text());
+  emit(ctx, version_ == version::resp3 ? framed(';', size, piece.share_text()) : piece.share_text());
 }
 
 void value_encoder::emit(context& ctx, chain data) {
-  if (version_ == protocol::resp3 || streams_.empty()) return ctx.write(std::move(data));
+  if (version_ == version::resp3 || streams_.empty()) return ctx.write(std::move(data));
   gather(ctx, streams_.back().gathered, std::move(data));
 }
 

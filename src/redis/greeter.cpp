@@ -15,7 +15,7 @@ batch greeting_for(const client_options& options) {
   if (!options.user.empty() && !options.password)
     throw error(std::errc::invalid_argument, "make a Redis client", "a user needs a password");
   batch greeting;
-  if (options.version == protocol::resp3) {
+  if (options.version == version::resp3) {
     std::vector<std::string_view> terms;
     if (options.password)
       terms = {"AUTH", options.user.empty() ? "default" : std::string_view(options.user), *options.password};

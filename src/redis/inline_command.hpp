@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include <sluice/base/error.hpp>
-#include <sluice/redis/command_builder.hpp>
+#include <sluice/redis/detail/command_builder.hpp>
 
 namespace sluice::redis::detail {
 

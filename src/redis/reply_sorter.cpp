@@ -93,7 +93,7 @@ bool reply_sorter::confirms_oldest(const value& incoming) const {
 /// one.
 bool reply_sorter::is_push(const value& incoming) const {
   if (incoming.kind() == value_kind::push) return true;
-  if (version_ != protocol::resp2 || incoming.kind() != value_kind::array) return false;
+  if (version_ != version::resp2 || incoming.kind() != value_kind::array) return false;
   return std::ranges::any_of(subscribed_, [](const auto& names) { return !names.empty(); }) &&
          (push(incoming).is_message() || is_confirmation(incoming, leaving_a_shard));
 }
@@ -106,9 +106,9 @@ void reply_sorter::note_subscription(const subscription_command& kind, const val
 
 void reply_sorter::note_effect(effect changes, const value& reply) {
   if (changes == effect::hello && reply.is_aggregate())
-    version_ = reply.kind() == value_kind::map ? protocol::resp3 : protocol::resp2;
+    version_ = reply.kind() == value_kind::map ? version::resp3 : version::resp2;
   if (changes == effect::reset && !reply.is_error()) {
-    version_ = protocol::resp2;
+    version_ = version::resp2;
     subscribed_ = {};
   }
 }

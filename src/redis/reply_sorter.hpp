@@ -31,7 +31,7 @@ std::string_view objection_to(const command& asked) noexcept;
 /// a `push`. It learns of a command as that is encoded, so a call that was never sent leaves no trace here.
 class reply_sorter final : public reader<value&&>, public writer<request&&, command&&> {
  public:
-  explicit reply_sorter(protocol version) noexcept : version_(version) {}
+  explicit reply_sorter(version spoken) noexcept : version_(spoken) {}
 
   void on_read(context& ctx, value&& incoming) override;
   void on_write(context& ctx, request&& asked) override;
@@ -58,7 +58,7 @@ class reply_sorter final : public reader<value&&>, public writer<request&&, comm
   std::deque<awaited_reply> awaited_;
   std::vector<value> replies_of_batch_;
   std::array<std::set<std::string, std::less<>>, 3> subscribed_;
-  protocol version_;
+  version version_;
 };
 
 }  // namespace sluice::redis::detail

@@ -1,4 +1,4 @@
-#include <sluice/redis/scanner.hpp>
+#include <sluice/redis/detail/scanner.hpp>
 
 #include "redis/syntax.hpp"
 #include "redis/usual_reader.hpp"
@@ -43,7 +43,7 @@ bool is_scalar(char type, std::string_view text) noexcept {
 }  // namespace
 
 scanner::scanner(grammar expected, const decoder_options& limits)
-    : limits_{.max_size = std::min(limits.max_size, boundless),
+    : limits_{.max_length = std::min(limits.max_length, boundless),
               .max_line = std::min(limits.max_line, boundless),
               .max_elements = std::min(limits.max_elements, boundless),
               .max_depth = limits.max_depth},
@@ -53,7 +53,7 @@ scanner::scanner(grammar expected, const decoder_options& limits)
 }
 
 std::size_t scanner::most_input(const decoder_options& limits) noexcept {
-  return std::min(limits.max_size, boundless) + std::min(limits.max_line, boundless) + (2 * longest_header);
+  return std::min(limits.max_length, boundless) + std::min(limits.max_line, boundless) + (2 * longest_header);
 }
 
 void scanner::reset() noexcept {
@@ -95,8 +95,8 @@ std::optional<error> scanner::excess() const {
   if (at_.elements > limits_.max_elements) return too_many_elements();
   const std::uint64_t body = at_.next == part::body || at_.next == part::format ? at_.body_left + 2 : 0;
   const std::uint64_t elements_left = open_.empty() || open_.back().is_streamed ? 0 : open_.back().count;
-  if (at_.offset + body + (elements_left * shortest_element) > limits_.max_size)
-    return over("a message is over ", limits_.max_size, " bytes");
+  if (at_.offset + body + (elements_left * shortest_element) > limits_.max_length)
+    return over("a message is over ", limits_.max_length, " bytes");
   return std::nullopt;
 }
 
@@ -178,9 +178,7 @@ bool scanner::step_over_usual(std::string_view rest) {
 
 result<void> scanner::check_type(char type) const {
   const auto unexpected = [type](std::string_view expected) {
-    const std::string shown = quoted({&type, 1});
-    return malformed("expected " + std::string(expected) + ", got '" + shown.substr(1, shown.size() - 2) +
-                     "'");
+    return malformed("expected " + std::string(expected) + ", got '" + escaped({&type, 1}) + "'");
   };
   if (grammar_ == grammar::commands) return open_.empty() || type == '$' ? result<void>() : unexpected("'$'");
   if (at_.is_in_streamed_string) return type == ';' ? result<void>() : unexpected("';'");

@@ -6,7 +6,11 @@ server_codec::server_codec(const server_options& options)
     : command_decoder(options.commands),
       value_encoder(options.max_gathered),
       pace_above_(options.pace_above),
-      pace_timeout_(options.pace_timeout) {}
+      pace_timeout_(options.pace_timeout) {
+  if (pace_timeout_ > duration()) return;
+  throw error(std::errc::invalid_argument, "make a Redis codec",
+              "pace_timeout must be above 0; duration::max() turns it off");
+}
 
 void server_codec::on_added(context& ctx) {
   command_decoder::on_added(ctx);

@@ -27,9 +27,9 @@ std::optional<std::int64_t> to_integer(std::string_view text) noexcept {
 
 namespace detail {
 
-char type_of(value_kind kind, protocol version) noexcept {
+char type_of(value_kind kind, version spoken) noexcept {
   if (kind == value_kind::bulk_string) return '$';
-  if (kind == value_kind::array || version == protocol::resp2) return '*';
+  if (kind == value_kind::array || spoken == version::resp2) return '*';
   if (kind == value_kind::set) return '~';
   return kind == value_kind::map ? '%' : '>';
 }
@@ -54,22 +54,22 @@ std::string text_of_real(double number) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
 }
 
-std::string quoted(std::string_view text) {
+std::string escaped(std::string_view text) {
   constexpr std::string_view special = "\"\\\n\r\t";
-  constexpr std::string_view escaped = "\"\\nrt";
+  constexpr std::string_view letters = "\"\\nrt";
   constexpr std::string_view hex_digits = "0123456789abcdef";
-  std::string out = "\"";
+  std::string out;
   for (const char each : text) {
     const auto code = static_cast<unsigned char>(each);
     if (const std::size_t place = special.find(each); place != std::string_view::npos) {
-      out += {'\\', escaped[place]};
+      out += {'\\', letters[place]};
     } else if (code < ' ' || code > '~') {
       out += {'\\', 'x', hex_digits[code / 16U], hex_digits[code % 16U]};
     } else {
       out += each;
     }
   }
-  return out + '"';
+  return out;
 }
 
 std::string as_one_line(std::string_view text) {

@@ -51,7 +51,7 @@ class header {
 };
 
 /// The type of an aggregate or a bulk string on the wire.
-char type_of(value_kind kind, protocol version) noexcept;
+char type_of(value_kind kind, version spoken) noexcept;
 
 /// The number in an aggregate's header. Only a RESP3 map counts pairs.
 inline std::size_t declared_count(char type, std::size_t elements) noexcept {
@@ -66,8 +66,9 @@ bool is_big_number(std::string_view text) noexcept;
 /// The shortest text that reads back as the same number.
 std::string text_of_real(double number);
 
-/// In double quotes, with the escapes that an inline command takes.
-std::string quoted(std::string_view text);
+/// With the escapes that an inline command takes in double quotes.
+std::string escaped(std::string_view text);
+inline std::string quoted(std::string_view text) { return '"' + escaped(text) + '"'; }
 
 /// With a space for each CR and LF.
 std::string as_one_line(std::string_view text);

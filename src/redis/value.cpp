@@ -22,42 +22,6 @@ std::vector<value> in_pairs(std::vector<value> keys_and_values) {
 
 bool has_line_break(std::string_view text) noexcept { return text.contains('\r') || text.contains('\n'); }
 
-std::string listed(std::span<const value> values, bool is_map) {
-  std::string text;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (i != 0) text += is_map && i % 2 == 1 ? ": " : ", ";
-    text += values[i].to_string();
-  }
-  return text;
-}
-
-/// The text of a line may be a peer's, so it is escaped too.
-std::string unquoted(std::string_view text) {
-  const std::string escaped = detail::quoted(text);
-  return escaped.substr(1, escaped.size() - 2);
-}
-
-std::string content_to_string(const value& any) {
-  switch (any.kind()) {
-    case value_kind::null: return "null";
-    case value_kind::null_array: return "*null";
-    case value_kind::integer: return std::to_string(any.integer());
-    case value_kind::boolean: return any.boolean() ? "true" : "false";
-    case value_kind::real: return "," + detail::text_of_real(any.real());
-    case value_kind::bulk_string: return detail::quoted(any.text());
-    case value_kind::simple_string: return "+" + unquoted(any.text());
-    case value_kind::verbatim_string: return "=" + unquoted(any.format()) + detail::quoted(any.text());
-    case value_kind::big_number: return "(" + unquoted(any.text());
-    case value_kind::simple_error: return "-" + unquoted(any.text());
-    case value_kind::bulk_error: return "!" + detail::quoted(any.text());
-    case value_kind::array: return "[" + listed(any.elements(), false) + "]";
-    case value_kind::set: return "~[" + listed(any.elements(), false) + "]";
-    case value_kind::map: return "{" + listed(any.elements(), true) + "}";
-    case value_kind::push: break;
-  }
-  return ">[" + listed(any.elements(), false) + "]";
-}
-
 }  // namespace
 
 struct value::nested {
@@ -140,7 +104,7 @@ bytes value::share_text() const {
   return long_text_.empty() ? bytes::copy_of(wanted) : long_text_.slice(long_text_.size() - wanted.size());
 }
 
-std::string_view value::format() const {
+std::string_view value::format() const& {
   if (kind_ != value_kind::verbatim_string) refuse_reading("a verbatim string");
   return stored_text().substr(0, detail::format_size);
 }
@@ -166,12 +130,12 @@ bool value::boolean() const {
   return short_.integer == 1;
 }
 
-std::span<const value> value::elements() const {
+std::span<const value> value::elements() const& {
   if (!is_aggregate()) refuse_reading("an aggregate");
   return nested_ ? nested_->elements : std::span<const value>();
 }
 
-const value& value::at(std::size_t index) const {
+const value& value::at(std::size_t index) const& {
   const std::span<const value> all = elements();
   if (index >= all.size()) {
     throw sluice::error(errc::out_of_bounds, "read element " + std::to_string(index) + " of a Redis value",
@@ -180,7 +144,7 @@ const value& value::at(std::size_t index) const {
   return all[index];
 }
 
-const value* value::find(std::string_view key) const {
+const value* value::find(std::string_view key) const& {
   const std::span<const value> all = elements();
   if (all.size() % 2 != 0) refuse_reading("a map");
   for (std::size_t i = 0; i < all.size(); i += 2) {
@@ -189,12 +153,13 @@ const value* value::find(std::string_view key) const {
   return nullptr;
 }
 
-std::span<const value> value::attributes() const noexcept {
-  return nested_ ? nested_->attributes : std::span<const value>();
+std::optional<value> value::find(std::string_view key) const&& {
+  const value* const found = find(key);
+  return found != nullptr ? std::optional(*found) : std::nullopt;
 }
 
-std::string value::to_string() const {
-  return (attributes().empty() ? "" : "|{" + listed(attributes(), true) + "} ") + content_to_string(*this);
+std::span<const value> value::attributes() const& noexcept {
+  return nested_ ? nested_->attributes : std::span<const value>();
 }
 
 std::size_t value::size_hint() const noexcept { return long_text_.size() + (nested_ ? nested_->memory : 0); }

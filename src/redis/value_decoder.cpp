@@ -96,8 +96,8 @@ class value_builder {
 
 }  // namespace
 
-value_decoder::value_decoder(const decoder_options& limits)
-    : decoder(detail::scanner::most_input(limits)), scanner_(detail::scanner::grammar::values, limits) {}
+value_decoder::value_decoder(const decoder_options& options)
+    : decoder(detail::scanner::most_input(options)), scanner_(detail::scanner::grammar::values, options) {}
 
 decoded<value> value_decoder::decode(bytes& input) {
   const result<std::size_t> size = scanner_.scan(input);

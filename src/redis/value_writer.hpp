@@ -13,8 +13,8 @@ namespace sluice::redis::detail {
 template <class Sink>
 class value_writer {
  public:
-  static void write(Sink& sink, const value& any, protocol version) {
-    value_writer out(sink, version);
+  static void write(Sink& sink, const value& any, version spoken) {
+    value_writer out(sink, spoken);
     out.put(any);
     out.flush();
   }
@@ -22,9 +22,9 @@ class value_writer {
  private:
   static constexpr std::size_t longest_copied = 512;
 
-  value_writer(Sink& sink, protocol version) noexcept : sink_(&sink), version_(version) {}
+  value_writer(Sink& sink, version spoken) noexcept : sink_(&sink), version_(spoken) {}
 
-  bool is_resp3() const noexcept { return version_ == protocol::resp3; }
+  bool is_resp3() const noexcept { return version_ == version::resp3; }
 
   void put(const value& any) {
     if (is_resp3() && !any.attributes().empty()) put_aggregate('|', any.attributes());
@@ -110,7 +110,7 @@ class value_writer {
   void flush() { sink_->write(std::string_view(room_.data(), std::exchange(used_, 0))); }
 
   Sink* sink_;
-  protocol version_;
+  version version_;
   std::size_t used_ = 0;
   std::array<char, 2 * longest_copied> room_;
 };

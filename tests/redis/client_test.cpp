@@ -9,7 +9,7 @@
 namespace sluice::test::client_test {
 namespace {
 
-const redis::client_options in_resp2{.version = protocol::resp2};
+const redis::client_options in_resp2{.version = version::resp2};
 
 struct scripted {
   explicit scripted(const redis::client_options& options)
@@ -50,7 +50,7 @@ TEST(a_redis_client, greets_in_the_words_of_its_protocol) {
   redis::client_options options{.password = "pw", .name = "n", .database = 2};
   EXPECT_THAT(scripted(options).commands_sent(),
               ElementsAre(R"("HELLO" "3" "AUTH" "default" "pw" "SETNAME" "n")", R"("SELECT" "2")"));
-  options.version = protocol::resp2;
+  options.version = version::resp2;
   options.user = "me";
   EXPECT_THAT(scripted(options).commands_sent(),
               ElementsAre(R"("AUTH" "me" "pw")", R"("CLIENT" "SETNAME" "n")", R"("SELECT" "2")"));
@@ -168,7 +168,7 @@ TEST(a_redis_client, fails_its_connection_for_a_reply_that_nothing_asked_for) {
 }
 
 TEST(a_redis_client, fails_all_calls_for_a_reply_that_is_too_long) {
-  scripted ends({.version = protocol::resp2, .replies = {.max_size = 10}});
+  scripted ends({.version = version::resp2, .replies = {.max_length = 10}});
   const std::vector replies{ends.call("A"), ends.call("B")};
   ends.server.receive("$9\r\n123456789\r\n:1\r\n");
   for (const auto& each : replies) EXPECT_EQ(failure_of(each), errc::too_long);
@@ -195,6 +195,14 @@ TEST(a_push, names_the_parts_of_a_message_and_of_nothing_else) {
   EXPECT_EQ(redis::push(value::array({"message", "a", "hi"})).pattern(), "");
   for (const value& other : {value::push({}), value::push({"message", "a"}), value::push({1, 2, 3})})
     EXPECT_EQ(thrown_by([&] { redis::push(other).topic(); }), errc::malformed);
+}
+
+TEST(a_redis_timeout, of_zero_is_refused_at_once_and_not_in_each_call) {
+  loop_group loops(1);
+  const redis::client_options hasty{.timeout = {}};
+  EXPECT_EQ(error_of(redis::connect(client_bootstrap(loops), "in-process:redis", hasty)),
+            std::errc::invalid_argument);
+  EXPECT_EQ(thrown_by([] { redis::server_codec({.pace_timeout = {}}); }), std::errc::invalid_argument);
 }
 
 }  // namespace

@@ -87,7 +87,7 @@ TEST(redis_commands, that_are_malformed_end_the_stream_with_the_words_of_redis) 
 }
 
 TEST(redis_commands, after_one_that_is_too_long_arrive_intact) {
-  EXPECT_THAT(commands_in("*1\r\n$2\r\nab\r\n*1\r\n$3\r\nA\nB\r\nC\n", {.max_size = 12}),
+  EXPECT_THAT(commands_in("*1\r\n$2\r\nab\r\n*1\r\n$3\r\nA\nB\r\nC\n", {.max_length = 12}),
               ElementsAre(R"("ab")", complaint("a message is over 12 bytes"), R"("C")"));
   EXPECT_THAT(commands_in("*2\r\n$1\r\na\r\n$1\r\nb\r\na b\nC\n", {.max_elements = 1}),
               ElementsAre(complaint("a message has over 1 elements"),

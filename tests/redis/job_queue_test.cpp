@@ -34,9 +34,10 @@ struct job_queue {
   std::deque<std::shared_ptr<late_reply>> takers;
 };
 
-class queue_session final : public redis::session {
+class queue_session final : public redis::server_session {
  public:
-  explicit queue_session(sharded<job_queue> queues) : session({"jobs", "1.0"}), queues_(std::move(queues)) {}
+  explicit queue_session(sharded<job_queue> queues)
+      : server_session({"jobs", "1.0"}), queues_(std::move(queues)) {}
 
   void on_read(context& ctx, command&& asked) override {
     static const redis::command_table<void (queue_session::*)(context&, const command&)> table{
@@ -90,11 +91,11 @@ class a_job_queue : public ::testing::Test {
 };
 
 TEST_F(a_job_queue, keeps_commands_behind_one_that_blocks_in_both_protocols) {
-  const redis::client old = value_of(connect({.version = redis::protocol::resp2, .password = "secret"}));
+  const redis::client old = value_of(connect({.version = redis::version::resp2, .password = "secret"}));
   const redis::client recent = value_of(connect({.password = "secret"}));
   for (const auto& [worker, boss] : {std::pair(old, recent), std::pair(recent, old)}) {
     const future<value> done = worker.call(redis::batch{{"TAKE"}, {"PUT", "result"}});
-    boss.call({"PUT", "job"});
+    (void)boss.call({"PUT", "job"});
     EXPECT_EQ(value_of(done).to_string(), R"(["job", +OK])");
     EXPECT_EQ(value_of(boss.call("TAKE")).text(), "result");
   }
@@ -102,9 +103,9 @@ TEST_F(a_job_queue, keeps_commands_behind_one_that_blocks_in_both_protocols) {
 
 TEST_F(a_job_queue, runs_no_command_without_the_password) {
   EXPECT_THAT(error_of(connect({})).message(), HasSubstr("NOAUTH"));
-  EXPECT_THAT(error_of(connect({.version = redis::protocol::resp2, .password = "guess"})).message(),
+  EXPECT_THAT(error_of(connect({.version = redis::version::resp2, .password = "guess"})).message(),
               HasSubstr("WRONGPASS"));
-  const redis::client stranger = value_of(connect({.version = redis::protocol::resp2}));
+  const redis::client stranger = value_of(connect({.version = redis::version::resp2}));
   EXPECT_THAT(error_of(stranger.call({"PUT", "job"})).message(), HasSubstr("NOAUTH"));
 }
 

@@ -17,7 +17,7 @@ namespace {
 constexpr const char* program = "/usr/bin/redis-server";
 
 /// Each test has a server of its own, on a unix socket in a temporary folder.
-class with_redis_server : public ::testing::TestWithParam<protocol> {
+class with_redis_server : public ::testing::TestWithParam<version> {
  protected:
   void SetUp() override {
     ASSERT_TRUE(std::filesystem::exists(program)) << "install redis-server";
@@ -40,12 +40,13 @@ class with_redis_server : public ::testing::TestWithParam<protocol> {
   }
 
   static redis::client_options settings() { return {.version = GetParam(), .password = "secret"}; }
-  static bool is_resp3() { return GetParam() == protocol::resp3; }
+  static bool is_resp3() { return GetParam() == version::resp3; }
 
   future<redis::client> connecting(const redis::client_options& options) {
-    return redis::connect(client_bootstrap(*loops), where, options, [this](pipeline& p) {
+    const auto keep_pushes = [this](pipeline& p) {
       p.add([this](context& /*ctx*/, redis::push news) { pushes.put(std::move(news)); });
-    });
+    };
+    return redis::connect(client_bootstrap(*loops), where, keep_pushes, options);
   }
   redis::client connect() { return value_of(connecting(settings())); }
 
@@ -59,8 +60,8 @@ class with_redis_server : public ::testing::TestWithParam<protocol> {
   mailbox<redis::push> pushes;
   std::optional<loop_group> loops;
 };
-INSTANTIATE_TEST_SUITE_P(in, with_redis_server, ::testing::Values(protocol::resp2, protocol::resp3),
-                         [](const auto& run) { return run.param == protocol::resp2 ? "resp2" : "resp3"; });
+INSTANTIATE_TEST_SUITE_P(in, with_redis_server, ::testing::Values(version::resp2, version::resp3),
+                         [](const auto& run) { return run.param == version::resp2 ? "resp2" : "resp3"; });
 
 TEST_P(with_redis_server, every_type_is_read_and_resp2_gets_what_we_would_make_of_it) {
   const std::vector<std::pair<const char*, value>> types{
@@ -79,8 +80,8 @@ TEST_P(with_redis_server, every_type_is_read_and_resp2_gets_what_we_would_make_o
   };
   const redis::client server = connect();
   for (const auto& [name, expected] : types) {
-    EXPECT_EQ(encode(value_of(server.call({"DEBUG", "PROTOCOL", name})), GetParam()).to_string(),
-              encode(expected, GetParam()).to_string());
+    EXPECT_EQ(serialize(value_of(server.call({"DEBUG", "PROTOCOL", name})), GetParam()).to_string(),
+              serialize(expected, GetParam()).to_string());
   }
 }
 
@@ -106,8 +107,8 @@ TEST_P(with_redis_server, large_binary_values_and_long_commands_come_back) {
   const redis::client server = connect();
   const std::string content = patterned_bytes(std::size_t{1} << 20);
   const std::vector<int> numbers(2000, 7);
-  server.call({"SET", "k", content});
-  server.call({"RPUSH", "list", numbers});
+  (void)server.call({"SET", "k", content});
+  (void)server.call({"RPUSH", "list", numbers});
   EXPECT_TRUE(value_of(server.call({"GET", "k"})).text() == content);
   EXPECT_EQ(value_of(server.call({"LRANGE", "list", 0, -1})), value::array(std::vector<value>(2000, "7")));
   EXPECT_THAT(error_of(server.call({"INCR", "list"})).message(), StartsWith("WRONGTYPE"));
@@ -182,7 +183,7 @@ task<std::string> hear_one(std::string where, redis::client_options settings, re
   message_stream<redis::push> pushes;
   const pipeline_builder feeds = [last = pushes.handler()](pipeline& p) { p.add(last); };
   const redis::client listener =
-      co_await redis::connect(client_bootstrap(*event_loop::current()), where, settings, feeds);
+      co_await redis::connect(client_bootstrap(*event_loop::current()), where, feeds, settings);
   co_await listener.call({"SUBSCRIBE", "news"});
   const value reached = co_await speaker.call({"PUBLISH", "news", "hello"});
   const std::optional<redis::push> heard = co_await pushes.read();

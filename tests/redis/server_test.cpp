@@ -7,9 +7,9 @@ namespace {
 
 using redis::arity;
 
-class guarded_session final : public redis::session {
+class guarded_session final : public redis::server_session {
  public:
-  guarded_session() : session({"test", "1.2"}) {}
+  guarded_session() : server_session({"test", "1.2"}) {}
 
   void on_read(context& ctx, command&& asked) override {
     using member = void (guarded_session::*)(context&, const command&);

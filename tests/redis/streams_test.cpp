@@ -9,9 +9,9 @@ using redis::begin_stream;
 using redis::end_stream;
 
 struct streamer {
-  explicit streamer(protocol version, std::size_t max_gathered = default_frame_limit)
+  explicit streamer(version spoken, std::size_t max_gathered = default_frame_limit)
       : peer([&](pipeline& p) { p.add(redis::server_codec({.max_gathered = max_gathered})); }) {
-    write(version);
+    write(spoken);
   }
 
   void write(auto... messages) { (peer.channel().write(std::move(messages)), ...); }
@@ -25,7 +25,7 @@ struct streamer {
 };
 
 TEST(streamed_replies, go_out_as_they_come_in_resp3_and_pushes_wait_for_their_end) {
-  streamer server(protocol::resp3);
+  streamer server(version::resp3);
   server.write_a_nested_reply();
   EXPECT_EQ(server.peer.sent(), "%?\r\n$?\r\n;2\r\nke\r\n;1\r\ny\r\n;0\r\n~?\r\n#t\r\n");
   server.write(end_stream(), end_stream(), value(1));
@@ -33,7 +33,7 @@ TEST(streamed_replies, go_out_as_they_come_in_resp3_and_pushes_wait_for_their_en
 }
 
 TEST(streamed_replies, are_gathered_for_resp2) {
-  streamer server(protocol::resp2);
+  streamer server(version::resp2);
   server.write_a_nested_reply();
   EXPECT_EQ(server.peer.sent(), "");
   server.write(end_stream(), end_stream(), begin_stream{value_kind::bulk_string}, end_stream());
@@ -41,7 +41,7 @@ TEST(streamed_replies, are_gathered_for_resp2) {
 }
 
 TEST(streamed_replies, gather_within_a_bound_that_each_has_afresh) {
-  streamer server(protocol::resp2, 10);
+  streamer server(version::resp2, 10);
   for (int round = 0; round < 3; ++round) {
     server.write(begin_stream{value_kind::bulk_string}, value("0123456789"), end_stream());
     EXPECT_EQ(server.peer.sent(), "$10\r\n0123456789\r\n");
@@ -53,14 +53,14 @@ TEST(streamed_replies, gather_within_a_bound_that_each_has_afresh) {
 }
 
 TEST(streamed_replies, bound_the_pushes_that_wait) {
-  streamer server(protocol::resp3, 10);
+  streamer server(version::resp3, 10);
   server.write(begin_stream{value_kind::array}, value::push({1}), value::push({2}));
   EXPECT_EQ(code_of(server.peer.next_error()), errc::write_limit);
 }
 
 TEST(streamed_replies, that_are_cut_by_a_close_end_with_a_reset) {
-  for (const protocol version : {protocol::resp2, protocol::resp3}) {
-    streamer server(version);
+  for (const version spoken : {version::resp2, version::resp3}) {
+    streamer server(spoken);
     server.write(begin_stream{value_kind::array}, value(1));
     server.peer.channel().close();
     server.peer.advance(1s);
@@ -70,7 +70,7 @@ TEST(streamed_replies, that_are_cut_by_a_close_end_with_a_reset) {
 
 TEST(streamed_replies, refuse_what_would_break_the_stream) {
   const auto refuses = [](auto... messages) {
-    streamer server(protocol::resp3);
+    streamer server(version::resp3);
     server.write(messages...);
     return code_of(server.peer.next_error()) == std::errc::invalid_argument;
   };
@@ -80,7 +80,7 @@ TEST(streamed_replies, refuse_what_would_break_the_stream) {
   EXPECT_TRUE(refuses(begin_stream{value_kind::bulk_string}, value(1)));
   EXPECT_TRUE(refuses(begin_stream{value_kind::bulk_string}, begin_stream{value_kind::array}));
   EXPECT_TRUE(refuses(begin_stream{value_kind::map}, value(1), end_stream()));
-  EXPECT_TRUE(refuses(begin_stream{value_kind::array}, protocol::resp2));
+  EXPECT_TRUE(refuses(begin_stream{value_kind::array}, version::resp2));
 }
 
 }  // namespace

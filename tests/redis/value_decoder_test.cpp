@@ -83,14 +83,14 @@ TEST(redis_replies, that_are_cut_short_are_an_error_with_the_leftover) {
 
 TEST(redis_replies, may_be_exactly_at_each_limit) {
   EXPECT_THAT(values_in("+abc\r\n*2\r\n*1\r\n_\r\n_\r\n",
-                        {.max_size = 14, .max_line = 3, .max_elements = 3, .max_depth = 2}),
+                        {.max_length = 14, .max_line = 3, .max_elements = 3, .max_depth = 2}),
               ElementsAre("+abc", "[[null], null]"));
 }
 
 TEST(redis_replies, after_one_that_is_too_long_arrive_intact) {
   EXPECT_THAT(
       values_in("$9\r\n\r\n:2\r\n:3\r\r\n*?\r\n$?\r\n;3\r\nabc\r\n;0\r\n%1\r\n_\r\n_\r\n.\r\n:1\r\n",
-                {.max_size = 14}),
+                {.max_length = 14}),
       ElementsAre(complaint("a message is over 14 bytes"), complaint("a message is over 14 bytes"), "1"));
   EXPECT_THAT(values_in("+abcd\r\n*3\r\n-abcdef\r\n+abc\r\r\n_\r\n:1\r\n", {.max_line = 3}),
               ElementsAre(complaint("a line is over 3 bytes"), complaint("a line is over 3 bytes"), "1"));

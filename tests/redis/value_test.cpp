@@ -50,11 +50,11 @@ TEST(redis_values, are_written_once_and_sent_in_the_connections_protocol) {
   embedded_channel peer([](pipeline& p) { p.add(redis::value_encoder()); });
   for (const sample& each : samples()) {
     peer.channel().write(each.content);
-    peer.channel().write(protocol::resp3);
+    peer.channel().write(version::resp3);
     peer.channel().write(each.content);
-    peer.channel().write(protocol::resp2);
+    peer.channel().write(version::resp2);
     EXPECT_EQ(peer.sent(), each.resp2 + each.resp3);
-    EXPECT_EQ(encode(each.content, protocol::resp3).to_string(), each.resp3);
+    EXPECT_EQ(serialize(each.content, version::resp3).to_string(), each.resp3);
   }
 }
 
@@ -72,14 +72,14 @@ TEST(redis_values, keep_text_of_every_size) {
     const std::string text = repeated("0123456", size).substr(0, size);
     const value shared = bytes::copy_of(text);
     const std::string wire = "$" + std::to_string(size) + "\r\n" + text + "\r\n";
-    EXPECT_EQ(encode(value::array({text, shared}), protocol::resp2).to_string(),
+    EXPECT_EQ(serialize(value::array({text, shared}), version::resp2).to_string(),
               "*2\r\n" + repeated(wire, 2));
   }
 }
 
 TEST(redis_values, cannot_break_the_stream_with_their_text) {
-  EXPECT_EQ(encode(value::simple("a\r\n+b\nc\r"), protocol::resp3).to_string(), "+a  +b c \r\n");
-  EXPECT_EQ(encode(value::error("ERR\r\n:1"), protocol::resp2).to_string(), "-ERR  :1\r\n");
+  EXPECT_EQ(serialize(value::simple("a\r\n+b\nc\r"), version::resp3).to_string(), "+a  +b c \r\n");
+  EXPECT_EQ(serialize(value::error("ERR\r\n:1"), version::resp2).to_string(), "-ERR  :1\r\n");
   EXPECT_EQ(thrown_by([] { value::big_number("1\r\n:2"); }), std::errc::invalid_argument);
   EXPECT_EQ(thrown_by([] { value::verbatim("a", "text"); }), std::errc::invalid_argument);
   EXPECT_EQ(thrown_by([] { value::map({"key"}); }), std::errc::invalid_argument);
@@ -88,14 +88,14 @@ TEST(redis_values, cannot_break_the_stream_with_their_text) {
 
 TEST(redis_values, send_long_text_by_reference) {
   const bytes text = bytes::copy_of(std::string(5000, 'x'));
-  EXPECT_EQ(encode(text.share(), protocol::resp2).part(1).data(), text.data());
+  EXPECT_EQ(serialize(text.share(), version::resp2).part(1).data(), text.data());
 }
 
 TEST(redis_values, are_read_alike_in_both_protocols) {
-  for (const protocol version : {protocol::resp2, protocol::resp3}) {
-    bytes wire = encode(value::map({"real", 2.5, "truth", true, "big", value::big_number("12"), "text",
-                                    value::verbatim("t")}),
-                        version)
+  for (const version spoken : {version::resp2, version::resp3}) {
+    bytes wire = serialize(value::map({"real", 2.5, "truth", true, "big", value::big_number("12"), "text",
+                                       value::verbatim("t")}),
+                           spoken)
                      .flatten();
     const value fields = redis::value_decoder().decode(wire).message.value();
     EXPECT_EQ(fields.find("real")->real(), 2.5);
@@ -132,6 +132,25 @@ TEST(redis_integers, have_one_spelling) {
   EXPECT_EQ(redis::to_integer("-9223372036854775808"), INT64_MIN);
   for (const char* text : {"", "-", "+1", "01", "-0", "-01", " 1", "1 ", "1.0", "9223372036854775808"})
     EXPECT_FALSE(redis::to_integer(text)) << text;
+}
+
+TEST(a_temporary_redis_value, gives_copies_that_outlive_it) {
+  const std::string long_text(100, 'x');
+  const auto reply = [&] { return value::map({"key", long_text}).with_attributes({"ttl", 5}); };
+  const auto text = reply().at(1).text();
+  const auto format = value::verbatim("a", "mkd").format();
+  const auto elements = reply().elements();
+  const auto attributes = reply().attributes();
+  const auto found = reply().find("key");
+  static_assert(std::same_as<decltype(text), const std::string> &&
+                std::same_as<decltype(format), const std::string>);
+  static_assert(std::same_as<decltype(elements), const std::vector<value>>);
+  EXPECT_EQ(text, long_text);
+  EXPECT_EQ(format, "mkd");
+  EXPECT_THAT(elements, ElementsAre("key", long_text));
+  EXPECT_THAT(attributes, ElementsAre("ttl", 5));
+  EXPECT_EQ(found, value(long_text));
+  EXPECT_EQ(reply().find("other"), std::nullopt);
 }
 
 }  // namespace

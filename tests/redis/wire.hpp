@@ -18,9 +18,9 @@ namespace sluice::test {
 
 using namespace std::chrono_literals;
 using redis::command;
-using redis::protocol;
 using redis::value;
 using redis::value_kind;
+using redis::version;
 using ::testing::ElementsAre;
 using testing::embedded_channel;
 using ::testing::HasSubstr;

@@ -8,15 +8,15 @@ namespace sluice::test::redis_scenario {
 namespace {
 
 using redis::command;
-using redis::protocol;
 using redis::value;
+using redis::version;
 
 constexpr channel_options narrow_redis_queue{.high_water_mark = 1024, .low_water_mark = 512};
 
 /// Each reply repeats its command's argument, so a call can tell that it got its own.
-class redis_mirror final : public redis::session {
+class redis_mirror final : public redis::server_session {
  public:
-  explicit redis_mirror(simulation& sim) : session({"mirror", "1"}), sim_(&sim) {}
+  explicit redis_mirror(simulation& sim) : server_session({"mirror", "1"}), sim_(&sim) {}
 
   void on_read(context& ctx, command&& asked) override {
     dawdle(*sim_);
@@ -122,8 +122,8 @@ void redis_calls(simulation& sim) {
     });
   };
   const result<redis::client> server =
-      redis::connect(client_bootstrap(loops).options(narrow_redis_queue), "10.0.0.1:6379",
-                     {.version = one_of(sim, {protocol::resp2, protocol::resp3})}, listen)
+      redis::connect(client_bootstrap(loops).options(narrow_redis_queue), "10.0.0.1:6379", listen,
+                     {.version = one_of(sim, {version::resp2, version::resp3})})
           .wait();
   if (!server) return (void)sim.check(sim.was_harmed(), "only a fault keeps a client from connecting");
 

@@ -44,8 +44,9 @@ class client {
  public:
   /// Adds its handlers to a new connection's pipeline. Each `push` goes on to those that are added after it.
   ///
-  /// They become active, and the connect completes, when the server has accepted the protocol, the login,
-  /// the name and the database. A call before that fails with `std::errc::not_connected`.
+  /// They become active, and the connect completes, when the server has accepted the version, the login,
+  /// the name and the database. A call before that fails with `std::errc::not_connected`. Throws if an
+  /// option is invalid.
   explicit client(pipeline& handlers, const client_options& options = {});
 
   /// An error reply fails the future with `errc::error_reply`, and is its message. The reply to a batch
@@ -54,8 +55,8 @@ class client {
   /// A call to subscribe or unsubscribe completes when all its names are confirmed, with the number of
   /// subscriptions. Commands that do not get one reply each, such as MONITOR, fail with
   /// `std::errc::not_supported`.
-  future<value> call(request asked) const { return call(std::move(asked), timeout_); }
-  future<value> call(request asked, duration timeout) const;
+  [[nodiscard]] future<value> call(request asked) const { return call(std::move(asked), timeout_); }
+  [[nodiscard]] future<value> call(request asked, duration timeout) const;
 
   /// A `command` that is written to it is no call: its reply is dropped, and an error fails the channel.
   const sluice::channel& channel() const noexcept { return channel_; }
@@ -65,7 +66,7 @@ class client {
 
  private:
   friend pool<client> make_pool(const client_bootstrap& bootstrap, std::string host_and_port,
-                                client_options settings, const pool_options& bounds);
+                                client_options options, const pool_options& bounds);
 
   caller<request, value> calls_;
   sluice::channel channel_;
@@ -73,21 +74,29 @@ class client {
   bool may_subscribe_ = true;
 };
 
-/// Connects, and adds a client behind the bootstrap's handlers, such as TLS. `for_pushes` adds those that
-/// read each `push`. A server that refuses the greeting gives `std::errc::connection_refused`, with its
-/// words.
+/// Connects, and adds a client behind the bootstrap's handlers, such as TLS. `build` adds those that read
+/// each `push`. A server that refuses the greeting gives `std::errc::connection_refused`, with its words.
 [[nodiscard]] future<client> connect(client_bootstrap bootstrap, std::string_view host_and_port,
-                                     client_options settings, pipeline_builder for_pushes = {});
+                                     pipeline_builder build, client_options options);
 
-/// With the default options. It is no default argument, because GCC 12 corrupts options that are made inside
-/// a `co_await` expression. For the same reason, give a coroutine's own options a variable.
+// These stand for default arguments, because GCC 12 corrupts options that are made inside a `co_await`
+// expression. For the same reason, give a coroutine's own options a variable.
+
+[[nodiscard]] inline future<client> connect(client_bootstrap bootstrap, std::string_view host_and_port,
+                                            client_options options) {
+  return connect(std::move(bootstrap), host_and_port, {}, std::move(options));
+}
+[[nodiscard]] inline future<client> connect(client_bootstrap bootstrap, std::string_view host_and_port,
+                                            pipeline_builder build) {
+  return connect(std::move(bootstrap), host_and_port, std::move(build), {});
+}
 [[nodiscard]] inline future<client> connect(client_bootstrap bootstrap, std::string_view host_and_port) {
-  return connect(std::move(bootstrap), host_and_port, {});
+  return connect(std::move(bootstrap), host_and_port, {}, {});
 }
 
 /// A pool whose connections are greeted when they are made, and checked with PING after a rest. They refuse
 /// to subscribe, since their next user would get the messages.
-pool<client> make_pool(const client_bootstrap& bootstrap, std::string host_and_port,
-                       client_options settings = {}, const pool_options& bounds = {});
+[[nodiscard]] pool<client> make_pool(const client_bootstrap& bootstrap, std::string host_and_port,
+                                     client_options options = {}, const pool_options& bounds = {});
 
 }  // namespace sluice::redis

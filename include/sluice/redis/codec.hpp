@@ -15,6 +15,7 @@ namespace sluice::redis {
 /// is unwritable. In its place stands `server_options::pace_above`.
 class server_codec final : public command_decoder, public value_encoder {
  public:
+  /// Throws if an option is invalid.
   explicit server_codec(const server_options& options = {});
 
   void on_added(context& ctx) override;
@@ -38,7 +39,7 @@ class server_codec final : public command_decoder, public value_encoder {
 /// A client's side: it writes commands and reads values. A `client` adds one, and matches the two.
 class client_codec final : public value_decoder, public command_encoder {
  public:
-  explicit client_codec(const decoder_options& limits = {}) : value_decoder(limits) {}
+  explicit client_codec(const decoder_options& options = {}) : value_decoder(options) {}
 };
 
 }  // namespace sluice::redis

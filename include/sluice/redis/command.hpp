@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <sluice/base/text.hpp>
-#include <sluice/redis/command_builder.hpp>
+#include <sluice/redis/detail/command_builder.hpp>
 
 namespace sluice::redis {
 

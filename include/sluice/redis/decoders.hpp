@@ -6,14 +6,14 @@
 
 #include <sluice/codec/decoder.hpp>
 #include <sluice/redis/command.hpp>
-#include <sluice/redis/scanner.hpp>
+#include <sluice/redis/detail/scanner.hpp>
 
 namespace sluice::redis {
 
 /// Reads each `command`, as an array of bulk strings or inline with Redis's quoting. Empty ones are skipped.
 class command_decoder : public decoder<command> {
  public:
-  explicit command_decoder(const decoder_options& limits = {});
+  explicit command_decoder(const decoder_options& options = {});
 
   decoded<command> decode(bytes& input) final;
 
@@ -27,7 +27,7 @@ class command_decoder : public decoder<command> {
 /// Reads each `value`, in RESP2 or RESP3. Streamed strings and aggregates arrive whole, like the others.
 class value_decoder : public decoder<value> {
  public:
-  explicit value_decoder(const decoder_options& limits = {});
+  explicit value_decoder(const decoder_options& options = {});
 
   decoded<value> decode(bytes& input) final;
 

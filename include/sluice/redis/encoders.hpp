@@ -18,17 +18,18 @@ struct begin_stream {
   value_kind kind;
 };
 
+/// Ends the innermost reply that a `begin_stream` has started.
 struct end_stream {};
 
-/// Writes each `value` in the connection's protocol. That is RESP2 until a `protocol` is written, which takes
+/// Writes each `value` in the connection's version. That is RESP2 until a `version` is written, which takes
 /// effect at its place among the values.
-class value_encoder : public writer<value&&, protocol, begin_stream, end_stream> {
+class value_encoder : public writer<value&&, version, begin_stream, end_stream> {
  public:
   explicit value_encoder(std::size_t max_gathered = default_frame_limit) noexcept
       : max_gathered_(max_gathered) {}
 
   void on_write(context& ctx, value&& reply) override;
-  void on_write(context& ctx, protocol version) final;
+  void on_write(context& ctx, version spoken) final;
   void on_write(context& ctx, begin_stream start) final;
   void on_write(context& ctx, end_stream /*end*/) final;
 
@@ -50,7 +51,7 @@ class value_encoder : public writer<value&&, protocol, begin_stream, end_stream>
   chain waiting_pushes_;
   std::size_t gathered_ = 0;
   std::size_t max_gathered_;
-  protocol version_ = protocol::resp2;
+  version version_ = version::resp2;
 };
 
 /// Writes each `command`. One that was read goes on as its very bytes.

@@ -14,7 +14,7 @@ namespace sluice::redis {
 /// Bounds for one command or reply. Past one, it is an `errc::too_long` error.
 struct decoder_options {
   /// In bytes, as it is sent.
-  std::size_t max_size = default_frame_limit;
+  std::size_t max_length = default_frame_limit;
 
   /// An inline command, or a simple string, error or number of any length, without its type and its ending.
   std::size_t max_line = std::size_t{8} << 10;
@@ -26,6 +26,7 @@ struct decoder_options {
   std::size_t max_depth = 64;
 };
 
+/// For a `server_codec`.
 struct server_options {
   decoder_options commands = {};
 
@@ -40,9 +41,10 @@ struct server_options {
   std::size_t max_gathered = default_frame_limit;
 };
 
+/// For a `client`: its greeting, and the limits of its calls.
 struct client_options {
   /// RESP3 needs Redis 6 or later.
-  protocol version = protocol::resp3;
+  redis::version version = redis::version::resp3;
 
   /// With a password the client logs in: as `user`, or as the default user if that is empty.
   std::string user = {};

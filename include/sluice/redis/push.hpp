@@ -9,7 +9,7 @@
 
 namespace sluice::redis {
 
-/// What a server sends unasked, in either protocol: a published message, or news such as an invalidation.
+/// What a server sends unasked, in either version: a published message, or news such as an invalidation.
 class push {
  public:
   /// Takes an aggregate.

@@ -17,7 +17,8 @@
 
 namespace sluice::redis {
 
-enum class protocol : std::uint8_t { resp2 = 2, resp3 = 3 };
+/// Of the protocol, RESP. Write one to a `server_codec` to change what it speaks.
+enum class version : std::uint8_t { resp2 = 2, resp3 = 3 };
 
 /// The types of RESP3. Each comment says how a connection that speaks RESP2 gets it, if that differs.
 enum class value_kind : std::uint8_t {
@@ -124,17 +125,17 @@ class value {
   bool is_aggregate() const noexcept { return kind_ >= value_kind::array; }
 
   // Each of these throws `errc::malformed` for a value that has no such reading. They also take what RESP2
-  // makes of their type, so one client serves both protocols. Views last while this object is unchanged.
+  // makes of their type, so one client serves both versions. Views last while this object is unchanged.
 
   /// Of any string, error or big number.
-  std::string_view text() const {
+  std::string_view text() const& {
     if (!is_text()) refuse_reading("text");
     return kind_ == value_kind::verbatim_string ? stored_text().substr(detail::format_size) : stored_text();
   }
   bytes share_text() const;
 
   /// Of a verbatim string.
-  std::string_view format() const;
+  std::string_view format() const&;
 
   /// These two also read text that is such a number.
   std::int64_t integer() const;
@@ -143,16 +144,25 @@ class value {
   bool boolean() const;
 
   /// Of an aggregate. A map's are its keys and values in turn.
-  std::span<const value> elements() const;
+  std::span<const value> elements() const&;
 
   /// Throws `errc::out_of_bounds` if there is no such element.
-  const value& at(std::size_t index) const;
+  const value& at(std::size_t index) const&;
 
   /// The value of a map's key, or null. It searches from the start.
-  const value* find(std::string_view key) const;
+  const value* find(std::string_view key) const&;
 
   /// Keys and values in turn.
-  std::span<const value> attributes() const noexcept;
+  std::span<const value> attributes() const& noexcept;
+
+  // A temporary gives copies and no views, so `auto name = (co_await server.call(...)).text();` is safe.
+
+  std::string text() const&& { return std::string(text()); }
+  std::string format() const&& { return std::string(format()); }
+  std::vector<value> elements() const&& { return {elements().begin(), elements().end()}; }
+  value at(std::size_t index) const&& { return at(index); }
+  std::optional<value> find(std::string_view key) const&&;
+  std::vector<value> attributes() const&& { return {attributes().begin(), attributes().end()}; }
 
   /// One line for people, such as `["text", +OK, 7, null]`.
   std::string to_string() const;
@@ -195,8 +205,8 @@ class value {
   std::shared_ptr<const nested> nested_;
 };
 
-/// The bytes that a connection with that protocol gets.
-chain encode(const value& any, protocol version);
+/// The bytes that a connection with that version gets.
+chain serialize(const value& any, version spoken);
 
 /// Reads an integer as Redis does: no space, no plus and no leading zero, within 64 bits.
 std::optional<std::int64_t> to_integer(std::string_view text) noexcept;

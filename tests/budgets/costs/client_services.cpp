@@ -40,7 +40,7 @@ asker through_pool(const surroundings& around) {
 
 asker through_redis(const surroundings& around) {
   const auto connections = redis::make_pool(client_bootstrap(around.loops), around.backend.to_string(),
-                                            {.version = redis::protocol::resp2}, on_each_loop);
+                                            {.version = redis::version::resp2}, on_each_loop);
   return [connections](std::string line) { return ask_redis(connections, std::move(line)); };
 }
 

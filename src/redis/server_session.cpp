@@ -1,4 +1,4 @@
-#include <sluice/redis/session.hpp>
+#include <sluice/redis/server_session.hpp>
 
 #include <algorithm>
 #include <expected>
@@ -9,7 +9,7 @@ namespace sluice::redis {
 namespace {
 
 struct hello_terms {
-  std::optional<protocol> version;
+  std::optional<redis::version> version;
   std::optional<credentials> login;
   std::optional<std::string_view> name;
 };
@@ -21,7 +21,7 @@ std::expected<hello_terms, std::string> terms_of(std::span<const std::string_vie
   const std::optional<std::int64_t> version = to_integer(arguments.front());
   if (!version) return std::unexpected("ERR Protocol version is not an integer or out of range");
   if (*version != 2 && *version != 3) return std::unexpected("NOPROTO unsupported protocol version");
-  terms.version = static_cast<protocol>(*version);
+  terms.version = static_cast<redis::version>(*version);
 
   for (auto rest = arguments.subspan(1); !rest.empty();) {
     if (equal_ignoring_case(rest[0], "AUTH") && rest.size() >= 3) {
@@ -42,7 +42,7 @@ std::expected<hello_terms, std::string> terms_of(std::span<const std::string_vie
 
 }  // namespace
 
-void session::hello(context& ctx, const command& asked) {
+void server_session::hello(context& ctx, const command& asked) {
   const auto terms = terms_of(asked.arguments());
   if (!terms) return ctx.write(value::error(terms.error()));
   if (!(terms->login ? log_in(ctx, terms->login) : admit_or_refuse(ctx))) return;
@@ -54,14 +54,14 @@ void session::hello(context& ctx, const command& asked) {
                         "master", "modules", value::array({})}));
 }
 
-void session::auth(context& ctx, const command& asked) {
+void server_session::auth(context& ctx, const command& asked) {
   if (asked.size() != 2 && asked.size() != 3) return ctx.write(value::error("ERR syntax error"));
   const credentials given{.user = asked.size() == 3 ? asked[1] : "default", .password = asked.words().back()};
   if (log_in(ctx, given)) ctx.write(value::ok());
 }
 
 /// As in Redis, a refusal leaves an earlier login as it was.
-bool session::log_in(context& ctx, const std::optional<credentials>& given) {
+bool server_session::log_in(context& ctx, const std::optional<credentials>& given) {
   if (!admit(given)) {
     ctx.write(value::error(given ? "WRONGPASS invalid username-password pair or user is disabled."
                                  : "NOAUTH Authentication required."));
@@ -71,12 +71,12 @@ bool session::log_in(context& ctx, const std::optional<credentials>& given) {
   return true;
 }
 
-void session::on_error(context& ctx, const error& failure) {
+void server_session::on_error(context& ctx, const error& failure) {
   if (!detail::is_protocol_error(failure)) return ctx.pass_error(failure);
   close_with(ctx, value::error("ERR " + failure.message()));
 }
 
-void session::close_with(context& ctx, value last_reply) {
+void server_session::close_with(context& ctx, value last_reply) {
   ctx.write(std::move(last_reply));
   ctx.close();
 }

@@ -1,4 +1,4 @@
-#include <sluice/redis/command_table.hpp>
+#include <sluice/redis/detail/command_index.hpp>
 
 #include <bit>
 

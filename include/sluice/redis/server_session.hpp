@@ -15,6 +15,7 @@ struct server_identity {
   std::string_view version;
 };
 
+/// What a client has given with AUTH or HELLO. The views last as long as its command.
 struct credentials {
   std::string_view user;
   std::string_view password;
@@ -23,13 +24,13 @@ struct credentials {
 /// A base for the handler behind a `server_codec`, with what all servers have in common. Override `on_read`,
 /// and write one reply for each command. End subscriptions in `on_inactive`, which never comes from inside a
 /// write, and so may take a lock that publishers hold.
-class session : public reader<command&&> {
+class server_session : public reader<command&&> {
  public:
   /// Answers a command that is malformed or too long as Redis does: with an error, and a close.
   void on_error(context& ctx, const error& failure) override;
 
  protected:
-  explicit session(server_identity identity) noexcept : identity_(identity) {}
+  explicit server_session(server_identity identity) noexcept : identity_(identity) {}
 
   /// Carries out and answers `HELLO [version [AUTH user password] [SETNAME name]]`. One that is refused
   /// changes nothing.
@@ -49,7 +50,7 @@ class session : public reader<command&&> {
   /// passwords asks this before each command but HELLO, AUTH and QUIT, because nothing else stops one.
   bool admit_or_refuse(context& ctx) { return is_admitted_ || log_in(ctx, std::nullopt); }
 
-  protocol version() const noexcept { return version_; }
+  redis::version version() const noexcept { return version_; }
   const std::string& client_name() const noexcept { return client_name_; }
 
  private:
@@ -58,7 +59,7 @@ class session : public reader<command&&> {
 
   server_identity identity_;
   std::string client_name_;
-  protocol version_ = protocol::resp2;
+  redis::version version_ = redis::version::resp2;
   bool is_admitted_ = false;
 };
 
