@@ -109,7 +109,7 @@ class connection : public sluice::reader<mqtt::publish&&, mqtt::puback&&, mqtt::
 inline sluice::pipeline_builder serve(sluice::loop_group& loops, const limits& bounds = {}) {
   const shard::all shards(loops, [bounds](const shard::all& all) { return shard(all, bounds); });
   return [shards, bounds](sluice::pipeline& p) {
-    p.add(mqtt::codec(mqtt::side::server, {.max_packet = bounds.packet})).add(connection(shards));
+    p.add(mqtt::server_codec({.max_packet = bounds.packet})).add(connection(shards));
   };
 }
 

@@ -10,10 +10,14 @@ namespace broker {
 /// The messages of one session, in order: those that wait, and those that its client has yet to acknowledge.
 class outbox {
  public:
-  outbox(const limits& bounds, const sluice::executor& home) : limits_(&bounds), home_(&home) {}
+  outbox(const limits& bounds, const sluice::executor& home, std::size_t& memory)
+      : limits_(&bounds), home_(&home), entries_(memory) {}
 
   /// Empty while the client is away.
   const sluice::channel& client() const { return client_; }
+
+  /// Of its messages, also those that it shares.
+  std::size_t size() const { return size_; }
 
   /// Whether a message at QoS 1 has found no room, so that the session must end.
   bool has_overflowed() const { return has_overflowed_; }
@@ -37,7 +41,8 @@ class outbox {
     }
   }
 
-  void add(const message& content, const mqtt::delivery& how) {
+  /// `keep()` gives the message as a `kept_message::pointer`. Most at QoS 0 go at once, and need none.
+  void add(const message& content, const mqtt::delivery& how, const auto& keep) {
     const std::size_t backlog = size_ + (client_ ? client_.queued_bytes() : 0);
     if (how.qos == mqtt::qos::at_most_once) {
       if (!client_ || backlog >= limits_->backlog_for_qos_0) return;
@@ -45,34 +50,40 @@ class outbox {
     }
     has_overflowed_ |= backlog >= limits_->backlog;
     if (has_overflowed_) return;
+    waiting_.push_back({keep(), how});
     size_ += content.size();
-    waiting_.push_back({content, how});
+    entries_.add(sizeof(entry));
     send_waiting();
   }
 
   void acknowledge(std::uint16_t id) {
     const auto done = std::ranges::find(in_flight_, id, [](const entry& each) { return each.how.id; });
     if (done == in_flight_.end()) return;
-    size_ -= done->content.size();
+    note_gone(*done);
     in_flight_.erase(done);
     send_waiting();
   }
 
  private:
   struct entry {
-    message content;
+    kept_message::pointer content;
     mqtt::delivery how;
   };
+
+  void note_gone(const entry& done) {
+    size_ -= done.content->size();
+    entries_.remove(sizeof(entry));
+  }
 
   void send_waiting() {
     for (; client_ && !waiting_.empty(); waiting_.pop_front()) {
       entry& next = waiting_.front();
       const bool is_tracked = next.how.qos != mqtt::qos::at_most_once;
       if (is_tracked && (in_flight_.size() >= window_ || !give_id(next.how))) return;
-      if (send(next.content, next.how) && is_tracked) {
+      if (send(*next.content, next.how) && is_tracked) {
         in_flight_.push_back(std::move(next));
       } else {
-        size_ -= next.content.size();
+        note_gone(next);
       }
     }
   }
@@ -118,6 +129,7 @@ class outbox {
   std::deque<entry> waiting_;
   std::deque<entry> in_flight_;
   std::size_t size_ = 0;
+  charge entries_;
   bool has_overflowed_ = false;
 };
 

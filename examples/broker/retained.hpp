@@ -12,13 +12,13 @@ class retained_messages {
   explicit retained_messages(std::size_t limit) : limit_(limit) {}
 
   /// An empty payload only removes. Returns false if there is no room.
-  bool put(const message& latest) {
-    if (const auto old = by_topic_.find(latest.packet.topic()); old != by_topic_.end()) erase(old);
-    if (latest.packet.payload().empty()) return true;
-    if (size_ + latest.size() > limit_) erase_expired(latest.arrived);
-    if (size_ + latest.size() > limit_) return false;
-    size_ += latest.size();
-    by_topic_.emplace(latest.packet.topic(), latest);
+  bool put(const kept_message::pointer& latest) {
+    if (const auto old = by_topic_.find(latest->packet.topic()); old != by_topic_.end()) erase(old);
+    if (latest->packet.payload().empty()) return true;
+    if (size_ + latest->size() > limit_) erase_expired(latest->arrived);
+    if (size_ + latest->size() > limit_) return false;
+    size_ += latest->size();
+    by_topic_.emplace(latest->packet.topic(), latest);
     return true;
   }
 
@@ -32,10 +32,10 @@ class retained_messages {
 
  private:
   /// A key is a view of its message.
-  using index = std::map<std::string_view, message>;
+  using index = std::map<std::string_view, kept_message::pointer>;
 
   index::iterator erase(index::iterator old) {
-    size_ -= old->second.size();
+    size_ -= old->second->size();
     return by_topic_.erase(old);
   }
 
@@ -43,7 +43,7 @@ class retained_messages {
     if (now < next_search_) return;
     next_search_ = now + std::chrono::seconds(1);
     for (auto each = by_topic_.begin(); each != by_topic_.end();)
-      each = each->second.has_expired(now) ? erase(each) : std::next(each);
+      each = each->second->has_expired(now) ? erase(each) : std::next(each);
   }
 
   index by_topic_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <set>
 
 #include "outbox.hpp"
@@ -16,8 +17,13 @@ struct session {
     return request.properties.find(property::session_expiry_interval).value_or(0);
   }
 
-  session(std::string client_id, std::uint64_t serial, outbox empty)
-      : id(std::move(client_id)), number(serial), out(std::move(empty)) {}
+  session(std::string client_id, std::uint64_t serial, const limits& bounds, const sluice::executor& home,
+          std::size_t& memory)
+      : id(std::move(client_id)),
+        number(serial),
+        out(bounds, home, memory),
+        for_filters(memory),
+        for_id_and_will(memory) {}
   ~session() { cancel_timers(); }
 
   void attach(const sluice::channel& client, const mqtt::connect& request) {
@@ -29,8 +35,24 @@ struct session {
       last_word->properties.remove(property::will_delay_interval);
       will.emplace(*last_word);
     }
+    for_id_and_will.set((2 * id.size()) + (will ? will->size_hint() : 0));
     out.attach(client, request);
   }
+
+  void add_filter(const std::string& filter) {
+    if (filters.insert(filter).second) for_filters.add(memory_of(filter));
+  }
+
+  void remove_filter(const std::string& filter) {
+    if (filters.erase(filter) != 0) for_filters.remove(memory_of(filter));
+  }
+
+  /// It is here, and in the tree with a node for each level.
+  static std::size_t memory_of(std::string_view filter) {
+    return (2 * filter.size()) + (256 * static_cast<std::size_t>(1 + std::ranges::count(filter, '/')));
+  }
+
+  std::size_t size() const { return out.size() + for_filters.size() + for_id_and_will.size(); }
 
   void cancel_timers() const {
     will_timer.cancel();
@@ -41,6 +63,8 @@ struct session {
   std::uint64_t number;
   outbox out;
   std::set<std::string> filters;
+  charge for_filters;
+  charge for_id_and_will;
 
   std::uint32_t expiry = 0;
   sluice::timer expiry_timer;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <unordered_map>
+#include <vector>
 
 #include "retained.hpp"
 #include "session.hpp"
@@ -40,11 +42,12 @@ class shard {
     }
     if (session* old = find(id); old != nullptr && request.clean_start) end(*old);
 
-    const auto [place, is_new] = sessions_.try_emplace(id, id, ++serial_, outbox(limits_, *loop_));
+    const auto [place, is_new] = sessions_.try_emplace(id, id, ++serial_, limits_, *loop_, memory_);
     answer.session_present = !is_new;
     client.write_if_open(std::move(answer));
     connected_[client.id()] = &place->second;
     place->second.attach(client, request);
+    keep_to_memory_limit();
   }
 
   /// Without a `farewell`, the connection has been lost.
@@ -74,11 +77,13 @@ class shard {
     }
     client.write_if_open(std::move(answer));
     for (const mqtt::subscription* each : with_retained) {
-      retained_.for_each_match(each->filter, [&](const message& kept) {
-        own->out.add(kept, {.qos = std::min(each->qos, kept.packet.delivery().qos), .retain = true});
+      retained_.for_each_match(each->filter, [&](const kept_message::pointer& kept) {
+        const mqtt::delivery how{.qos = std::min(each->qos, kept->packet.delivery().qos), .retain = true};
+        own->out.add(*kept, how, [&] { return kept; });
       });
     }
-    end_if_overflowed(*own);
+    if (own->out.has_overflowed()) expel(*own, "it is too far behind");
+    keep_to_memory_limit();
   }
 
   void unsubscribe(const sluice::channel& client, const mqtt::unsubscribe& request) {
@@ -86,7 +91,7 @@ class shard {
     if (own == nullptr) return;
     mqtt::unsuback answer{.id = request.id};
     for (const std::string& filter : request.filters) {
-      own->filters.erase(filter);
+      own->remove_filter(filter);
       answer.reasons.push_back(subscriptions_.remove(filter, own->number)
                                    ? mqtt::reason::success
                                    : mqtt::reason::no_subscription_existed);
@@ -100,27 +105,19 @@ class shard {
 
   /// `publisher` is the id of a channel, or 0. Returns false if the message was to be retained and is not.
   bool publish(const message& content, std::uint64_t publisher) {
-    const mqtt::delivery& given = content.packet.delivery();
-    const auto note_match = [&](std::uint64_t /*number*/, const interest& each) {
-      session& to = *each.subscriber;
-      if (each.no_local && to.out.client() && to.out.client().id() == publisher) return;
-      if (!to.match) {
-        to.match = mqtt::delivery{};
-        matched_.push_back(&to);
-      }
-      to.match->qos = std::max(to.match->qos, std::min(each.qos, given.qos));
-      to.match->retain |= given.retain && each.retain_as_published;
-    };
-    subscriptions_.for_each_match(content.packet.topic(), note_match);
+    kept_message::pointer kept;
+    const auto keep = [&] { return kept ? kept : kept = std::make_shared<kept_message>(content, memory_); };
+    find_matches(content, publisher);
     for (session* each : matched_) {
-      each->out.add(content, *std::exchange(each->match, std::nullopt));
-      end_if_overflowed(*each);
+      each->out.add(content, *std::exchange(each->match, std::nullopt), keep);
+      if (each->out.has_overflowed()) expel(*each, "it is too far behind");
     }
-    matched_.clear();
-
-    if (!given.retain || retained_.put(content)) return true;
-    if (loop_->index() == 0) warn("there is no room to retain " + std::string(content.packet.topic()));
-    return false;
+    const bool is_taken = !content.packet.delivery().retain || retained_.put(keep());
+    if (!is_taken && loop_->index() == 0)
+      warn("there is no room to retain " + std::string(content.packet.topic()));
+    kept.reset();
+    keep_to_memory_limit();
+    return is_taken;
   }
 
  private:
@@ -144,6 +141,24 @@ class shard {
     return found == connected_.end() ? nullptr : found->second;
   }
 
+  /// Fills `matched_`, and gives each of those its `match`.
+  void find_matches(const message& content, std::uint64_t publisher) {
+    const mqtt::delivery& given = content.packet.delivery();
+    matched_.clear();
+    subscriptions_.for_each_match(content.packet.topic(),
+                                  [&](std::uint64_t /*number*/, const interest& each) {
+                                    session& to = *each.subscriber;
+                                    if (each.no_local && to.out.client() && to.out.client().id() == publisher)
+                                      return;
+                                    if (!to.match) {
+                                      to.match = mqtt::delivery{};
+                                      matched_.push_back(&to);
+                                    }
+                                    to.match->qos = std::max(to.match->qos, std::min(each.qos, given.qos));
+                                    to.match->retain |= given.retain && each.retain_as_published;
+                                  });
+  }
+
   /// One that leads here when the client comes back with it.
   std::string unused_id() {
     while (true) {
@@ -159,7 +174,7 @@ class shard {
     const mqtt::qos qos = std::min(asked.qos, mqtt::qos::at_least_once);
     if (!subscriptions_.add(asked.filter, own.number, {&own, qos, asked.no_local, asked.retain_as_published}))
       return mqtt::reason::topic_filter_invalid;
-    own.filters.insert(asked.filter);
+    own.add_filter(asked.filter);
     return mqtt::granted(qos);
   }
 
@@ -174,10 +189,19 @@ class shard {
     if (own.will) own.will_timer = loop_->schedule(std::chrono::seconds(own.will_delay), publish_its_will);
   }
 
+  /// It frees a sixteenth more than it must, so that the sessions are seldom sorted.
+  void keep_to_memory_limit() {
+    if (memory_ <= limits_.memory) return;
+    std::vector<session*> by_size;
+    for (auto& [id, each] : sessions_) by_size.push_back(&each);
+    std::ranges::sort(by_size, {}, &session::size);
+    for (; !by_size.empty() && memory_ > limits_.memory / 16 * 15; by_size.pop_back())
+      expel(*by_size.back(), "it is the largest, and memory is short");
+  }
+
   /// A session with a hole must not go on. Its client learns of that now, or from its next CONNACK.
-  void end_if_overflowed(session& own) {
-    if (!own.out.has_overflowed()) return;
-    warn("the session of " + own.id + " ends, because it is too far behind");
+  void expel(session& own, const std::string& cause) {
+    warn("the session of " + own.id + " ends, because " + cause);
     if (own.out.client())
       own.out.client().write_if_open(mqtt::disconnect{.reason = mqtt::reason::quota_exceeded});
     end(own);
@@ -200,6 +224,7 @@ class shard {
   all shards_;
   limits limits_;
   sluice::executor* loop_ = sluice::executor::current();
+  std::size_t memory_ = 0;  // Ahead of all that has a `charge` on it.
   std::unordered_map<std::string, session> sessions_;
   std::unordered_map<std::uint64_t, session*> connected_;
   mqtt::subscription_tree<std::uint64_t, interest> subscriptions_;

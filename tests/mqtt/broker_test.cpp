@@ -186,6 +186,71 @@ TEST(the_broker, ends_a_session_that_is_too_far_behind_and_serves_the_others) {
   });
 }
 
+/// Its client is away, and it keeps what is published to `topic`.
+void leave_session(simulated_broker& at, const std::string& client_id, const std::string& topic) {
+  mqtt::connect request = lasting();
+  request.client_id = client_id;
+  at.connect(request).subscribed({{topic, qos::at_least_once}}).answer_to({mqtt::disconnect()});
+}
+
+/// Nothing if the session has ended.
+std::optional<std::size_t> messages_kept_for(simulated_broker& at, const std::string& client_id) {
+  mqtt::connect request = lasting();
+  request.client_id = client_id;
+  const auto back = at.connect(request);
+  return back.welcome.session_present ? std::optional(back.got().size()) : std::nullopt;
+}
+
+void publish_10_kb(simulated_broker& at, std::string_view topic, std::size_t count) {
+  mqtt::publish message = sure(1, std::string(10'000, 'x'));
+  message.topic = topic;
+  EXPECT_THAT(at.connect().answer_to(packets(count, message)), SizeIs(count));
+}
+
+TEST(the_broker, ends_the_largest_session_when_all_together_keep_too_much) {
+  with_broker({.memory = 100'000}, 1, [](simulated_broker& at) {
+    for (const char* name : {"a", "b", "c"}) leave_session(at, name, name);
+    publish_10_kb(at, "a", 3);
+    publish_10_kb(at, "b", 5);
+    publish_10_kb(at, "c", 4);
+    EXPECT_EQ(messages_kept_for(at, "a"), 3U);
+    EXPECT_EQ(messages_kept_for(at, "b"), std::nullopt);
+    EXPECT_EQ(messages_kept_for(at, "c"), 4U);
+  });
+}
+
+TEST(the_broker, counts_a_message_once_for_all_sessions_and_only_until_they_have_it) {
+  with_broker({.memory = 100'000}, 1, [](simulated_broker& at) {
+    for (const char* name : {"a", "b", "c"}) leave_session(at, name, "t");
+    publish_10_kb(at, "t", 8);
+    for (const char* name : {"a", "b", "c"}) {
+      EXPECT_EQ(messages_kept_for(at, name), 8U);
+      at.connect({.client_id = name});
+    }
+    const auto reader = at.connect().subscribed({{"t", qos::at_least_once}});
+    for (std::uint16_t id = 1; id < 20; ++id) {
+      publish_10_kb(at, "t", 1);
+      EXPECT_THAT(reader.got(), SizeIs(1));
+      EXPECT_THAT(reader.answer_to({mqtt::puback{.id = id}}), IsEmpty());
+    }
+  });
+}
+
+TEST(the_broker, counts_filters_and_wills_towards_its_memory) {
+  with_broker({.memory = 50'000}, 1, [](simulated_broker& at) {
+    const packets expelled{mqtt::disconnect{reason::quota_exceeded}};
+    const auto modest = at.connect();
+    for (const char each : std::string_view("abc")) {
+      const std::string filter(15'000, each);
+      EXPECT_THAT(modest.answer_to({mqtt::subscribe{1, {{filter}}}, mqtt::unsubscribe{2, {filter}}}),
+                  SizeIs(2));
+    }
+    EXPECT_EQ(at.connect().answer_to({mqtt::subscribe{1, {{std::string(30'000, 'x')}}}}).back(), expelled[0]);
+    EXPECT_EQ(at.connect({.will = plain("w", std::string(60'000, 'x'))}).got(), expelled);
+    EXPECT_TRUE(modest.link.is_open());
+  });
+}
+
 TEST(the_broker, refuses_what_it_does_not_have_in_the_protocols_way) {
   with_broker({.packet = 200, .subscriptions = 1}, [](simulated_broker& at) {
     const auto farewell_to = [&](const packet& any) {

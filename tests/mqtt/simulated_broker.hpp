@@ -8,7 +8,7 @@
 
 namespace sluice::test {
 
-/// The example's broker on three loops of a simulation.
+/// The example's broker in a simulation.
 class simulated_broker {
  public:
   class client {
@@ -39,7 +39,8 @@ class simulated_broker {
     std::shared_ptr<packets> inbox_ = std::make_shared<packets>();
   };
 
-  explicit simulated_broker(testing::simulation& sim, const broker::limits& limits) : sim_(&sim) {
+  simulated_broker(testing::simulation& sim, const broker::limits& limits, std::size_t loops)
+      : sim_(&sim), loops_(loops) {
     server_bootstrap(loops_).pipeline(broker::serve(loops_, limits)).bind("10.0.0.1:1883").get();
   }
 
@@ -48,7 +49,7 @@ class simulated_broker {
     made.sim_ = sim_;
     made.link = client_bootstrap(clients_)
                     .pipeline([inbox = made.inbox_](pipeline& p) {
-                      p.add(mqtt::codec(mqtt::side::client));
+                      p.add(mqtt::client_codec());
                       p.add(packet_recorder(
                           [inbox](context& /*ctx*/, packet any) { inbox->push_back(std::move(any)); }));
                     })
@@ -65,15 +66,20 @@ class simulated_broker {
 
  private:
   testing::simulation* sim_;
-  loop_group loops_{3};
+  loop_group loops_;
   loop_group clients_{1};
 };
 
-inline void with_broker(const broker::limits& limits, const std::function<void(simulated_broker&)>& test) {
+inline void with_broker(const broker::limits& limits, std::size_t loops,
+                        const std::function<void(simulated_broker&)>& test) {
   testing::simulate({.seeds = 2, .faults = testing::faults::none()}, [&](testing::simulation& sim) {
-    simulated_broker running(sim, limits);
+    simulated_broker running(sim, limits, loops);
     test(running);
   });
+}
+
+inline void with_broker(const broker::limits& limits, const std::function<void(simulated_broker&)>& test) {
+  with_broker(limits, 3, test);
 }
 
 }  // namespace sluice::test
