@@ -19,7 +19,6 @@ struct acknowledger : sluice::reader<mqtt::publish&&, mqtt::connect> {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::serve(
-      argc, argv, "Acknowledges what MQTT clients publish at QoS 1.",
-      [](sluice::pipeline& p) { p.add(mqtt::codec(mqtt::side::server)).add(acknowledger()); });
+  return example::serve(argc, argv, "Acknowledges what MQTT clients publish at QoS 1.",
+                        [](sluice::pipeline& p) { p.add(mqtt::server_codec()).add(acknowledger()); });
 }

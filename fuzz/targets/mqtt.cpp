@@ -11,17 +11,16 @@ namespace {
 namespace property = mqtt::property;
 
 bytes round_trip(const mqtt::packet& any, mqtt::version spoken) {
-  result<bytes> wire = mqtt::encode(any, spoken);
-  check(wire.has_value());
-  const result<mqtt::packet> again = mqtt::decode(*wire, spoken);
+  bytes wire = mqtt::serialize(any, spoken);
+  const result<mqtt::packet> again = mqtt::parse(wire, spoken);
   check(again && *again == any);
   if (const auto* message = std::get_if<mqtt::publish>(&any);
       message != nullptr && !message->topic.empty() && !message->properties.contains(property::topic_alias)) {
     check(mqtt::is_topic_name(message->topic.view()));
     const mqtt::prepared shared(*message);
-    check(shared.to_publish() == *message && shared.packet_size(spoken) == wire->size());
+    check(shared.to_publish() == *message && shared.packet_size(spoken) == wire.size());
   }
-  return std::move(*wire);
+  return wire;
 }
 
 /// The tree and `matches` must agree.
@@ -55,21 +54,21 @@ const target mqtt_target([](input& in) {
     const auto first_byte = in.ConsumeIntegral<char>();
     const std::string body = in.ConsumeBytesAsString(127);
     const auto any =
-        mqtt::decode(bytes::copy_of(std::string{first_byte, static_cast<char>(body.size())} + body), asked);
+        mqtt::parse(bytes::copy_of(std::string{first_byte, static_cast<char>(body.size())} + body), asked);
     if (!any) return check(any.error().code().category() == mqtt::error_category());
     check(round_trip(*any, asked).size() <= body.size() + 3);
     if (const auto* request = std::get_if<mqtt::subscribe>(&*any)) check_filters(*request, "a/b");
     return;
   }
 
-  const mqtt::side ours = in.ConsumeBool() ? mqtt::side::server : mqtt::side::client;
+  const bool is_server = in.ConsumeBool();
   const mqtt::properties aliases{{property::topic_alias_maximum, 2}};
   mqtt::connect request{.version = asked, .client_id = "c", .clean_start = false, .properties = aliases};
   if (in.ConsumeBool()) request.properties.add(property::authentication_method, "m");
   const mqtt::options options{.max_packet = 40 + draw_limit(in)};
   decode_stream(in, [&](pipeline& p) {
-    p.add(mqtt::codec(ours, options));
-    p.add(opener(ours == mqtt::side::client ? std::optional(request) : std::nullopt));
+    is_server ? p.add(mqtt::server_codec(options)) : p.add(mqtt::client_codec(options));
+    p.add(opener(is_server ? std::nullopt : std::optional(request)));
     p.add(test::packet_recorder([&, spoken = asked](context& ctx, const mqtt::packet& any) mutable {
       if (const auto* opening = std::get_if<mqtt::connect>(&any)) {
         spoken = opening->version;

@@ -6,6 +6,7 @@
 #include <sluice/mqtt/packets.hpp>
 #include <sluice/mqtt/prepared.hpp>
 #include <sluice/mqtt/properties.hpp>
+#include <sluice/mqtt/property.hpp>
 #include <sluice/mqtt/reason.hpp>
 #include <sluice/mqtt/shared_bytes.hpp>
 #include <sluice/mqtt/subscription_tree.hpp>

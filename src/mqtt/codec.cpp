@@ -4,9 +4,13 @@
 
 namespace sluice::mqtt {
 
-codec::codec(side ours, const options& settings)
-    : connection_(std::make_unique<detail::connection>(ours, settings)) {}
+server_codec::server_codec(const options& settings)
+    : codec(std::make_unique<detail::connection>(detail::side::server, settings)) {}
 
+client_codec::client_codec(const options& settings)
+    : codec(std::make_unique<detail::connection>(detail::side::client, settings)) {}
+
+codec::codec(std::unique_ptr<detail::connection> made) : connection_(std::move(made)) {}
 codec::codec(codec&& other) noexcept : decoder_driver(other), connection_(std::move(other.connection_)) {}
 codec::~codec() = default;
 

@@ -5,9 +5,14 @@
 namespace sluice::mqtt::detail {
 
 connection::connection(side ours, const options& settings)
-    : ours_(ours), connect_timeout_(settings.connect_timeout) {
+    : ours_(ours), handshake_timeout_(settings.handshake_timeout) {
+  constexpr std::string_view making = "make an MQTT codec";
   if (settings.max_packet < 2)
-    throw error(std::errc::invalid_argument, "make an MQTT codec", "max_packet is less than any packet");
+    throw error(std::errc::invalid_argument, making, "max_packet is less than any packet");
+  if (handshake_timeout_ <= duration()) {
+    throw error(std::errc::invalid_argument, making,
+                "handshake_timeout must be above 0; duration::max() turns it off");
+  }
   terms_.of(ours).max_packet = settings.max_packet;
 }
 
@@ -27,7 +32,7 @@ void connection::watch_peer(context& ctx) {
   using enum keep_alive::role;
   keep_alive_ = terms_.is_accepted()
                     ? keep_alive(ours_ == side::server ? server : client, terms_.keep_alive())
-                    : keep_alive(opening, connect_timeout_);
+                    : keep_alive(opening, handshake_timeout_);
   next_look_.cancel();
   look_later(ctx);
 }

@@ -53,7 +53,7 @@ class connection {
   void look_at_peer(context& ctx);
 
   side ours_;
-  duration connect_timeout_;
+  duration handshake_timeout_;
   terms terms_;
   keep_alive keep_alive_;
   timer next_look_;

@@ -1,7 +1,8 @@
 #include <algorithm>
 
+#include <sluice/mqtt/wire.hpp>
+
 #include "mqtt/connection.hpp"
-#include "mqtt/packet_writer.hpp"
 
 namespace sluice::mqtt::detail {
 namespace {
@@ -79,10 +80,10 @@ void connection::announce_limit(properties& said) const {
 
 void connection::send(context& ctx, packet& any) {
   const std::size_t limit = terms_.of(peer_of(ours_)).max_packet;
-  bytes encoded = encode_checked(any, terms_.spoken());
+  bytes encoded = serialize(any, terms_.spoken());
   if (encoded.size() > limit) {
     drop_diagnostics(any);
-    encoded = encode_checked(any, terms_.spoken());
+    encoded = serialize(any, terms_.spoken());
     expect(encoded.size() <= limit, reason::packet_too_large, "a packet is larger than the peer takes");
   }
   terms_.check(any, ours_);

@@ -1,5 +1,7 @@
 #include "mqtt/packet_reader.hpp"
 
+#include <sluice/mqtt/wire.hpp>
+
 namespace sluice::mqtt {
 namespace detail {
 namespace {
@@ -144,7 +146,7 @@ packet read_packet(const fixed_header& header, const bytes& input, version spoke
 
 }  // namespace detail
 
-result<packet> decode(const bytes& whole, version spoken) {
+result<packet> parse(const bytes& whole, version spoken) {
   try {
     detail::expect(!whole.empty(), reason::malformed_packet, "there is no packet");
     const detail::fixed_header header(whole.view());

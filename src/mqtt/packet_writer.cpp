@@ -1,8 +1,10 @@
-#include "mqtt/packet_writer.hpp"
+// From packets to bytes.
+
+#include <sluice/mqtt/wire.hpp>
 
 #include "mqtt/flags.hpp"
 #include "mqtt/property_block.hpp"
-#include "mqtt/publish_writer.hpp"
+#include "mqtt/publish_parts.hpp"
 #include "mqtt/rules.hpp"
 
 namespace sluice::mqtt {
@@ -90,7 +92,7 @@ void write_body(buffer& /*out*/, const ping<Type>& /*empty*/, version /*spoken*/
 template <class Packet>
 void write_packet(buffer& out, const Packet& one, version spoken) {
   if constexpr (std::same_as<Packet, publish>) {
-    write_publish(out, one, spoken);
+    publish_parts::of(one, spoken).write_whole(out);
   } else {
     buffer body(usual_size);
     write_body(body, one, spoken);
@@ -101,22 +103,13 @@ void write_packet(buffer& out, const Packet& one, version spoken) {
 }
 
 }  // namespace
-
-bytes encode_checked(const packet& any, version spoken) {
-  check_any(any, spoken);
-  buffer out(usual_size);
-  std::visit([&](const auto& one) { write_packet(out, one, spoken); }, any);
-  return out;
-}
-
 }  // namespace detail
 
-result<bytes> encode(const packet& any, version spoken) {
-  try {
-    return detail::encode_checked(any, spoken);
-  } catch (const error& failure) {
-    return std::unexpected(failure);
-  }
+bytes serialize(const packet& any, version spoken) {
+  detail::check_any(any, spoken);
+  buffer out(detail::usual_size);
+  std::visit([&](const auto& one) { detail::write_packet(out, one, spoken); }, any);
+  return out;
 }
 
 }  // namespace sluice::mqtt

@@ -6,6 +6,13 @@
 
 namespace sluice::mqtt::detail {
 
+// One property on the wire. These throw for an unknown one.
+property_value read_entry(field_reader& in);
+void write_entry(buffer& out, const property_value& entry);
+
+/// Returns the bits of those that are `present` with this one. Throws unless it is valid beside them.
+std::uint64_t admit(const property_value& entry, std::uint64_t present);
+
 /// Properties as they are on the wire (MQTT 5, section 2.2.2).
 class property_block {
  public:

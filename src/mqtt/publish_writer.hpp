@@ -27,7 +27,4 @@ class publish_writer {
   std::size_t max_packet_;
 };
 
-/// Adds the whole packet, which must have been checked.
-void write_publish(buffer& out, const publish& message, version spoken);
-
 }  // namespace sluice::mqtt::detail

@@ -80,7 +80,7 @@ reason_rule rule_of(reason code) noexcept {
 }
 
 struct reason_category final : std::error_category {
-  const char* name() const noexcept override { return "mqtt"; }
+  const char* name() const noexcept override { return "sluice::mqtt"; }
   std::string message(int code) const override {
     return std::string(rule_of(static_cast<reason>(code)).name);
   }
@@ -89,13 +89,6 @@ struct reason_category final : std::error_category {
 }  // namespace
 
 bool may_have(packet_type type, reason code) noexcept { return is_in(type, rule_of(code).packets); }
-
-std::string_view name_of(packet_type type) noexcept {
-  constexpr std::array names{"a will",  "CONNECT",  "CONNACK",    "PUBLISH", "PUBACK",      "PUBREC",
-                             "PUBREL",  "PUBCOMP",  "SUBSCRIBE",  "SUBACK",  "UNSUBSCRIBE", "UNSUBACK",
-                             "PINGREQ", "PINGRESP", "DISCONNECT", "AUTH"};
-  return names[std::to_underlying(type)];
-}
 
 }  // namespace detail
 

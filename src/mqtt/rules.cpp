@@ -8,8 +8,7 @@
 #include "mqtt/packet_set.hpp"
 #include "mqtt/property_block.hpp"
 
-namespace sluice::mqtt {
-namespace detail {
+namespace sluice::mqtt::detail {
 namespace {
 
 constexpr std::array reasons_by_return_code{reason::success,
@@ -170,18 +169,4 @@ reason reason_for_return_code(std::uint8_t code) {
   return reasons_by_return_code[code];
 }
 
-}  // namespace detail
-
-std::size_t subscribe::size_hint() const noexcept {
-  std::size_t total = properties.size_hint();
-  for (const subscription& each : subscriptions) total += sizeof each + each.filter.size();
-  return total;
-}
-
-std::size_t unsubscribe::size_hint() const noexcept {
-  std::size_t total = properties.size_hint();
-  for (const std::string& each : filters) total += sizeof(std::string) + each.size();
-  return total;
-}
-
-}  // namespace sluice::mqtt
+}  // namespace sluice::mqtt::detail

@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include <sluice/mqtt/packets.hpp>
 #include <sluice/mqtt/prepared.hpp>
-#include <sluice/mqtt/wire.hpp>
 
 #include "mqtt/plain_topic.hpp"
 

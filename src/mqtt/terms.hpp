@@ -7,11 +7,14 @@
 #include <optional>
 #include <string>
 
-#include <sluice/mqtt/codec.hpp>
+#include <sluice/base/time.hpp>
+#include <sluice/mqtt/packets.hpp>
 
 #include "mqtt/packet_set.hpp"
 
 namespace sluice::mqtt::detail {
+
+enum class side : std::uint8_t { client, server };
 
 constexpr side peer_of(side ours) noexcept { return ours == side::client ? side::server : side::client; }
 

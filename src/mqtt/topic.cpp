@@ -1,8 +1,8 @@
-// Topic names and filters (MQTT 5, section 4.7).
-
 #include <sluice/mqtt/topic.hpp>
 
 #include <simdjson.h>
+
+#include <sluice/mqtt/detail/level_cursor.hpp>
 
 #include "mqtt/plain_topic.hpp"
 

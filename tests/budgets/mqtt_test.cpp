@@ -8,7 +8,7 @@ namespace sluice::test::mqtt_test {
 namespace {
 
 std::string in_3_1_1(const mqtt::packet& any) {
-  return mqtt::encode(any, mqtt::version::v3_1_1)->to_string();
+  return mqtt::serialize(any, mqtt::version::v3_1_1).to_string();
 }
 
 TEST(mqtt_budget, a_message_at_qos_0_goes_through_a_broker_with_no_allocation) {

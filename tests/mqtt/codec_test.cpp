@@ -25,7 +25,7 @@ struct forgiving final : handler {
 std::vector<std::string> at_every_split(mqtt::version spoken, const std::string& stream) {
   return testing::check_splits(
       [spoken](pipeline& p) {
-        p.add(mqtt::codec(side::server, {.max_packet = 140}));
+        p.add(mqtt::server_codec({.max_packet = 140}));
         p.add(packet_recorder([spoken](context& ctx, const packet& any) {
           if (std::holds_alternative<mqtt::connect>(any)) return ctx.write(mqtt::connack());
           ctx.pass(wire_of({any}, spoken));

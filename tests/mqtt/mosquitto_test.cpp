@@ -56,7 +56,7 @@ class mqtt_with_mosquitto : public ::testing::TestWithParam<mqtt::version> {
   client connected(mqtt::connect request = {}) {
     client made;
     const auto bootstrap = client_bootstrap(*loops_).pipeline([inbox = made.inbox](pipeline& p) {
-      p.add(mqtt::codec(mqtt::side::client));
+      p.add(mqtt::client_codec());
       p.add(packet_recorder([inbox](context& /*ctx*/, packet any) { inbox->put(std::move(any)); }));
     });
     EXPECT_TRUE(eventually([&] {

@@ -72,12 +72,11 @@ struct member final : reader<mqtt::connack, mqtt::suback, mqtt::publish> {
 TEST(an_mqtt_relay, carries_a_question_and_its_answer_and_forgets_those_who_leave) {
   subscribers all;
   mailbox<std::string> reports;
-  test_server server({.threads = 1},
-                     [&](pipeline& p) { p.add(mqtt::codec(mqtt::side::server)).add(relay(all)); });
+  test_server server({.threads = 1}, [&](pipeline& p) { p.add(mqtt::server_codec()).add(relay(all)); });
   loop_group clients(1);
   const auto join = [&](const std::string& name) {
     const auto build = [&reports, name](pipeline& p) {
-      p.add(mqtt::codec(mqtt::side::client)).add(member(name, reports));
+      p.add(mqtt::client_codec()).add(member(name, reports));
     };
     channel link =
         value_of(client_bootstrap(clients).pipeline(build).connect(server.local_address().to_string()));

@@ -11,8 +11,11 @@ namespace sluice::mqtt {
 template <class Packet>
   requires std::is_enum_v<decltype(Packet::type)>
 std::ostream& operator<<(std::ostream& out, const Packet& shown) {
-  const result<bytes> encoded = encode(shown, version::v5);
-  return out << (encoded ? '\n' + hex_dump(encoded->view().substr(0, 96)) : encoded.error().message());
+  try {
+    return out << '\n' + hex_dump(serialize(shown, version::v5).view().substr(0, 96));
+  } catch (const error& failure) {
+    return out << failure.message();
+  }
 }
 
 }  // namespace sluice::mqtt
@@ -46,12 +49,18 @@ inline std::string hex(std::string_view spelt) {
 
 inline std::string wire_of(const packets& all, mqtt::version spoken = v5) {
   std::string joined;
-  for (const packet& each : all) joined += mqtt::encode(each, spoken).value().view();
+  for (const packet& each : all) joined += mqtt::serialize(each, spoken).view();
   return joined;
 }
 
+inline bool can_be_written(const packet& any, mqtt::version spoken) try {
+  return !mqtt::serialize(any, spoken).empty();
+} catch (const error&) {
+  return false;
+}
+
 inline result<packet> decoded_from(std::string_view wire, mqtt::version spoken = v5) {
-  return mqtt::decode(bytes::copy_of(wire), spoken);
+  return mqtt::parse(bytes::copy_of(wire), spoken);
 }
 
 template <class T>

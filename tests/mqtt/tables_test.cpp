@@ -85,8 +85,8 @@ TEST(mqtt_properties, are_allowed_where_and_as_often_as_the_specification_says) 
     for (const frame& place : frames) {
       SCOPED_TRACE(each.spelt + " in " + place.name);
       const bool needs_method =
-          each.entry.id != 0x15 &&
-          (place.name == "auth" || (each.entry.id == 0x16 && each.places.contains(place.name)));
+          each.entry.id() != 0x15 &&
+          (place.name == "auth" || (each.entry.id() == 0x16 && each.places.contains(place.name)));
       const std::string method = needs_method ? hex("15 0001 'm'") : "";
       const result<packet> once = decoded_from(place.around(method + one));
       if (!each.places.contains(place.name)) {
@@ -94,7 +94,7 @@ TEST(mqtt_properties, are_allowed_where_and_as_often_as_the_specification_says) 
         continue;
       }
       EXPECT_EQ(wire_of({once.value()}), place.around(method + one));
-      const bool may_repeat = each.entry.id == 0x26 || (each.entry.id == 0x0b && place.name == "publish");
+      const bool may_repeat = each.entry.id() == 0x26 || (each.entry.id() == 0x0b && place.name == "publish");
       EXPECT_EQ(failure_of(decoded_from(place.around(method + two))),
                 may_repeat ? std::error_code() : reason::protocol_error);
       if (method.empty() && place.name != "will") {

@@ -1,6 +1,7 @@
 // What CONNECT and CONNACK settle: keep-alive, sizes, aliases and authentication.
 
 #include "mqtt/wired.hpp"
+#include "support/thrown_by.hpp"
 
 namespace sluice::test::terms_test {
 namespace {
@@ -76,6 +77,13 @@ TEST(mqtt_opening, times_out_after_30_s_however_the_peer_trickles) {
     end.peer.advance(2s);
     EXPECT_EQ(end.next_error(), std::errc::timed_out);
   }
+}
+
+TEST(the_mqtt_handshake, has_no_timeout_only_with_the_longest_duration) {
+  wired patient(side::server, v5, {.handshake_timeout = duration::max()});
+  patient.peer.advance(24h);
+  EXPECT_TRUE(patient.peer.channel().is_open());
+  EXPECT_EQ(thrown_by([] { mqtt::server_codec({.handshake_timeout = {}}); }), std::errc::invalid_argument);
 }
 
 TEST(mqtt_sizes, are_announced_and_an_announced_one_is_the_limit) {

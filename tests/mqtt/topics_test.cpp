@@ -65,7 +65,7 @@ TEST(mqtt_topics, are_judged_alike_whichever_byte_is_wherever) {
         topic[at] = static_cast<char>(byte);
         const bool is_valid = byte != 0 && byte != '#' && byte != '+' && byte < 0x80;
         EXPECT_EQ(mqtt::is_topic_name(topic), is_valid) << hex_dump(topic);
-        EXPECT_EQ(mqtt::encode(mqtt::publish{.topic = topic}, v5).has_value(), is_valid) << hex_dump(topic);
+        EXPECT_EQ(can_be_written(mqtt::publish{.topic = topic}, v5), is_valid) << hex_dump(topic);
       }
     }
   }

@@ -183,7 +183,7 @@ TEST(mqtt_encoder, refuses_what_would_be_malformed) {
                mqtt::connect{.will = mqtt::publish{.topic = "w", .payload = too_long}}, mqtt::puback{},
                mqtt::subscribe{.id = 1}, mqtt::subscribe{1, {{"a+"}}}, mqtt::suback{1, {reason::banned}},
                mqtt::unsubscribe{1, std::vector<std::string>(65'537, "a")}}) {
-    EXPECT_FALSE(mqtt::encode(each, v5)) << ::testing::PrintToString(each);
+    EXPECT_FALSE(can_be_written(each, v5)) << ::testing::PrintToString(each);
   }
 }
 
@@ -199,7 +199,7 @@ TEST(mqtt_encoder, says_in_3_1_1_what_it_can_and_never_turns_a_failure_into_a_su
                mqtt::auth(), mqtt::connack{.reason = reason::qos_not_supported},
                mqtt::subscribe{1, {{.filter = "a", .no_local = true}}},
                mqtt::publish{.properties = {{property::topic_alias, 1}}}}) {
-    EXPECT_FALSE(mqtt::encode(each, v3)) << ::testing::PrintToString(each);
+    EXPECT_FALSE(can_be_written(each, v3)) << ::testing::PrintToString(each);
   }
 }
 

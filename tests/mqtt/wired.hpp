@@ -6,16 +6,17 @@
 
 namespace sluice::test {
 
-using mqtt::side;
 using ::testing::IsEmpty;
 using testing::output_end;
+
+enum class side : std::uint8_t { client, server };
 
 /// A codec on an embedded channel, for a test that plays the peer in packets.
 class wired {
  public:
   explicit wired(side ours, mqtt::version spoken = v5, const mqtt::options& options = {})
       : peer([&](pipeline& p) {
-          p.add(mqtt::codec(ours, options));
+          ours == side::server ? p.add(mqtt::server_codec(options)) : p.add(mqtt::client_codec(options));
           p.add(packet_recorder([this](context& /*ctx*/, packet any) { read_.push_back(std::move(any)); }));
         }),
         ours_(ours),
@@ -51,7 +52,7 @@ class wired {
         body |= std::size_t{rest.peek<std::uint8_t>(header) & 0x7fU} << (7 * (header - 1));
         goes_on = rest.peek<std::uint8_t>(header) >= 0x80;
       }
-      all.push_back(mqtt::decode(rest.take(header + body), spoken_).value());
+      all.push_back(mqtt::parse(rest.take(header + body), spoken_).value());
     }
     return all;
   }

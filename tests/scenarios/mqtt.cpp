@@ -84,7 +84,7 @@ void mqtt_sessions(simulation& sim) {
   server_bootstrap(loops).pipeline(broker::serve(loops)).bind(broker_address).get();
 
   const auto connect_with = [&](auto handler) {
-    const auto build = [handler](pipeline& p) { p.add(mqtt::codec(mqtt::side::client)).add(handler); };
+    const auto build = [handler](pipeline& p) { p.add(mqtt::client_codec()).add(handler); };
     return client_bootstrap(clients).pipeline(build).connect(broker_address).wait().value_or(channel());
   };
   const auto connect_subscriber = [&] {

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include <sluice/mqtt/properties.hpp>
@@ -14,13 +16,16 @@
 
 namespace sluice::mqtt {
 
+/// The versions that are spoken. The values are their protocol levels.
 enum class version : std::uint8_t { v3_1_1 = 4, v5 = 5 };
 
+/// The quality of service: how often a message may arrive.
 enum class qos : std::uint8_t { at_most_once, at_least_once, exactly_once };
 
 /// What a `suback` says to grant that.
 constexpr reason granted(qos level) noexcept { return reason{std::to_underlying(level)}; }
 
+/// Each packet's `type`. The values are those on the wire.
 enum class packet_type : std::uint8_t {
   connect = 1,
   connack,
@@ -39,6 +44,7 @@ enum class packet_type : std::uint8_t {
   auth,
 };
 
+/// A message, in either direction.
 struct publish {
   static constexpr packet_type type = packet_type::publish;
 
@@ -56,6 +62,7 @@ struct publish {
   bool operator==(const publish&) const = default;
 };
 
+/// A client's first packet.
 struct connect {
   static constexpr packet_type type = packet_type::connect;
 
@@ -80,6 +87,7 @@ struct connect {
   bool operator==(const connect&) const = default;
 };
 
+/// The server's answer to a `connect`.
 struct connack {
   static constexpr packet_type type = packet_type::connack;
 
@@ -101,14 +109,15 @@ struct delivery_step {
 
   bool operator==(const delivery_step&) const = default;
 };
-using puback = delivery_step<packet_type::puback>;
-using pubrec = delivery_step<packet_type::pubrec>;
-using pubrel = delivery_step<packet_type::pubrel>;
-using pubcomp = delivery_step<packet_type::pubcomp>;
+using puback = delivery_step<packet_type::puback>;    ///< Acknowledges QoS 1.
+using pubrec = delivery_step<packet_type::pubrec>;    ///< Acknowledges QoS 2.
+using pubrel = delivery_step<packet_type::pubrel>;    ///< Answers a `pubrec`.
+using pubcomp = delivery_step<packet_type::pubcomp>;  ///< Answers a `pubrel`.
 
 /// When a subscription gets the retained messages that it matches.
 enum class retain_handling : std::uint8_t { always, if_new, never };
 
+/// One filter of a `subscribe`, with its options.
 struct subscription {
   std::string filter = {};
   mqtt::qos qos = mqtt::qos::at_most_once;
@@ -121,6 +130,7 @@ struct subscription {
   bool operator==(const subscription&) const = default;
 };
 
+/// A client's request for the messages that match some filters. A `suback` answers it.
 struct subscribe {
   static constexpr packet_type type = packet_type::subscribe;
 
@@ -132,6 +142,7 @@ struct subscribe {
   bool operator==(const subscribe&) const = default;
 };
 
+/// A client's request to end some subscriptions. An `unsuback` answers it.
 struct unsubscribe {
   static constexpr packet_type type = packet_type::unsubscribe;
 
@@ -155,17 +166,18 @@ struct filter_results {
   std::size_t size_hint() const noexcept { return reasons.size(); }
   bool operator==(const filter_results&) const = default;
 };
-using suback = filter_results<packet_type::suback>;
-using unsuback = filter_results<packet_type::unsuback>;
+using suback = filter_results<packet_type::suback>;      ///< Answers a `subscribe`.
+using unsuback = filter_results<packet_type::unsuback>;  ///< Answers an `unsubscribe`.
 
+/// A sign of life. The codec sends and answers them.
 template <packet_type Type>
 struct ping {
   static constexpr packet_type type = Type;
 
   bool operator==(const ping&) const = default;
 };
-using pingreq = ping<packet_type::pingreq>;
-using pingresp = ping<packet_type::pingresp>;
+using pingreq = ping<packet_type::pingreq>;    ///< From the client.
+using pingresp = ping<packet_type::pingresp>;  ///< The server's answer.
 
 /// A packet that is about the connection as a whole.
 template <packet_type Type>
@@ -177,7 +189,11 @@ struct notice {
 
   bool operator==(const notice&) const = default;
 };
-using disconnect = notice<packet_type::disconnect>;
-using auth = notice<packet_type::auth>;
+using disconnect = notice<packet_type::disconnect>;  ///< A side's last packet.
+using auth = notice<packet_type::auth>;              ///< A step of enhanced authentication.
+
+/// Any one of them, in the order of `packet_type`.
+using packet = std::variant<connect, connack, publish, puback, pubrec, pubrel, pubcomp, subscribe, suback,
+                            unsubscribe, unsuback, pingreq, pingresp, disconnect, auth>;
 
 }  // namespace sluice::mqtt

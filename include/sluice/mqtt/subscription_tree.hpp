@@ -10,11 +10,13 @@
 #include <utility>
 
 #include <sluice/base/error.hpp>
+#include <sluice/mqtt/detail/level_cursor.hpp>
 #include <sluice/mqtt/reason.hpp>
 #include <sluice/mqtt/topic.hpp>
 
 namespace sluice::mqtt {
 
+/// A `subscription_tree` is searched by recursion, so it takes no deeper filter.
 inline constexpr std::size_t max_filter_levels = 64;
 
 /// Finds the subscriptions that match a topic, and looks at no others. It is for one thread at a time.
@@ -26,7 +28,7 @@ class subscription_tree {
  public:
   /// Returns false if it has only replaced the value of that subscriber and filter. A filter that is invalid
   /// or has over `max_filter_levels` levels is `reason::topic_filter_invalid`.
-  result<bool> add(std::string_view filter, Key subscriber, Value value) {
+  [[nodiscard]] result<bool> add(std::string_view filter, Key subscriber, Value value) {
     if (!is_topic_filter(filter) || is_too_deep(filter))
       return std::unexpected(error(reason::topic_filter_invalid, "subscribe"));
     node* at = &root_;

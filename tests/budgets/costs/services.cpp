@@ -33,7 +33,7 @@ void serve_redis(pipeline& p) {
 }
 
 void serve_mqtt(pipeline& p) {
-  p.add(mqtt::codec(mqtt::side::server)).add(repeater<mqtt::publish>());
+  p.add(mqtt::server_codec()).add(repeater<mqtt::publish>());
   p.add([](context& ctx, mqtt::connect /*request*/) { ctx.write(mqtt::connack()); });
 }
 
