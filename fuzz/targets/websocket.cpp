@@ -12,7 +12,7 @@ namespace sluice::fuzz::websocket_fuzz {
 namespace {
 
 namespace wire = test::wire;
-using websocket::side;
+using wire::side;
 
 /// What an echo sends for a stream that ends with FIN.
 class model {
@@ -112,7 +112,7 @@ const target websocket_target([](input& in) {
   const auto whole = decode_stream(in, [&](pipeline& p) {
     payloads.clear();
     if (ours == side::client) p.add(fixed_key());
-    p.add(websocket::codec(ours, options, deflate)).add([&](context& ctx, websocket::message message) {
+    add_codec(p, ours, options, deflate).add([&](context& ctx, websocket::message message) {
       check(!message.is_text() || wire::is_utf8(message.view()));
       payloads.emplace_back(message.view());
       ctx.write(message);
@@ -126,8 +126,8 @@ const target websocket_target([](input& in) {
 
   // Fragments have no `max_message`, so they may go on where whole messages stop.
   options.read_fragments = true;
-  results joined = payloads_read_in_fragments(
-      [&](pipeline& p) { p.add(websocket::codec(ours, options, deflate)); }, whole.stream);
+  results joined =
+      payloads_read_in_fragments([&](pipeline& p) { add_codec(p, ours, options, deflate); }, whole.stream);
   if (whole.sent.ends_with(wire::encode(ours, {wire::close_with(1009)}))) joined.resize(payloads.size());
   check_equal(joined, payloads);
 });

@@ -10,3 +10,4 @@
 #include <sluice/websocket/message.hpp>
 #include <sluice/websocket/options.hpp>
 #include <sluice/websocket/prepared.hpp>
+#include <sluice/websocket/terms.hpp>

@@ -63,8 +63,8 @@ http::response accept(const http::request_head& asked, pipeline_builder build,
       detail::choose_subprotocol(value_of("Sec-WebSocket-Protocol"), settings.subprotocols);
 
   // Made now, so that bad options are the route's error, and not one behind a 101.
-  const auto framer = std::make_shared<codec>(side::server, settings.connection,
-                                              deflate ? std::optional(deflate->agreed) : std::nullopt);
+  const auto framer = std::make_shared<server_codec>(settings.connection,
+                                                     deflate ? std::optional(deflate->agreed) : std::nullopt);
   http::response answer =
       http::response::switching(101, [framer, chosen, build = std::move(build)](pipeline& handlers) {
         if (chosen) handlers.channel().set(subprotocol, *chosen);

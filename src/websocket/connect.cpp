@@ -79,7 +79,7 @@ void check_answer(const http::response_head& answer, const http::request_head& a
     throw error(errc::malformed, opening, "the server's Sec-WebSocket-Accept does not fit our key");
 }
 
-/// It stands behind a `client_codec`, and both leave when the server has agreed.
+/// It stands behind an `http::client_codec`, and both leave when the server has agreed.
 class opener final : public reader<http::response_head> {
  public:
   opener(http::request_head asking, pipeline_builder build, connect_options settings)
@@ -113,7 +113,7 @@ class opener final : public reader<http::response_head> {
 
     pipeline& handlers = ctx.pipeline();
     if (chosen) ctx.channel().set(subprotocol, *chosen);
-    handlers.remove(codec_name).add(codec(side::client, settings_.connection, deflate));
+    handlers.remove(codec_name).add(client_codec(settings_.connection, deflate));
     if (build_) build_(handlers);
     handlers.remove(ctx);
   }
@@ -133,8 +133,8 @@ const tls::client_context& trusting_the_system() {
 future<channel> connect(client_bootstrap bootstrap, std::string_view url, pipeline_builder build,
                         connect_options settings) try {
   const http::url where = as_http_url(url);
-  (void)codec(side::client, settings.connection,
-              settings.deflate);  // Bad options throw now, before any server has agreed.
+  // Bad options throw now, before any server has agreed.
+  (void)client_codec(settings.connection, settings.deflate);
   std::optional<tls::client_context> secure;
   if (where.is_secure()) secure = settings.tls ? *settings.tls : trusting_the_system();
   bootstrap.extend_pipeline([secure, host = where.host(), asking = upgrade_request(where, settings),

@@ -8,7 +8,9 @@
 
 #include <sluice/compression/compressor.hpp>
 #include <sluice/compression/decompressor.hpp>
-#include <sluice/websocket/options.hpp>
+#include <sluice/websocket/terms.hpp>
+
+#include "websocket/side.hpp"
 
 namespace sluice::websocket::detail {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include <sluice/base/error.hpp>
-#include <sluice/websocket/options.hpp>
+#include <sluice/websocket/terms.hpp>
 
 namespace sluice::websocket::detail {
 

@@ -7,9 +7,10 @@
 #include <utility>
 
 #include <sluice/buffer/chain.hpp>
-#include <sluice/websocket/options.hpp>
+#include <sluice/websocket/message.hpp>
 
 #include "websocket/masking.hpp"
+#include "websocket/side.hpp"
 
 namespace sluice::websocket::detail {
 

@@ -12,9 +12,12 @@ constexpr int looks_in_a_period = 4;
 
 heartbeat::heartbeat(const options& settings)
     : ping_after_(settings.ping_after), pong_timeout_(settings.pong_timeout) {
-  if (ping_after_.count() < 0 || pong_timeout_.count() < 0) {
-    throw error(std::errc::invalid_argument, "make a WebSocket codec", "a time must not be negative");
-  }
+  constexpr std::string_view making = "make a WebSocket codec";
+  if (ping_after_ < duration())
+    throw error(std::errc::invalid_argument, making, "ping_after must not be negative");
+  if (pong_timeout_ <= duration())
+    throw error(std::errc::invalid_argument, making,
+                "pong_timeout must be above 0; duration::max() turns it off");
 }
 
 duration heartbeat::time_to_next_look() const noexcept {
@@ -32,7 +35,7 @@ heartbeat::verdict heartbeat::look(const context& ctx) {
   if (is_held_up || ++silent_looks_ < looks_in_a_period) return verdict::wait;
   if (awaits_pong_) return verdict::give_up;
   silent_looks_ = 0;
-  awaits_pong_ = pong_timeout_.count() != 0;
+  awaits_pong_ = pong_timeout_ != duration::max();
   const channel ours = ctx.channel();
   output_.has_moved(ours);  // What the peer takes counts from here.
   bytes_before_ping_ = ours.sent_bytes() + ours.queued_bytes();

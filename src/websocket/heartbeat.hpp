@@ -16,7 +16,7 @@ class heartbeat {
  public:
   enum class verdict : std::uint8_t { wait, ping, give_up };
 
-  /// Throws if a time is negative.
+  /// Throws if a time is invalid.
   explicit heartbeat(const options& settings);
 
   bool is_on() const noexcept { return ping_after_.count() != 0; }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <sluice/base/error.hpp>
-#include <sluice/websocket/options.hpp>
+#include <sluice/websocket/terms.hpp>
 
 namespace sluice::websocket::detail {
 

@@ -11,7 +11,6 @@ namespace {
 using websocket::fragment;
 using websocket::message;
 using websocket::message_kind;
-using websocket::side;
 
 constexpr channel_options narrow_queue{.high_water_mark = 1024, .low_water_mark = 512};
 
@@ -92,7 +91,7 @@ void websocket_echoes(simulation& sim) {
       .options(narrow_queue)
       .pipeline([&](pipeline& p) {
         if (sim.chance(0.2)) p.add(batcher(sim));
-        add(p, 0.2, websocket::codec(side::server, for_server, deflate));
+        add(p, 0.2, websocket::server_codec(for_server, deflate));
         add(p, 0.4, frame_echo(sim, most_echoes));
       })
       .bind("10.0.0.1:80")
@@ -100,7 +99,7 @@ void websocket_echoes(simulation& sim) {
   const result<channel> connection = client_bootstrap(loops)
                                          .options(narrow_queue)
                                          .pipeline([&](pipeline& p) {
-                                           add(p, 0.2, websocket::codec(side::client, for_client, deflate));
+                                           add(p, 0.2, websocket::client_codec(for_client, deflate));
                                            p.add(listener(view));
                                          })
                                          .connect("10.0.0.1:80")

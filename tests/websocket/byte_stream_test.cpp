@@ -1,7 +1,7 @@
 #include <sluice/codec/line_codec.hpp>
 
 #include "support/temporary_file.hpp"
-#include "websocket/connection.hpp"
+#include "websocket/wired.hpp"
 
 namespace sluice::test::byte_stream_test {
 namespace {

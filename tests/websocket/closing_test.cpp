@@ -4,7 +4,7 @@
 
 #include "support/test_server.hpp"
 #include "support/thrown_by.hpp"
-#include "websocket/connection.hpp"
+#include "websocket/wired.hpp"
 
 namespace sluice::test::closing_test {
 namespace {
@@ -67,7 +67,7 @@ class websocket_shutdown : public both_pollers {};
 ON_BOTH_POLLERS(websocket_shutdown);
 
 TEST_P(websocket_shutdown, sends_1001) {
-  test_server server(on_poller(), [](pipeline& p) { p.add(websocket::codec(side::server)); });
+  test_server server(on_poller(), [](pipeline& p) { p.add(websocket::server_codec()); });
   connected_pair ends = server.connect();
   server.loops().shutdown();
   EXPECT_THAT(decode(side::server, ends.far.read_to_end()), ElementsAre(close_with(1001)));
@@ -195,15 +195,15 @@ TEST(a_silent_peer, is_not_given_up_while_the_ping_is_behind_output_that_it_take
   EXPECT_EQ(ours.next_error(), std::errc::timed_out);
 }
 
-TEST(a_silent_peer, is_left_alone_by_times_of_zero) {
+TEST(a_silent_peer, is_left_alone_where_pings_or_their_timeout_are_off) {
   connection unwatched({.options = {.ping_after = {}}});
-  connection pinged({.options = {.pong_timeout = {}}});
+  connection pinged({.options = {.pong_timeout = duration::max()}});
   pinged.peer.advance(100s);
   EXPECT_THAT(unwatched.sent(), IsEmpty());
   EXPECT_EQ(pinged.sent(), frames(3, {ping}));
   EXPECT_TRUE(unwatched.peer.channel().is_open() && pinged.peer.channel().is_open());
-  EXPECT_EQ(thrown_by([] { websocket::codec(side::server, {.ping_after = -1s}); }),
-            std::errc::invalid_argument);
+  EXPECT_EQ(thrown_by([] { websocket::server_codec({.ping_after = -1s}); }), std::errc::invalid_argument);
+  EXPECT_EQ(thrown_by([] { websocket::server_codec({.pong_timeout = {}}); }), std::errc::invalid_argument);
 }
 
 TEST(pings, of_a_peer_that_does_not_read_cost_bounded_memory_and_the_last_is_answered) {

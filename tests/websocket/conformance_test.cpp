@@ -3,7 +3,7 @@
 
 #include <sluice/testing/split_checker.hpp>
 
-#include "websocket/connection.hpp"
+#include "websocket/wired.hpp"
 
 namespace sluice::test::conformance_test {
 namespace {
@@ -239,7 +239,7 @@ TEST_P(conformance, a_small_limit_holds_for_each_message_by_itself) {
 TEST_P(conformance, nothing_depends_on_where_reads_end) {
   const auto build = [](pipeline& p) {
     if (GetParam() == side::client) p.add(fixed_key());
-    p.add(websocket::codec(GetParam(), {.max_message = 130}, websocket::deflate_parameters()));
+    add_codec(p, GetParam(), {.max_message = 130}, websocket::deflate_parameters());
     p.add([](context& ctx, websocket::message whole) {
       ctx.write(whole);
       ctx.pass(std::move(whole).data());

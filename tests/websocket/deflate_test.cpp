@@ -3,7 +3,7 @@
 #include <sluice/compression.hpp>
 
 #include "support/thrown_by.hpp"
-#include "websocket/connection.hpp"
+#include "websocket/wired.hpp"
 
 namespace sluice::test::deflate_test {
 namespace {
@@ -214,8 +214,10 @@ TEST_P(websocket_deflate, gives_the_loop_a_turn_while_it_expands_one_read) {
 
 TEST_P(websocket_deflate, refuses_settings_out_of_range) {
   const auto make = [](int level, int bits) {
-    websocket::codec(GetParam(), {.compression_level = level},
-                     deflate_parameters{.client_max_window_bits = bits});
+    const websocket::options options{.compression_level = level};
+    const deflate_parameters agreed{.client_max_window_bits = bits};
+    GetParam() == side::server ? (void)websocket::server_codec(options, agreed)
+                               : (void)websocket::client_codec(options, agreed);
   };
   EXPECT_EQ(thrown_by([&] { make(10, 15); }), std::errc::invalid_argument);
   EXPECT_EQ(thrown_by([&] { make(6, 7); }), std::errc::invalid_argument);

@@ -6,7 +6,7 @@
 
 #include "support/temporary_file.hpp"
 #include "support/thrown_by.hpp"
-#include "websocket/connection.hpp"
+#include "websocket/wired.hpp"
 
 namespace sluice::test::messages_test {
 namespace {
@@ -203,7 +203,7 @@ TEST(a_websocket_codec, that_is_removed_sends_its_replies_and_hands_on_the_rest)
 }
 
 TEST(a_websocket_codec, cannot_serve_two_channels) {
-  const auto shared = std::make_shared<websocket::codec>(side::server);
+  const auto shared = std::make_shared<websocket::server_codec>();
   const auto build = [&](pipeline& p) { add_echo(p.add(shared)); };
   testing::embedded_channel first(build);
   EXPECT_THROW(testing::embedded_channel{build}, error);

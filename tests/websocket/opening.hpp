@@ -7,9 +7,9 @@
 
 #include "support/test_pki.hpp"
 #include "support/test_server.hpp"
-#include "websocket/connection.hpp"
 #include "websocket/handshake.hpp"
 #include "websocket/on_each_poller.hpp"
+#include "websocket/wired.hpp"
 
 namespace sluice::test {
 

@@ -7,9 +7,9 @@
 
 #include "faults/child_process.hpp"
 #include "support/test_server.hpp"
-#include "websocket/connection.hpp"
 #include "websocket/extensions.hpp"
 #include "websocket/on_each_poller.hpp"
+#include "websocket/wired.hpp"
 
 namespace sluice::test::python_test {
 namespace {
@@ -90,7 +90,7 @@ void meet(const loop_options& for_loops, const meeting& terms) {
 
   loop_group loops(for_loops);
   const auto build = [&](pipeline& p) {
-    add_echo(p.add(websocket::codec(terms.ours, {.read_fragments = terms.in_fragments}, terms.deflate)));
+    add_echo(add_codec(p, terms.ours, {.read_fragments = terms.in_fragments}, terms.deflate));
   };
   const channel ours = value_of(server_bootstrap(loops).pipeline(build).adopt_connection(std::move(near)));
   EXPECT_TRUE(peer.exits_with_0());

@@ -11,11 +11,19 @@
 #include <utility>
 #include <vector>
 
-#include <sluice/websocket/options.hpp>
+#include <sluice/channel/pipeline.hpp>
+#include <sluice/websocket/codec.hpp>
 
 namespace sluice::test::wire {
 
-using websocket::side;
+enum class side : std::uint8_t { client, server };
+
+/// Adds that side's codec, under the name "codec".
+inline pipeline& add_codec(pipeline& p, side ours, const websocket::options& options,
+                           const std::optional<websocket::deflate_parameters>& deflate) {
+  return ours == side::server ? p.add("codec", websocket::server_codec(options, deflate))
+                              : p.add("codec", websocket::client_codec(options, deflate));
+}
 
 // First bytes.
 inline constexpr unsigned text = 0x81;

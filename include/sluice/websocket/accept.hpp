@@ -6,9 +6,11 @@
 
 #include <sluice/http/messages.hpp>
 #include <sluice/websocket/options.hpp>
+#include <sluice/websocket/terms.hpp>
 
 namespace sluice::websocket {
 
+/// For `accept`: whom a server admits, and on what terms.
 struct accept_options {
   /// The best first. A client that offers none of them gets no subprotocol, and may then leave.
   std::vector<std::string> subprotocols = {};
@@ -18,9 +20,8 @@ struct accept_options {
   /// connect.
   std::vector<std::string> origins = {};
 
-  /// By default, compression costs a connection no memory between messages. Without a value it is refused.
-  std::optional<deflate_parameters> deflate =
-      deflate_parameters{.server_no_context_takeover = true, .client_no_context_takeover = true};
+  /// Without a value, compression is refused.
+  std::optional<deflate_parameters> deflate = no_context_takeover;
 
   options connection = {};
 };

@@ -10,9 +10,11 @@
 #include <sluice/http/messages.hpp>
 #include <sluice/tls/context.hpp>
 #include <sluice/websocket/options.hpp>
+#include <sluice/websocket/terms.hpp>
 
 namespace sluice::websocket {
 
+/// For `connect`: what a client asks for.
 struct connect_options {
   std::vector<std::string> subprotocols = {};
 
@@ -20,8 +22,7 @@ struct connect_options {
   http::headers headers = {};
 
   /// Without a value, compression is not offered.
-  std::optional<deflate_parameters> deflate =
-      deflate_parameters{.server_no_context_takeover = true, .client_no_context_takeover = true};
+  std::optional<deflate_parameters> deflate = no_context_takeover;
 
   /// For a `wss` URL. Without one, the first such connect of the process reads the system's authorities,
   /// which takes the calling thread some tens of milliseconds.

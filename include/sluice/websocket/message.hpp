@@ -14,6 +14,7 @@ class message_assembler;
 class message_writer;
 }  // namespace detail
 
+/// What a message holds: UTF-8, or any bytes.
 enum class message_kind : std::uint8_t { text = 1, binary = 2 };
 
 /// A whole message. Text is always valid UTF-8, so it is checked once, however often it is sent on.

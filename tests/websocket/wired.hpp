@@ -15,9 +15,9 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using testing::output_end;
 using websocket::message_kind;
-using websocket::side;
 using wire::close_with;
 using wire::frames;
+using wire::side;
 
 /// Sends back what it reads.
 struct websocket_echo final : reader<websocket::message, websocket::fragment> {
@@ -56,7 +56,7 @@ class connection {
   explicit connection(const setup& given = {})
       : peer(
             [&](pipeline& p) {
-              p.add("codec", websocket::codec(given.ours, given.options, given.deflate));
+              add_codec(p, given.ours, given.options, given.deflate);
               given.then(p.add(event_notes(events)));
             },
             given.limits),

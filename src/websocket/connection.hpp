@@ -12,9 +12,9 @@
 namespace sluice::websocket::detail {
 
 /// One connection: it drives the reader, answers control frames, and sees to the way in which it ends.
-class session {
+class connection {
  public:
-  session(side ours, const options& settings, const std::optional<deflate_parameters>& deflate);
+  connection(side ours, const options& settings, const std::optional<deflate_parameters>& deflate);
 
   message_writer& writer() noexcept { return writer_; }
 

@@ -1,4 +1,4 @@
-#include "websocket/session.hpp"
+#include "websocket/connection.hpp"
 
 #include "websocket/close_payload.hpp"
 #include "websocket/violation.hpp"
@@ -6,8 +6,6 @@
 
 namespace sluice::websocket::detail {
 namespace {
-
-side peer_of(side ours) noexcept { return ours == side::server ? side::client : side::server; }
 
 std::unique_ptr<deflater> deflater_for(side sender, const std::optional<deflate_parameters>& agreed,
                                        int level) {
@@ -23,21 +21,20 @@ std::unique_ptr<inflater> inflater_for(side sender, const std::optional<deflate_
 
 }  // namespace
 
-session::session(side ours, const options& settings, const std::optional<deflate_parameters>& deflate)
+connection::connection(side ours, const options& settings, const std::optional<deflate_parameters>& deflate)
     : writer_(ours, settings, deflater_for(ours, deflate, settings.compression_level)),
       reader_(peer_of(ours), message_assembler(settings, inflater_for(peer_of(ours), deflate))),
       heartbeat_(settings) {}
 
-void session::join(context& ctx) {
+void connection::join(context& ctx) {
   if (!std::exchange(has_joined_, true)) return;
-  const error shared(std::errc::invalid_argument, "add a WebSocket codec", "each channel needs its own");
-  ctx.pass_error(shared);
-  ctx.abort();  // Any gentler end would flush the other channel's codec.
+  ctx.abort();  // First, because a failure would flush the other channel's codec.
+  ctx.pass_error(error(std::errc::invalid_argument, "add a WebSocket codec", "each channel needs its own"));
 }
 
 // Reading.
 
-void session::read(context& ctx, bytes input) {
+void connection::read(context& ctx, bytes input) {
   // An earlier handler may pass more on from inside a reply. That must wait behind the input in hand.
   if (is_reading_) return ctx.unread(std::move(input));
   heartbeat_.note_input();
@@ -54,7 +51,7 @@ void session::read(context& ctx, bytes input) {
   writer_.frames().end_batch(ctx);
 }
 
-void session::read_frames(context& ctx, bytes& input) {
+void connection::read_frames(context& ctx, bytes& input) {
   while (!input.empty() && !input_is_over_) {
     if (std::optional<control_frame> control = reader_.read_some(ctx, input)) obey(ctx, std::move(*control));
     reader_.yield_if_spent(ctx);
@@ -62,7 +59,7 @@ void session::read_frames(context& ctx, bytes& input) {
   }
 }
 
-void session::obey(context& ctx, control_frame frame) {
+void connection::obey(context& ctx, control_frame frame) {
   if (frame.code == opcode::pong) return ctx.pass_event(pong{frame.payload.to_string()});
   if (frame.code == opcode::ping) {
     owed_pong_ = std::move(frame.payload);
@@ -75,27 +72,27 @@ void session::obey(context& ctx, control_frame frame) {
   ctx.end_input();
 }
 
-void session::read_end(context& ctx) {
+void connection::read_end(context& ctx) {
   if (input_is_over_) return;
   fail(ctx, close_code::protocol_error,
        error(errc::truncated, "read a WebSocket frame", "the connection ended with no close frame"));
 }
 
-void session::stop_reading() noexcept {
+void connection::stop_reading() noexcept {
   input_is_over_ = true;
   reader_.clear();
 }
 
 // Pings and pongs.
 
-void session::write_ping(context& ctx, const ping& question) {
+void connection::write_ping(context& ctx, const ping& question) {
   if (question.data.size() > longest_short_payload) {
     throw error(errc::too_long, "write a WebSocket ping", "it may hold at most 125 bytes");
   }
   if (!writer_.has_closed()) writer_.frames().write(ctx, {opcode::ping}, chain::copy_of(question.data));
 }
 
-void session::write_owed_pong(context& ctx) {
+void connection::write_owed_pong(context& ctx) {
   if (!owed_pong_ || writer_.has_closed()) return;
   frame_writer& frames = writer_.frames();
   if (frames.put_into_source(opcode::pong, *owed_pong_)) return owed_pong_.reset();
@@ -104,17 +101,17 @@ void session::write_owed_pong(context& ctx) {
 
 /// A peer that takes nothing is owed only the answer to its latest ping (RFC 6455, section 5.5.3). One that
 /// is merely behind gets its answers, even if the channel is never writable.
-bool session::has_room_for_pong(const context& ctx) {
+bool connection::has_room_for_pong(const context& ctx) {
   if (ctx.is_writable()) return true;
   const std::uint64_t sent = ctx.channel().sent_bytes();
   return ctx.channel().is_open() && std::exchange(sent_at_last_pong_, sent) != sent;
 }
 
-void session::watch_peer(context& ctx) {
+void connection::watch_peer(context& ctx) {
   if (heartbeat_.is_on()) ctx.schedule(heartbeat_.time_to_next_look(), [this, &ctx] { look_at_peer(ctx); });
 }
 
-void session::look_at_peer(context& ctx) {
+void connection::look_at_peer(context& ctx) {
   if (input_is_over_ || !ctx.channel().is_open()) return;  // What follows has timeouts of its own.
   const heartbeat::verdict found = heartbeat_.look(ctx);
   if (found == heartbeat::verdict::give_up) {
@@ -130,7 +127,7 @@ void session::look_at_peer(context& ctx) {
 
 // Ending. The close frame is written when the end of the output reaches the codec, and so behind all replies.
 
-void session::fail(context& ctx, std::uint16_t code, const error& failure) {
+void connection::fail(context& ctx, std::uint16_t code, const error& failure) {
   stop_reading();
   failure_code_ = code;
   ctx.pass_error(failure);
@@ -138,18 +135,18 @@ void session::fail(context& ctx, std::uint16_t code, const error& failure) {
 }
 
 /// A channel that fails gets a flush, but no `on_close`.
-void session::flush(context& ctx) {
+void connection::flush(context& ctx) {
   if (failure_code_) writer_.write_close(ctx, encode_close({.code = *failure_code_}));
   writer_.frames().flush(ctx);
 }
 
-void session::close_with(context& ctx, const close& farewell) {
+void connection::close_with(context& ctx, const close& farewell) {
   bytes payload = encode_close(farewell);
   if (!chosen_close_) chosen_close_ = std::move(payload);
   ctx.close();
 }
 
-void session::write_close(context& ctx) {
+void connection::write_close(context& ctx) {
   const std::uint16_t code =
       peers_code_.value_or(is_going_away_ ? close_code::going_away : close_code::normal);
   writer_.write_close(ctx, chosen_close_ ? std::move(*chosen_close_) : encode_close({.code = code}));
