@@ -74,7 +74,7 @@ client_core::client_core(client_options options)
 void client_core::reload() {
   const std::scoped_lock lock(reloading_);
   const std::shared_ptr<client_credentials> current = credentials_.get();
-  auto next = std::make_shared<client_credentials>(options_.cached_sessions);
+  auto next = std::make_shared<client_credentials>(options_.max_cached_sessions);
   if (options_.identity)
     next->own.push_back(current ? load(*options_.identity, current->own) : load(*options_.identity, {}));
   if (!options_.insecure_accept_any_server) next->trusted.emplace(options_.trust);

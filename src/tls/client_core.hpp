@@ -9,7 +9,7 @@ namespace sluice::tls::detail {
 
 /// What a client has read from its files at one time, and the sessions that rest on that.
 struct client_credentials {
-  explicit client_credentials(std::size_t cached_sessions) : sessions(cached_sessions) {}
+  explicit client_credentials(std::size_t max_cached_sessions) : sessions(max_cached_sessions) {}
 
   std::vector<identity> own;  ///< One at most.
   std::optional<trusted_authorities> trusted;

@@ -1,6 +1,5 @@
 #include <sluice/tls/codec.hpp>
 
-#include <sluice/base/type_name.hpp>
 #include <sluice/transport/endpoint.hpp>
 
 #include "tls/client_core.hpp"
@@ -31,6 +30,10 @@ codec::codec(const client_context& client, std::string name)
           client.core_->handshake_timeout())) {}
 
 codec codec::or_plain(const server_context& server, duration silence) {
+  if (silence <= duration()) {
+    throw error(std::errc::invalid_argument, "set up TLS",
+                "silence must be above 0; duration::max() turns it off");
+  }
   codec made(server);
   made.connection_->allow_plain(silence);
   return made;
@@ -51,7 +54,7 @@ void codec::offer(const std::vector<std::string>& protocols) {
 
 ssl_st* codec::native() const noexcept { return connection_->native(); }
 
-void codec::on_added(context& ctx) { ctx.begin_handshake(); }
+void codec::on_added(context& ctx) { connection_->join(ctx); }
 void codec::on_active(context& ctx) { connection_->start(ctx); }
 void codec::on_read(context& ctx, bytes input) { connection_->read(ctx, std::move(input)); }
 void codec::on_read(context& ctx, any_message other) { connection_->give_up(ctx, only_bytes("read", other)); }

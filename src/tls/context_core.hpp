@@ -64,6 +64,7 @@ class context_core {
       : native_(own(SSL_CTX_new(side))),
         handshake_timeout_(options.handshake_timeout),
         protocols_(protocol_list(options.protocols)) {
+    check_timeout();
     set_defaults(options.oldest_version);
     if (!options.key_log.empty()) log_keys(options.key_log);
   }
@@ -74,6 +75,7 @@ class context_core {
   identity load(const identity_source& source, const std::vector<identity>& current) const;
 
  private:
+  void check_timeout() const;
   void set_defaults(version oldest);
   void log_keys(const std::string& path);
 

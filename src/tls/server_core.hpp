@@ -29,6 +29,7 @@ class server_core final : public context_core, public std::enable_shared_from_th
  private:
   class server_engine;
 
+  void set_callbacks();
   void set_up_tickets();
 
   server_options options_;

@@ -34,7 +34,7 @@ inline const tls::server_context& serving_context() {
 
 /// It keeps no sessions, so that no test depends on an earlier one.
 inline const tls::client_context& trusting_context() {
-  static const tls::client_context made({.trust = own_identity().certificate, .cached_sessions = 0});
+  static const tls::client_context made({.trust = own_identity().certificate, .max_cached_sessions = 0});
   return made;
 }
 

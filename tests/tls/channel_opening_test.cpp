@@ -1,5 +1,6 @@
 // A secure channel until its handshake is done.
 
+#include "support/thrown_by.hpp"
 #include "tls/channel_fixture.hpp"
 
 namespace sluice::test::channel_opening_test {
@@ -202,6 +203,25 @@ TEST_P(either_way, input_that_ends_before_it_is_told_apart_is_plain_text) {
   EXPECT_THAT(seen, ElementsAre("added", "active", "read \x16", "complete", "input_closed", "flush", "close",
                                 "inactive", "removed"));
   EXPECT_EQ(outcome(), std::error_code());
+}
+
+TEST(a_tls_timeout, of_zero_is_refused_at_once_and_not_in_each_handshake) {
+  tls::server_options serving = serving_options();
+  serving.handshake_timeout = {};
+  EXPECT_EQ(thrown_by([&] { tls::server_context{serving}; }), std::errc::invalid_argument);
+  EXPECT_EQ(thrown_by([] { tls::client_context({.handshake_timeout = {}}); }), std::errc::invalid_argument);
+  EXPECT_EQ(thrown_by([] { tls::codec::or_plain(serving_context(), {}); }), std::errc::invalid_argument);
+}
+
+TEST_P(opening, a_codec_cannot_serve_two_channels) {
+  const auto shared = std::make_shared<tls::codec>(make_codec());
+  const auto build = [&](pipeline& p) { repeat_bytes(p.add(shared)); };
+  open_plain(build);
+  EXPECT_THROW(embedded_channel{build}, error);
+  shake_hands(*near, far);
+  EXPECT_THROW(embedded_channel{build}, error);
+  near->receive(far.encrypt("only for the first"));
+  EXPECT_EQ(arrived(), "only for the first");
 }
 
 }  // namespace

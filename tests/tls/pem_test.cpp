@@ -106,7 +106,7 @@ TEST_F(pem_files, may_have_a_name_that_looks_like_base64) {
 TEST_F(pem_files, give_a_chain_in_issuing_order_from_any_order_and_with_repeats) {
   const issued lower = make_intermediate(middle, {.common_name = "lower"});
   const issued last = make_leaf(lower, {.common_name = "last", .names = {"a.test"}});
-  const tls::client_context client({.trust = authority().certificate, .cached_sessions = 0});
+  const tls::client_context client({.trust = authority().certificate, .max_cached_sessions = 0});
   std::array parts{last.key, last.certificate, lower.certificate, middle.certificate};
   std::ranges::sort(parts);
   do {

@@ -77,7 +77,7 @@ TEST_P(tls_sessions, report_the_same_when_resumed) {
 
 TEST_P(tls_sessions, are_not_resumed_if_either_side_says_so) {
   const tls::server_context forgetful({.identities = {own}, .resume_sessions = false});
-  const tls::client_context without_cache = client_of({.cached_sessions = 0});
+  const tls::client_context without_cache = client_of({.max_cached_sessions = 0});
   for (int round = 0; round < 2; ++round) {
     EXPECT_FALSE(resumes(client, forgetful));
     EXPECT_FALSE(resumes(without_cache, server));
@@ -92,7 +92,7 @@ TEST_P(tls_sessions, start_afresh_with_a_server_that_has_restarted) {
 }
 
 TEST_P(tls_sessions, are_kept_for_the_servers_that_were_used_last) {
-  client = client_of({.cached_sessions = 2});
+  client = client_of({.max_cached_sessions = 2});
   for (const char* name : {"a.test", "b.test", "c.test"}) EXPECT_FALSE(resumes(client, server, name));
   EXPECT_TRUE(resumes(client, server, "b.test"));
   EXPECT_FALSE(resumes(client, server, "a.test"));

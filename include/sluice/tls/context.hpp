@@ -23,6 +23,7 @@ class client_core;
 /// Is given OpenSSL's `SSL_CTX` once, after Sluice has set it up, for what these options do not cover.
 using native_setup = std::function<void(ssl_ctx_st*)>;
 
+/// For a `server_context`.
 struct server_options {
   /// A client gets those that have the name it asks for, else those with a wildcard for it, else those with
   /// the names of the first. A name can have one for each kind of key.
@@ -56,6 +57,7 @@ struct server_options {
   native_setup setup = {};
 };
 
+/// For a `client_context`.
 struct client_options {
   /// The PEM of the authorities to trust, in place of the system's.
   std::optional<std::string> trust = {};
@@ -73,7 +75,7 @@ struct client_options {
   duration handshake_timeout = std::chrono::seconds(10);
 
   /// For how many servers a session is kept, to resume it.
-  std::size_t cached_sessions = 1024;
+  std::size_t max_cached_sessions = 1024;
 
   std::string key_log = {};
   native_setup setup = {};
@@ -103,7 +105,8 @@ class server_context {
   std::shared_ptr<detail::server_core> core_;
 };
 
-/// The same for a client's connections.
+/// What a client's connections share: whom it trusts, its identity and its sessions. Copies, threads and
+/// errors are as for a `server_context`.
 class client_context {
  public:
   explicit client_context(client_options options = {});

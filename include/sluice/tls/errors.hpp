@@ -5,6 +5,7 @@
 
 namespace sluice::tls {
 
+/// The codes of this module's errors, as in `failure == tls::errc::untrusted`.
 enum class errc : std::uint8_t {
   bad_file = 1,  ///< A file holds no usable certificate or key, or they do not belong together.
   untrusted,     ///< The peer has no certificate that a trusted authority has signed for this use.

@@ -10,6 +10,7 @@
 
 namespace sluice::tls {
 
+/// The versions that are spoken.
 enum class version : std::uint8_t { tls_1_2, tls_1_3 };
 
 /// What a handshake has settled. It is an event, which comes just before the later handlers' `on_active`.
