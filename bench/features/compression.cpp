@@ -14,7 +14,7 @@ namespace {
 sluice::compression::format format_named(std::string_view name) {
   using enum sluice::compression::format;
   for (const auto each : {gzip, zstd, brotli}) {
-    if (name_of(each) == name) return each;
+    if (to_string(each) == name) return each;
   }
   throw std::invalid_argument("there is no such format");
 }
@@ -61,7 +61,7 @@ void jobs::websocket_deflate(pass& run) {
   const websocket::deflate_parameters agreed{.server_no_context_takeover = forgets,
                                              .client_no_context_takeover = forgets};
   run.feed([&](sluice::pipeline& p) {
-    p.add(websocket::codec(websocket::side::server, {}, agreed));
+    p.add(websocket::server_codec({}, agreed));
     p.add([&run](sluice::context& ctx, websocket::message whole) {
       run.count(whole.size());
       ctx.write(std::move(whole));

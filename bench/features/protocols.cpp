@@ -57,7 +57,7 @@ std::size_t sum_of(const sluice::redis::value& reply) {
 
 void jobs::proxy_protocol(pass& run) {
   run.feed_apart([&](sluice::pipeline& p) {
-    p.add(sluice::proxy_protocol::receiver({.trusts_anybody = true})).add(source_port_counter(run));
+    p.add(sluice::proxy_protocol::receiver({.insecure_trust_anybody = true})).add(source_port_counter(run));
   });
 }
 
@@ -73,9 +73,7 @@ void jobs::redis(pass& run) {
 }
 
 void jobs::mqtt(pass& run) {
-  run.feed([&](sluice::pipeline& p) {
-    p.add(sluice::mqtt::codec(sluice::mqtt::side::server)).add(mqtt_acknowledger(run));
-  });
+  run.feed([&](sluice::pipeline& p) { p.add(sluice::mqtt::server_codec()).add(mqtt_acknowledger(run)); });
 }
 
 }  // namespace bench

@@ -18,7 +18,7 @@ struct witness final : reader<bytes> {
 void check_round_trip(const header& first) {
   const bytes written = serialize(first);
   bytes input = written.share();
-  const decoded<header> second = proxy_protocol::parse(input);
+  const decoded<header> second = proxy_protocol::decode(input);
   check(second.message && input.empty() && serialize(*second.message) == written);
   // The path "@" is the one that an address cannot tell from an abstract name.
   check(second.message == first || first.source.name() == "@" || first.destination.name() == "@");
@@ -27,10 +27,10 @@ void check_round_trip(const header& first) {
 const target proxy_protocol_target([](input& in) {
   const std::size_t limit = in.ConsumeBool() ? 1024 : draw_limit(in);
   const auto whole = decode_stream(in, [&](pipeline& p) {
-    p.add(proxy_protocol::receiver({.trusts_anybody = true, .max_length = limit})).add(witness());
+    p.add(proxy_protocol::receiver({.insecure_trust_anybody = true, .max_length = limit})).add(witness());
   });
   bytes rest = bytes::copy_of(whole.stream);
-  const decoded<header> step = proxy_protocol::parse(rest, limit);
+  const decoded<header> step = proxy_protocol::decode(rest, limit);
   if (step.message) {
     check_equal(whole.results, {step.message->source.to_string()});
     check(rest == whole.sent && whole.stream.size() - rest.size() <= limit);

@@ -52,7 +52,7 @@ void fuzz_datagram(input& in) {
   const auto packet = socks::udp_packet::parse(bytes::wrap(in.ConsumeRemainingBytesAsString()));
   if (!packet) return;
   check_is_host(packet->remote);
-  const auto again = socks::udp_packet::parse(packet->encode());
+  const auto again = socks::udp_packet::parse(packet->serialize());
   check(again && again->remote == packet->remote && again->data == packet->data &&
         again->fragment == packet->fragment);
 }

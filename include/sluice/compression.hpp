@@ -1,6 +1,6 @@
 #pragma once
 
-// All of sluice::compression.
+// gzip, zlib, deflate, zstd and brotli, as handlers or with no channel. Link `sluice::compression`.
 
 #include <sluice/compression/codec.hpp>
 #include <sluice/compression/compressor.hpp>

@@ -10,7 +10,7 @@ namespace {
 
 void check_option(format kind, const std::string& name, std::optional<int> value, detail::range allowed) {
   if (!value || (*value >= allowed.least && *value <= allowed.most)) return;
-  throw error(std::errc::invalid_argument, "make a " + std::string(name_of(kind)) + " compressor",
+  throw error(std::errc::invalid_argument, "make a " + std::string(to_string(kind)) + " compressor",
               name + " must be " + std::to_string(allowed.least) + " to " + std::to_string(allowed.most) +
                   ", not " + std::to_string(*value));
 }

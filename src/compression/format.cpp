@@ -8,7 +8,7 @@
 
 namespace sluice::compression {
 
-std::string_view name_of(format kind) noexcept {
+std::string_view to_string(format kind) noexcept {
   constexpr std::array<std::string_view, 5> names{"gzip", "zlib", "deflate", "zstd", "brotli"};
   return names[std::to_underlying(kind)];
 }
@@ -19,7 +19,7 @@ const detail::library& detail::library_of(format kind) noexcept {
 }
 
 error detail::bad_input(format kind, errc code, std::string_view cause) {
-  return {code, "decompress " + std::string(name_of(kind)), cause};
+  return {code, "decompress " + std::string(to_string(kind)), cause};
 }
 
 error detail::window_too_large(format kind, int max_window_bits) {

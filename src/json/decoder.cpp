@@ -22,12 +22,12 @@ constexpr std::string_view reading_array = "read a JSON array";
 }  // namespace
 
 // It keeps to its own limit, which the driver's must not undercut.
-decoder::decoder(const options& chosen)
+decoder::decoder(const options& settings)
     : sluice::decoder<bytes>(std::numeric_limits<std::size_t>::max()),
-      scanner_(chosen.max_depth),
-      max_length_(std::min(chosen.max_length, limit() - 1)),
-      max_depth_(chosen.max_depth),
-      first_place_(chosen.unwrap_array ? place::before_array : place::top_level),
+      scanner_(settings.max_depth),
+      max_length_(std::min(settings.max_length, limit() - 1)),
+      max_depth_(settings.max_depth),
+      first_place_(settings.unwrap_array ? place::before_array : place::top_level),
       place_(first_place_) {}
 
 /// What lies between values goes in a step of its own, because an error that ends the stream must consume

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <sluice/json/value_scanner.hpp>
+#include <sluice/json/detail/value_scanner.hpp>
 
 namespace sluice::json::detail {
 

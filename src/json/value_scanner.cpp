@@ -1,4 +1,4 @@
-#include <sluice/json/value_scanner.hpp>
+#include <sluice/json/detail/value_scanner.hpp>
 
 #include <algorithm>
 #include <array>

@@ -2,9 +2,6 @@
 
 #include <array>
 
-#include <sluice/codec/varint.hpp>
-#include <sluice/protobuf/message.hpp>
-
 namespace sluice::protobuf {
 
 std::optional<frame_place> detail::frame_finder::place(std::string_view input) const noexcept {

@@ -19,7 +19,7 @@ bool has_fields(const header& sent) {
 
 }  // namespace
 
-decoded<header> parse(bytes& input, std::size_t max_length) try {
+decoded<header> decode(bytes& input, std::size_t max_length) try {
   const bool is_text = may_start_with(input.view(), detail::v1::signature);
   if (!is_text && !may_start_with(input.view(), detail::v2::signature)) {
     return detail::malformed("the input starts with something else");

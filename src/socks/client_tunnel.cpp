@@ -54,7 +54,7 @@ tunnel_handshake::progress client_tunnel::read_answer(context& ctx, bytes& input
   } else {
     // The code is enough for a refusal, whose address some proxies leave out or get wrong.
     const auto code = wire::peek_reply_code(input);
-    if (code && code != reply_code::succeeded) throw refusal(*code);
+    if (code && code != reply_code::succeeded) throw reply_error(*code);
     if (wire::take_reply(input)) return progress::stands;
   }
   return progress::goes_on;

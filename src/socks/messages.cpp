@@ -44,7 +44,7 @@ reply reply::to_connect(const result<channel>& outcome) {
   return {.code = known != meanings.end() ? known->code : reply_code::general_failure};
 }
 
-error refusal(reply_code code) {
+error reply_error(reply_code code) {
   const auto* const known = std::ranges::find(meanings, code, &meaning::code);
   if (known != meanings.end()) return {known->cause, "", "the proxy reports " + std::string(known->text)};
   return {std::errc::connection_aborted, "",

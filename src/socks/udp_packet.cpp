@@ -18,7 +18,7 @@ result<udp_packet> udp_packet::parse(bytes datagram) {
   }
 }
 
-buffer udp_packet::encode() const {
+bytes udp_packet::serialize() const {
   buffer out;
   wire::write_endpoint(out.write<std::uint16_t>(0).write<std::uint8_t>(fragment), remote);
   out.write(data);

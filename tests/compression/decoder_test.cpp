@@ -65,7 +65,7 @@ INSTANTIATE_TEST_SUITE_P(each, a_decoder, ::testing::ValuesIn(one_format_of_each
 TEST_P(a_decoder, gives_the_same_lines_and_errors_whatever_the_split) {
   const auto lines = [&](pipeline& p) { p.add(decoder(kind)).add(line_decoder()); };
   const std::string stream = packed(kind, "one\ntwo\n");
-  const auto an_error = StartsWith("error: decompress " + std::string(name_of(kind)));
+  const auto an_error = StartsWith("error: decompress " + std::string(to_string(kind)));
   EXPECT_THAT(testing::check_splits(lines, stream), ElementsAre("one", "two"));
   EXPECT_THAT(testing::check_splits(lines, stream + "garbage"), ElementsAre("one", "two", an_error));
   EXPECT_THAT(testing::check_splits(lines, stream.substr(0, 1)), ElementsAre(an_error));

@@ -12,7 +12,7 @@ using testing::embedded_channel;
 
 std::string command_for(format kind, bool decompresses) {
   if (kind != format::zlib && kind != format::deflate) {
-    return std::string(name_of(kind)) + (decompresses ? " -dc" : " -c");
+    return std::string(to_string(kind)) + (decompresses ? " -dc" : " -c");
   }
   return std::string("python3 -Sc 'import sys, zlib; sys.stdout.buffer.write(zlib.") +
          (decompresses ? "decompress" : "compress") +

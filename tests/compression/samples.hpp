@@ -22,7 +22,7 @@ inline constexpr std::array one_format_of_each_library{compression::format::gzip
 using format_test = ::testing::TestWithParam<compression::format>;
 
 inline std::string format_name(const ::testing::TestParamInfo<compression::format>& info) {
-  return std::string(name_of(info.param));
+  return std::string(to_string(info.param));
 }
 
 /// Does not compress.

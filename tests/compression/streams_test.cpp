@@ -170,7 +170,7 @@ TEST_P(streams, keep_to_the_window_on_both_sides) {
 TEST_P(streams, name_an_option_that_is_out_of_range) {
   const error level = thrown_by([&] { compressor(kind, {.level = 20}); });
   EXPECT_EQ(level, std::errc::invalid_argument);
-  EXPECT_THAT(level.message(), HasSubstr(std::string(name_of(kind)) + " compressor: level must be"));
+  EXPECT_THAT(level.message(), HasSubstr(std::string(to_string(kind)) + " compressor: level must be"));
   EXPECT_THAT(thrown_by([&] { compressor(kind, {.window_bits = 8}); }).message(), HasSubstr("window_bits"));
 }
 
@@ -178,7 +178,7 @@ TEST(checksums, catch_a_changed_byte) {
   for (const format kind : {format::gzip, format::zlib, format::zstd}) {
     std::string stream = packed(kind, noise(1000));
     stream[500] ^= 1;
-    EXPECT_EQ(code_of(unpacked(kind, stream)), errc::malformed) << name_of(kind);
+    EXPECT_EQ(code_of(unpacked(kind, stream)), errc::malformed) << to_string(kind);
   }
 }
 

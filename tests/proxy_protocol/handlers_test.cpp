@@ -23,7 +23,7 @@ const std::string line = "PROXY TCP4 192.0.2.1 192.0.2.2 1000 80\r\n";
 const header of_line{.source = address::parse("192.0.2.1:1000").value(),
                      .destination = address::parse("192.0.2.2:80").value()};
 
-receiver credulous() { return receiver({.trusts_anybody = true}); }
+receiver credulous() { return receiver({.insecure_trust_anybody = true}); }
 
 struct address_teller final : handler {
   void on_active(context& ctx) override { ctx.pass(ctx.channel().remote_address().to_string()); }
@@ -130,8 +130,8 @@ TEST(proxy_receiver, resets_a_peer_that_is_not_trusted_before_it_has_said_anythi
 TEST(proxy_receiver, must_be_told_whom_to_trust_and_have_a_timeout) {
   for (const proxy_protocol::receiver_options& wrong : std::vector<proxy_protocol::receiver_options>{
            {},
-           {.trusted = subnet_filter::only({"10.0.0.1"}), .trusts_anybody = true},
-           {.trusts_anybody = true, .timeout = 0s}}) {
+           {.trusted = subnet_filter::only({"10.0.0.1"}), .insecure_trust_anybody = true},
+           {.insecure_trust_anybody = true, .timeout = 0s}}) {
     EXPECT_EQ(code_thrown_by([&] { (void)receiver(wrong); }), std::errc::invalid_argument);
   }
 }
@@ -223,7 +223,7 @@ TEST(proxy_sender, in_a_relay_behind_a_receiver_passes_the_real_client_on) {
   };
   testing::simulate({.seeds = 20, .faults = testing::faults::harmless()}, [](testing::simulation& sim) {
     journal seen;
-    const receiver patient({.trusts_anybody = true, .timeout = 1min});
+    const receiver patient({.insecure_trust_anybody = true, .timeout = 1min});
     loop_group loops;
     const auto serve = [&](pipeline& p) {
       p.add(patient).add(line_decoder()).add(address_teller()).add(collector(seen));

@@ -32,18 +32,18 @@ const header plain{.source = at("1.2.3.4:12345"), .destination = at("5.6.7.8:80"
 header parsed(const std::string& wire) {
   for (std::size_t size = 0; size < wire.size(); ++size) {
     bytes part = bytes::copy_of(wire.substr(0, size));
-    const decoded<header> step = proxy_protocol::parse(part);
+    const decoded<header> step = proxy_protocol::decode(part);
     EXPECT_TRUE(!step.message && !step.failure && part.size() == size) << size;
   }
   bytes input = bytes::copy_of(wire + "\r\nrest");
-  const decoded<header> step = proxy_protocol::parse(input);
+  const decoded<header> step = proxy_protocol::decode(input);
   EXPECT_EQ(input.view(), "\r\nrest") << (step.failure ? step.failure->message() : "");
   return step.message.value();
 }
 
 std::string refusal_of(const std::string& wire) {
   bytes input = bytes::copy_of(wire);
-  const decoded<header> step = proxy_protocol::parse(input);
+  const decoded<header> step = proxy_protocol::decode(input);
   EXPECT_EQ(input.size(), wire.size());
   return step.failure ? step.failure->message() : "none";
 }
@@ -201,7 +201,7 @@ TEST(proxy_header_v2, that_breaks_the_format_is_refused_with_the_reason) {
 
 TEST(proxy_header_v2, is_refused_by_its_length_alone_at_over_16_kib) {
   bytes longest = bytes::copy_of(binary(0x20, 0, std::string(16368, 0)));
-  EXPECT_TRUE(proxy_protocol::parse(longest).message);
+  EXPECT_TRUE(proxy_protocol::decode(longest).message);
   EXPECT_THAT(refusal_of(binary(0x20, 0, std::string(16369, 0)).substr(0, 16)),
               HasSubstr("longer than 16384"));
 }

@@ -77,7 +77,7 @@ TEST(socks_udp_packet, is_read_and_written_as_the_rfc_has_it) {
     EXPECT_EQ(packet->remote, at(text));
     EXPECT_EQ(packet->fragment, 3);
     EXPECT_EQ(packet->data, "data");
-    EXPECT_EQ(packet->encode(), datagram);
+    EXPECT_EQ(packet->serialize(), datagram);
   }
 }
 

@@ -38,6 +38,7 @@ class decoder : public reader<bytes> {
   bool is_decoding_ = false;
 };
 
+/// For an `encoder`.
 struct encoder_options {
   compressor_options stream = {};
 

@@ -17,6 +17,8 @@ class compressing_backend;
 enum class goal : std::uint8_t;
 }  // namespace detail
 
+/// For a `compressor`. What is unset has the format's default.
+///
 /// | Format              | `level`  | Default | `window_bits` | Default            |
 /// |---------------------|----------|---------|---------------|--------------------|
 /// | gzip, zlib, deflate | 0 to 9   | 6       | 9 to 15       | 15                 |

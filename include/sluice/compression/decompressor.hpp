@@ -18,6 +18,7 @@ class decompressing_backend;
 enum class place : std::uint8_t { start, inside, between_blocks, end };
 }  // namespace detail
 
+/// For a `decompressor` or a `decoder`.
 struct decompressor_options {
   /// The window takes at most 2^`max_window_bits` bytes, and a stream that needs more is an error. The value
   /// is brought into the format's range for `compressor_options::window_bits`. The default, 16 MiB, admits
@@ -62,8 +63,8 @@ class decompressor {
   ///
   /// The error is `errc::malformed`, or `errc::too_long` for the window of zstd or brotli. It repeats until
   /// `reset`.
-  result<bytes> decompress(std::string_view& input);
-  result<bytes> decompress(bytes& input);
+  [[nodiscard]] result<bytes> decompress(std::string_view& input);
+  [[nodiscard]] result<bytes> decompress(bytes& input);
 
   /// Whether `decompress` may have a piece or an error to give without more input.
   bool has_more() const noexcept { return was_cut_short_ || failure_.has_value(); }
@@ -73,7 +74,7 @@ class decompressor {
 
   /// Says whether the input may end here, once `decompress` has given an empty piece. If not, the error is
   /// `errc::truncated`. No input at all is fine. It changes nothing.
-  result<void> finish() const;
+  [[nodiscard]] result<void> finish() const;
 
   /// Starts afresh, with an empty window, but keeps the library's memory.
   void reset();

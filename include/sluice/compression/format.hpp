@@ -6,6 +6,7 @@
 
 namespace sluice::compression {
 
+/// The formats that `compressor` and `decompressor` have.
 enum class format : std::uint8_t {
   gzip,     ///< RFC 1952.
   zlib,     ///< RFC 1950, which HTTP calls "deflate".
@@ -15,7 +16,7 @@ enum class format : std::uint8_t {
 };
 
 /// The name as it is spelt above.
-std::string_view name_of(format kind) noexcept;
+std::string_view to_string(format kind) noexcept;
 
 /// No piece of output, compressed or decompressed, is larger.
 inline constexpr std::size_t max_piece_size = std::size_t{16} << 10;

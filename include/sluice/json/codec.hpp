@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include <sluice/codec/decoder.hpp>
+#include <sluice/json/detail/value_scanner.hpp>
 #include <sluice/json/options.hpp>
-#include <sluice/json/value_scanner.hpp>
 
 namespace sluice::json {
 
@@ -18,7 +18,7 @@ namespace sluice::json {
 /// stream that has record separators.
 class decoder : public sluice::decoder<bytes> {
  public:
-  explicit decoder(const options& chosen = {});
+  explicit decoder(const options& settings = {});
 
   decoded<bytes> decode(bytes& input) final;
   decoded<bytes> decode_last(bytes& leftover) final;
@@ -57,7 +57,7 @@ class decoder : public sluice::decoder<bytes> {
 /// that no text can add a value or swallow the next.
 class encoder : public writer<chain&&> {
  public:
-  explicit encoder(const options& chosen = {}) noexcept : layout_(chosen.write_as) {}
+  explicit encoder(const options& settings = {}) noexcept : layout_(settings.write_as) {}
 
   void on_write(context& ctx, chain&& text) final;
   void on_close(context& ctx) final;
@@ -73,7 +73,7 @@ class encoder : public writer<chain&&> {
 /// Both, as one handler.
 class codec final : public decoder, public encoder {
  public:
-  explicit codec(const options& chosen = {}) : json::decoder(chosen), json::encoder(chosen) {}
+  explicit codec(const options& settings = {}) : json::decoder(settings), json::encoder(settings) {}
 };
 
 }  // namespace sluice::json

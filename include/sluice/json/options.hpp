@@ -14,6 +14,7 @@ enum class layout : std::uint8_t {
   array,    ///< As the elements of one array, which ends when the output ends cleanly.
 };
 
+/// For a `codec`, or either of its halves.
 struct options {
   /// Of a value that is read, in bytes.
   std::size_t max_length = default_frame_limit;

@@ -1,37 +1,15 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <limits>
 #include <string_view>
 #include <utility>
 
-#include <sluice/codec/varint.hpp>
-#include <sluice/protobuf/frame_codec.hpp>
+#include <sluice/codec/decoder.hpp>
+#include <sluice/protobuf/detail/framing.hpp>
 #include <sluice/protobuf/message.hpp>
 
 namespace sluice::protobuf {
-
-namespace detail {
-
-/// A small message goes by way of the stack, from where it is copied straight into the channel's queue.
-template <bool WithPrefix, generated Message>
-void write_message(context& ctx, const Message& message) {
-  const std::size_t size = measure(message);
-  const auto fill = [&](char* out) {
-    char* const body = WithPrefix ? put_varint(out, size) : out;
-    write_measured(message, body);
-    return static_cast<std::size_t>(body - out) + size;
-  };
-  if (std::array<char, 512> small; longest_prefix + size <= small.size()) {
-    return ctx.write(std::string_view(small.data(), fill(small.data())));
-  }
-  buffer large(longest_prefix + size);
-  large.commit(fill(large.prepare(0).data()));
-  ctx.write(std::move(large));
-}
-
-}  // namespace detail
 
 /// Reads a stream as `Inbound` messages and writes `Outbound` ones, each behind its length as a varint.
 ///
@@ -40,8 +18,8 @@ void write_message(context& ctx, const Message& message) {
 template <generated Inbound, generated Outbound = Inbound>
 class codec final : public decoder<Inbound>, public writer<Outbound&&, chain&&> {
  public:
-  explicit codec(const options& limits = {})
-      : decoder<Inbound>(std::numeric_limits<std::size_t>::max()), limits_(limits), frames_(limits) {}
+  explicit codec(const options& settings = {})
+      : decoder<Inbound>(std::numeric_limits<std::size_t>::max()), limits_(settings), frames_(settings) {}
 
   decoded<Inbound> decode(bytes& input) override {
     decoded<Inbound> step = need_more;
@@ -75,7 +53,7 @@ class codec final : public decoder<Inbound>, public writer<Outbound&&, chain&&> 
 template <generated Message>
 class parser final : public reader<bytes&&> {
  public:
-  explicit parser(const options& limits = {}) noexcept : limits_(limits) {}
+  explicit parser(const options& settings = {}) noexcept : limits_(settings) {}
 
   void on_read(context& ctx, bytes&& frame) override {
     result<Message> parsed = parse<Message>(frame.view(), limits_);

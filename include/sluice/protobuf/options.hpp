@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
 #include <sluice/codec/decoder.hpp>
 
@@ -16,7 +15,7 @@ struct options {
   std::size_t max_length = default_frame_limit;
 
   /// How many messages may lie one within another, inside the outermost.
-  std::uint16_t max_depth = 64;
+  std::size_t max_depth = 64;
 };
 
 }  // namespace sluice::protobuf

@@ -11,6 +11,7 @@
 
 namespace sluice::proxy_protocol {
 
+/// The two formats of a header.
 enum class version : std::uint8_t {
   v1 = 1,  ///< A line of text. It carries only the addresses of TCP.
   v2 = 2,  ///< Binary.
@@ -88,7 +89,7 @@ inline constexpr std::size_t default_header_limit = std::size_t{16} << 10;
 
 /// Takes a header of either version from the front of `input`, such as that of a datagram. Unless it gives
 /// one, it consumes nothing. Input that can no longer become a header is an error at once.
-decoded<header> parse(bytes& input, std::size_t max_length = default_header_limit);
+[[nodiscard]] decoded<header> decode(bytes& input, std::size_t max_length = default_header_limit);
 
 /// Throws `std::errc::invalid_argument` if a field is too long, or has no place in this kind of header.
 bytes serialize(const header& sent);

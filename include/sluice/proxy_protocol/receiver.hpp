@@ -11,13 +11,14 @@
 
 namespace sluice::proxy_protocol {
 
+/// For a `receiver`. One of the first two must be set.
 struct receiver_options {
   /// The proxies that may connect, such as `subnet_filter::only({"10.0.0.0/8"})`.
   std::optional<subnet_filter> trusted = {};
 
   /// In place of that, for a listener that only the proxy can reach. Whoever can connect can then claim any
   /// address and any certificate.
-  bool trusts_anybody = false;
+  bool insecure_trust_anybody = false;
 
   /// For the whole header.
   duration timeout = std::chrono::seconds(10);

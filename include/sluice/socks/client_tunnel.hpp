@@ -12,6 +12,7 @@
 
 namespace sluice::socks {
 
+/// For `proxy` and `client_tunnel`.
 struct tunnel_options {
   /// With a user, the proxy may ask for these. They are sent in the clear, and each has at most 255 bytes.
   std::string user = {};
@@ -27,8 +28,8 @@ proxy_hop proxy(std::string_view host_and_port, tunnel_options options = {});
 
 /// Asks the SOCKS5 proxy that its channel is connected to for a tunnel. A name is looked up by the proxy.
 ///
-/// A login that is refused, or needed and missing, is `std::errc::permission_denied`. See `refusal` for the
-/// other codes.
+/// A login that is refused, or needed and missing, is `std::errc::permission_denied`. See `reply_error` for
+/// the other codes.
 class client_tunnel final : public tunnel_handshake {
  public:
   /// Throws if an option is invalid.

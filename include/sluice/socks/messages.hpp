@@ -13,8 +13,10 @@
 
 namespace sluice::socks {
 
+/// A way to authenticate.
 enum class method : std::uint8_t { no_authentication = 0, gssapi = 1, password = 2, none_acceptable = 0xff };
 
+/// A client's first message: the methods that it has.
 struct greeting {
   bool offers(method wanted) const noexcept { return std::ranges::find(methods, wanted) != methods.end(); }
   bool operator==(const greeting&) const = default;
@@ -23,13 +25,14 @@ struct greeting {
   std::vector<method> methods = {};
 };
 
+/// The server's answer to a `greeting`.
 struct method_choice {
   bool operator==(const method_choice&) const = default;
 
   socks::method method = method::none_acceptable;
 };
 
-/// This and its verdict come only if `method::password` was chosen. Each text has at most 255 bytes.
+/// A client's credentials, which come only if `method::password` was chosen. Each has at most 255 bytes.
 struct login {
   bool operator==(const login&) const = default;
 
@@ -37,14 +40,17 @@ struct login {
   std::string password = {};
 };
 
+/// The server's answer to a `login`.
 struct login_verdict {
   bool operator==(const login_verdict&) const = default;
 
   bool is_accepted = false;
 };
 
+/// What a `request` asks for.
 enum class command : std::uint8_t { connect = 1, bind = 2, udp_associate = 3 };
 
+/// A client's last message: what to do, and where.
 struct request {
   bool operator==(const request&) const = default;
 
@@ -54,6 +60,7 @@ struct request {
   endpoint destination;
 };
 
+/// How a `request` went.
 enum class reply_code : std::uint8_t {
   succeeded,
   general_failure,
@@ -66,6 +73,8 @@ enum class reply_code : std::uint8_t {
   address_type_not_supported,
 };
 
+/// The server's answer to a `request`.
+///
 /// A `command::bind` that succeeds has two: one when the server listens, and one when it has accepted.
 struct reply {
   /// What to tell a client of a connect's outcome: the address that it was made from, or why it failed.
@@ -81,6 +90,6 @@ struct reply {
 
 /// The error for a reply that is no success. It has the `std::errc` that a direct connect would have had,
 /// such as `connection_refused`; `operation_not_permitted` for `not_allowed`; or else `connection_aborted`.
-error refusal(reply_code code);
+error reply_error(reply_code code);
 
 }  // namespace sluice::socks

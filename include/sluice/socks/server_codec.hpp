@@ -9,6 +9,7 @@
 
 namespace sluice::socks {
 
+/// For a `server_codec`.
 struct server_options {
   /// From the channel's start until the request is whole, however the bytes trickle in.
   duration handshake_timeout = std::chrono::seconds(10);

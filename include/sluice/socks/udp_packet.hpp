@@ -10,10 +10,10 @@ namespace sluice::socks {
 /// A datagram between a client and the relay that `command::udp_associate` has set up (RFC 1928, section 7).
 struct udp_packet {
   /// `data` shares the datagram's memory.
-  static result<udp_packet> parse(bytes datagram);
+  [[nodiscard]] static result<udp_packet> parse(bytes datagram);
 
   /// Throws unless `remote` is a name or an IP address.
-  buffer encode() const;
+  bytes serialize() const;
 
   /// Where the data goes, or where it came from.
   endpoint remote;

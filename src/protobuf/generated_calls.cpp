@@ -1,4 +1,6 @@
-#include <sluice/protobuf/message.hpp>
+#include <sluice/protobuf/detail/generated_calls.hpp>
+
+#include <string>
 
 namespace sluice::protobuf::detail {
 namespace {
@@ -20,7 +22,7 @@ error incomplete(std::string_view verb, std::string_view type, std::string_view 
               (missing.size() > most_named ? "..." : "")};
 }
 
-error unparsable(std::string_view type, unsigned max_depth) {
+error unparsable(std::string_view type, std::size_t max_depth) {
   return {errc::malformed, doing("read", type),
           "it does not parse, or is nested more than " + std::to_string(max_depth) + " deep"};
 }
