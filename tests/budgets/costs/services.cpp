@@ -93,7 +93,7 @@ service websocket_service(std::string name, std::string text) {
 
 service mqtt_service() {
   const auto encoded = [](const mqtt::packet& any) {
-    return mqtt::encode(any, mqtt::version::v5)->to_string();
+    return mqtt::serialize(any, mqtt::version::v5).to_string();
   };
   return fixed_service("mqtt", serve_mqtt,
                        encoded(mqtt::publish{.topic = "a/b", .payload = std::string(payload)}),
