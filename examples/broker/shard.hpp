@@ -144,19 +144,18 @@ class shard {
   /// Fills `matched_`, and gives each of those its `match`.
   void find_matches(const message& content, std::uint64_t publisher) {
     const mqtt::delivery& given = content.packet.delivery();
+    const auto note_match = [&](std::uint64_t /*number*/, const interest& each) {
+      session& to = *each.subscriber;
+      if (each.no_local && to.out.client() && to.out.client().id() == publisher) return;
+      if (!to.match) {
+        to.match = mqtt::delivery{};
+        matched_.push_back(&to);
+      }
+      to.match->qos = std::max(to.match->qos, std::min(each.qos, given.qos));
+      to.match->retain |= given.retain && each.retain_as_published;
+    };
     matched_.clear();
-    subscriptions_.for_each_match(content.packet.topic(),
-                                  [&](std::uint64_t /*number*/, const interest& each) {
-                                    session& to = *each.subscriber;
-                                    if (each.no_local && to.out.client() && to.out.client().id() == publisher)
-                                      return;
-                                    if (!to.match) {
-                                      to.match = mqtt::delivery{};
-                                      matched_.push_back(&to);
-                                    }
-                                    to.match->qos = std::max(to.match->qos, std::min(each.qos, given.qos));
-                                    to.match->retain |= given.retain && each.retain_as_published;
-                                  });
+    subscriptions_.for_each_match(content.packet.topic(), note_match);
   }
 
   /// One that leads here when the client comes back with it.
