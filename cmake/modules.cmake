@@ -16,7 +16,7 @@ function(add_optional_module name)
       message(FATAL_ERROR "sluice::${name} needs sluice::${used}: build both, or leave both out.")
     endif()
   endforeach()
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(sluice_${name} ${sources})
   add_library(sluice::${name} ALIAS sluice_${name})
   set_target_properties(sluice_${name} PROPERTIES EXPORT_NAME ${name} SLUICE_NEEDS "${module_NEEDS}"

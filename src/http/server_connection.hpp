@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "http/body_reader.hpp"
-#include "http/body_writer.hpp"
-#include "http/peer_clock.hpp"
+#include "http/http1/body_reader.hpp"
+#include "http/http1/body_writer.hpp"
+#include "http/http1/peer_clock.hpp"
 
 namespace sluice::http::detail {
 

@@ -2,8 +2,8 @@
 
 #include <sluice/http/status.hpp>
 
-#include "http/head_writer.hpp"
-#include "http/own_answers.hpp"
+#include "http/http1/head_writer.hpp"
+#include "http/messages/own_answers.hpp"
 #include "http/server_connection.hpp"
 
 namespace sluice::http::detail {

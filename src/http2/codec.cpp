@@ -1,7 +1,7 @@
 #include <sluice/http2/codec.hpp>
 
-#include "http2/client_connection.hpp"
-#include "http2/server_connection.hpp"
+#include "http2/client/client_connection.hpp"
+#include "http2/server/server_connection.hpp"
 
 namespace sluice::http2 {
 namespace {

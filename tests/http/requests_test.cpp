@@ -2,7 +2,7 @@
 
 #include <sluice/testing/split_checker.hpp>
 
-#include "http/head_parser.hpp"
+#include "http/http1/head_parser.hpp"
 #include "http/served.hpp"
 #include "support/thrown_by.hpp"
 

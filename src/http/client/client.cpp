@@ -1,0 +1,68 @@
+#include <sluice/http/client.hpp>
+
+#include <algorithm>
+
+#include <sluice/buffer/pooled_memory.hpp>
+
+#include "http/client/client_transfer.hpp"
+
+namespace sluice::http {
+
+using detail::client_transfer;
+using detail::client_upload;
+
+client::client(std::shared_ptr<channel_supplier> channels, client_options options) {
+  const auto refuse = [](std::string_view cause) {
+    throw error(std::errc::invalid_argument, "make an HTTP client", cause);
+  };
+  if (!channels) refuse("the supplier of its channels is null");
+  if (options.head_timeout <= duration() || options.stall_timeout <= duration())
+    refuse("head_timeout and stall_timeout must be above 0; duration::max() turns one off");
+  std::vector<setting_pointer> all(std::max<std::size_t>(channels->loop_count(), 1));
+  for (setting_pointer& each : all) each = std::make_shared<detail::client_setting>(channels, options);
+  settings_ = std::make_shared<const std::vector<setting_pointer>>(std::move(all));
+}
+
+const std::shared_ptr<channel_supplier>& client::channels() const noexcept {
+  return settings_->front()->channels;
+}
+
+/// Throws if the request cannot be sent.
+std::shared_ptr<client_transfer> client::prepare(client_request& request, client_upload body) const {
+  result<url> destination = url::parse(request.url);
+  if (!destination) throw destination.error();
+  event_loop& home = channels()->loop_for(*destination);
+  const std::vector<setting_pointer>& all = *settings_;
+  return make_pooled_shared<client_transfer>(all[home.index() % all.size()], home, std::move(*destination),
+                                             request, std::move(body));
+}
+
+future<response> client::send(client_request request) const try {
+  return prepare(request, client_upload(std::move(request.body)))->launch_whole();
+} catch (const error& mistake) {
+  return failed_future<response>(mistake);
+}
+
+future<response> client::post(std::string_view url, std::string_view content_type, request_body body) const
+    try {
+  return send({"POST", url, {{"Content-Type", content_type}}, std::move(body)});
+} catch (const error& mistake) {
+  return failed_future<response>(mistake);
+}
+
+future<response_stream> client::open(client_request request) const try {
+  return prepare(request, client_upload(std::move(request.body)))->launch_streamed();
+} catch (const error& mistake) {
+  return failed_future<response_stream>(mistake);
+}
+
+client_exchange client::start(client_request request) const try {
+  if (client_upload(std::move(request.body)).exists())
+    throw error(std::errc::invalid_argument, "start a request", "it has a body already");
+  const auto transfer = prepare(request, client_upload::written());
+  return {.body = transfer->make_writer(), .response = transfer->launch_streamed()};
+} catch (const error& mistake) {
+  return {.body = {nullptr, promise<void>(nullptr)}, .response = failed_future<response_stream>(mistake)};
+}
+
+}  // namespace sluice::http
