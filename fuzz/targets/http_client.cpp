@@ -4,6 +4,7 @@
 #include <deque>
 
 #include <sluice/http/client.hpp>
+#include <sluice/http/versions.hpp>
 #include <sluice/testing/embedded_channel.hpp>
 
 #include "harness.hpp"

@@ -54,7 +54,8 @@ bool is_status_line(std::string_view line) {
     return wanted == '0' ? http::digit_characters.contains(found) : found == wanted;
   };
   return std::ranges::equal(shape, line.substr(0, shape.size()), fits) && line[9] != '0' &&
-         (line.size() == shape.size() || line[shape.size()] == ' ') && http::is_field_value(line);
+         (line.size() == shape.size() || line[shape.size()] == ' ') &&
+         http::field_value_characters.contains_all(line);
 }
 
 /// A fold behind one of these could change what the codec has taken from it.
@@ -74,7 +75,7 @@ std::optional<std::string_view> reason_to_refuse(const reference& read) {
   if (read.status == 101) return "RFC 9110, 7.8: a server switches only to a protocol that was asked for";
   bool may_fold = false;
   for (const std::string_view line : lines | std::views::drop(1)) {
-    if (may_fold && http::is_blank(line.front()) && http::is_field_value(line)) continue;
+    if (may_fold && http::is_blank(line.front()) && http::field_value_characters.contains_all(line)) continue;
     if (!is_field_line(line))
       return "RFC 9112, 2.2, 5.1 and 11.1: no bare CR, space in a name, or fold that could move the "
              "message's end";

@@ -108,8 +108,9 @@ struct reference {
 
 inline bool is_field_line(std::string_view line) {
   const std::size_t colon = line.find(':');
-  return colon != std::string_view::npos && http::is_token(line.substr(0, colon)) &&
-         http::is_field_value(line);
+  return colon != 0 && colon != std::string_view::npos &&
+         http::token_characters.contains_all(line.substr(0, colon)) &&
+         http::field_value_characters.contains_all(line);
 }
 
 /// Whether every line ends with CRLF, and is a field, a chunk's size or a chunk's data.
@@ -119,7 +120,7 @@ inline bool has_only_plain_lines(std::string_view text) {
     const std::string_view size = line.substr(0, line.find(';'));
     const bool is_chunk_size =
         (http::digit_characters | http::character_set("abcdefABCDEF")).contains_all(size) &&
-        http::is_field_value(line) && !line.contains('"') && line.size() < 1023;
+        http::field_value_characters.contains_all(line) && !line.contains('"') && line.size() < 1023;
     return is_field_line(line) || is_chunk_size || line == "@";
   });
 }

@@ -2,6 +2,7 @@
 
 #include <sluice/http/multipart.hpp>
 
+#include "../../tests/http/multipart_decoder.hpp"
 #include "harness.hpp"
 
 namespace sluice::fuzz::multipart_fuzz {
@@ -28,9 +29,9 @@ struct part_gatherer : reader<http::multipart_event> {
 };
 
 void check_any_stream(input& in) {
-  const http::multipart_options options{.max_head_size = 8 * draw_limit(in), .max_parts = draw_limit(in)};
+  const http::multipart_options options{.max_head = 8 * draw_limit(in), .max_parts = draw_limit(in)};
   const std::string_view type = in.ConsumeBool() ? mixed_type : "multipart/form-data; boundary=-B";
-  decode_stream(in, [&](pipeline& p) { p.add(http::multipart_decoder(type, options)).add(part_gatherer()); });
+  decode_stream(in, [&](pipeline& p) { p.add(test::multipart_decoder(type, options)).add(part_gatherer()); });
 }
 
 /// From the delimiter's own characters, so that near misses are common.

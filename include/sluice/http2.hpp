@@ -6,6 +6,7 @@
 #include <sluice/http.hpp>
 #include <sluice/http2/client.hpp>
 #include <sluice/http2/codec.hpp>
+#include <sluice/http2/options.hpp>
 #include <sluice/http2/resets.hpp>
 #include <sluice/http2/serve.hpp>
 // IWYU pragma: end_exports

@@ -3,7 +3,6 @@
 #include <sluice/http/status.hpp>
 
 #include "http/http1/head_writer.hpp"
-#include "http/messages/own_answers.hpp"
 #include "http/server_connection.hpp"
 
 namespace sluice::http::detail {
@@ -18,7 +17,7 @@ namespace {
   head_writer text(head.headers.text().size(), body);
   text.add_status_line(head.status);
   text.add(head.headers.text());
-  if (head.status >= 200 && !wire::has_any(head.headers, notable::date)) text.add_date();
+  if (head.status >= 200 && !has_notable(head.headers, notable::date)) text.add_date();
   if (length) text.add_length(*length);
   if (rest == framing::chunked) text.add("Transfer-Encoding: chunked\r\n");
   if (!connection.empty()) text.add(connection);
@@ -42,7 +41,7 @@ namespace {
   // A client that was not told to go ahead may or may not send its body, so nobody knows where the next head
   // is.
   if (rest == framing::bare || (asked.awaits_go_ahead && is_reading_oldest()) ||
-      (is_draining_ && open_.size() == 1) || wire::says_close(fields)) {
+      (is_draining_ && open_.size() == 1) || says_close(fields)) {
     asked.is_last = true;
   }
   if (!asked.is_last && !asked.is_old) [[likely]] {
@@ -86,8 +85,8 @@ namespace {
   constexpr unsigned codecs_fields =
       notable::content_length | notable::transfer_encoding | notable::connection;
   const bool needs_no_decision = whole.status == 200 && !whole.streamed && whole.trailers.empty() &&
-                                 !wire::has_any(whole.headers, codecs_fields) &&
-                                 open_.front().is_ordinary() && !is_draining_;
+                                 !has_notable(whole.headers, codecs_fields) && open_.front().is_ordinary() &&
+                                 !is_draining_;
   if (!needs_no_decision) return write_unusual(ctx, whole);
   send_head(ctx, whole, whole.body.size(), framing::counted, {}, std::move(whole.body));
   finish_response(ctx);
@@ -154,7 +153,7 @@ void server_connection::give_go_ahead(context& ctx, std::uint32_t number) {
     // The write may first let in another thread's answer, which must find no request to take.
     has_closed_ = true;
     open_request refused{.is_head = refuses_head_method_, .is_last = true};
-    response answer = answer_for(*std::exchange(refusal_, std::nullopt));
+    response answer = response::for_error(*std::exchange(refusal_, std::nullopt));
     std::optional<std::uint64_t> length = answer.body.size();
     write_head(ctx, refused, answer, length, answer.body);
     end_connection(ctx);

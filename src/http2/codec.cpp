@@ -68,12 +68,11 @@ void codec::on_write(context& /*ctx*/, chain&& /*data*/) {
 
 server_codec::server_codec(pipeline_builder for_streams, const http::server_options& limits,
                            const options& multiplexing)
-    : codec(std::make_unique<detail::server_connection>(std::move(for_streams), std::nullopt, limits,
-                                                        multiplexing)) {}
+    : codec(std::make_unique<detail::server_connection>(std::move(for_streams), limits, multiplexing)) {}
 
 server_codec::server_codec(const http::router& routes, const http::server_options& limits,
                            const options& multiplexing)
-    : codec(std::make_unique<detail::server_connection>(routes.builder(), routes, limits, multiplexing)) {}
+    : codec(std::make_unique<detail::server_connection>(http::stream_router(routes), limits, multiplexing)) {}
 
 client_codec::client_codec(const http::client_codec_options& limits, const options& multiplexing)
     : codec(std::make_unique<detail::client_connection>(limits, multiplexing)) {}

@@ -3,12 +3,19 @@
 #include <charconv>
 
 #include <sluice/base/text.hpp>
-#include <sluice/http/semantics.hpp>
 #include <sluice/http/status.hpp>
+#include <sluice/http/versions.hpp>
 
 #include "http2/library.hpp"
 
 namespace sluice::http2::detail {
+namespace {
+
+[[gnu::cold, gnu::noinline]] error line_too_long(std::size_t limit) {
+  return http::status_error(414, "the method and the target are over " + std::to_string(limit) + " bytes");
+}
+
+}  // namespace
 
 void incoming_fields::clear() noexcept {
   size_ = 0;
@@ -73,14 +80,14 @@ http::headers incoming_fields::take_fields() {
   return std::move(fields_);
 }
 
-std::optional<error> incoming_fields::check_unusual_request(std::size_t max_line) {
-  if (method_.size() + target_.size() > max_line)
-    return http::status_error(414,
-                              "the method and the target are over " + std::to_string(max_line) + " bytes");
+std::optional<error> incoming_fields::objection_to_request(std::size_t max_line) {
+  if (method_.size() + target_.size() > max_line) return line_too_long(max_line);
   if (size_ > limit_) return too_large();
   if (has_bad_host_) return http::status_error(400, "the request does not name one host and port");
   if (method_ == "CONNECT") target_ = *fields_.find("host");
-  if (http::is_pathless_target(method_, target_)) return std::nullopt;
+  if (target_.starts_with('/') || http::is_pathless_target(method_, target_)) [[likely]] {
+    return std::nullopt;
+  }
   return http::status_error(400, "the target is not a path, or for CONNECT a host and a port");
 }
 

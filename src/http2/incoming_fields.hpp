@@ -26,11 +26,7 @@ class incoming_fields {
   std::string_view method() const noexcept { return method_; }
 
   /// Gives a `status_error` if `take_request` must not follow.
-  std::optional<error> check_request(std::size_t max_line) {
-    const bool is_usual = method_.size() + target_.size() <= max_line && size_ <= limit_ && !has_bad_host_ &&
-                          target_.starts_with('/') && method_ != "CONNECT";
-    return is_usual ? std::nullopt : check_unusual_request(max_line);
-  }
+  std::optional<error> objection_to_request(std::size_t max_line);
   http::request_head take_request();
 
   // These throw a `status_error`.
@@ -38,7 +34,6 @@ class incoming_fields {
   http::headers take_fields();
 
  private:
-  std::optional<error> check_unusual_request(std::size_t max_line);
   error too_large() const;
   void add_pseudo_field(std::string_view name, std::string_view value);
   void set_authority(std::string_view value);

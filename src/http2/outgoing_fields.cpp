@@ -4,6 +4,7 @@
 
 #include <sluice/base/text.hpp>
 #include <sluice/http/field_value.hpp>
+#include <sluice/http/versions.hpp>
 
 namespace sluice::http2::detail {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <sluice/buffer/pooled_memory.hpp>
 #include <sluice/channel/channel_driver.hpp>
-#include <sluice/http/semantics.hpp>
+#include <sluice/http/versions.hpp>
 
 #include "http2/connection.hpp"
 #include "http2/wait_clock.hpp"

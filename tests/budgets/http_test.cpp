@@ -1,6 +1,6 @@
 // What a plain GET through the router may cost.
 
-#include <sluice/http/router.hpp>
+#include <sluice/http/serve.hpp>
 
 #include "budgets/counts.hpp"
 #include "http/answers.hpp"

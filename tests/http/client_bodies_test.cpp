@@ -63,7 +63,7 @@ TEST(http_client_stream, closes_the_connection_if_it_is_dropped_or_its_gathering
       const auto opened = s.web.open({"GET", home_url});
       far_end& end = s.server.accept();
       end.reply(chunked_head);
-      gathers ? (void)opened.get().gather().cancel() : (void)opened.get();
+      gathers ? (void)opened.get().read_all().cancel() : (void)opened.get();
       EXPECT_TRUE(end.is_given_up());
     }
   });
@@ -99,7 +99,7 @@ TEST(http_client_stream, gathers_the_rest) {
     end.reply("HTTP/1.0 200 OK\r\n\r\na");
     http::response_stream stream = opened.get();
     EXPECT_EQ(stream.read().get(), "a");
-    const auto rest = std::move(stream).gather(2);
+    const auto rest = std::move(stream).read_all(2);
     end.send("bc");
     end.link.close();
     EXPECT_EQ(body_of(rest), "bc");
@@ -113,7 +113,7 @@ TEST(http_client_stream, holds_only_the_rest_to_the_limit_of_its_gathering) {
     end.reply("HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\na");
     http::response_stream stream = opened.get();
     EXPECT_EQ(stream.read().get(), "a");
-    const auto rest = std::move(stream).gather(2);
+    const auto rest = std::move(stream).read_all(2);
     end.send("bc");
     EXPECT_EQ(body_of(rest), "bc");
   });

@@ -1,7 +1,9 @@
 // The client in a proxy, and over channels from another supplier.
 
-#include <sluice/http/router.hpp>
+#include <sluice/http/forward.hpp>
+#include <sluice/http/serve.hpp>
 #include <sluice/http/status.hpp>
+#include <sluice/http/versions.hpp>
 #include <sluice/loop/combinators.hpp>
 
 #include "http/client_stage.hpp"
@@ -11,57 +13,39 @@ namespace {
 
 // This is the proxy of docs/http-client.md, word for word.
 
-sluice::task<> copy_request_body(std::shared_ptr<http::exchange> from, http::request_writer to) {
-  try {
-    while (auto piece = co_await from->read()) co_await to.write(std::move(*piece));
-    to.finish(from->request().trailers);
-  } catch (const sluice::error& cause) {
-    to.fail(cause);
-  }
-}
-
-sluice::future<http::response_stream> pass_on(const http::client& upstream, std::string_view origin,
-                                              const std::shared_ptr<http::exchange>& from) {
-  const http::request& asked = from->request();
-  http::client_request passed(asked.method(), origin, asked.headers);
-  passed.target = asked.target();
-  http::remove_hop_by_hop(passed.headers);
-  passed.headers.remove("Expect");  // Reading the body answers it here.
-  if (!asked.has_body) return upstream.open(std::move(passed));
-  auto [body, response] = upstream.start(std::move(passed));
-  sluice::spawn(from->channel().loop(), copy_request_body(from, std::move(body)));
-  return response;
-}
-
-sluice::task<> relay(http::client upstream, std::string origin, http::exchange& given) {
-  const auto client = std::make_shared<http::exchange>(std::move(given));
-  std::optional<http::response_stream> answer;
-  try {
-    answer = co_await pass_on(upstream, origin, client);
-  } catch (const sluice::error& cause) {
-    throw http::status_error(cause == std::errc::timed_out ? 504 : 502);
-  }
-  http::response_head head = answer->head();
-  http::remove_hop_by_hop(head.headers);
-  client->start(std::move(head));
-  while (auto piece = co_await answer->read()) co_await client->write(std::move(*piece));
-  client->finish(answer->trailers());
-}
-
 sluice::pipeline_builder reverse_proxy(sluice::loop_group& loops, const std::string& origin) {
-  const http::client upstream(loops, http::client_options::pass_through(),
-                              {.pool = {.max_connections = 256, .per_loop = true}});
-  http::router routes;
-  routes.otherwise([=](http::exchange& client) { return relay(upstream, origin, client); });
+  const http::client upstream(loops, {}, {.pool = {.max_connections = 256, .per_loop = true}});
+  http::router routes({.cancel_on_fin = true});
+  routes.otherwise([upstream, origin](http::exchange& client) {
+    http::client_request passed = http::forwarded(client.request(), origin);
+    passed.headers.set("X-Forwarded-For", client.channel().remote_address().host());
+    return http::forward(client, upstream, std::move(passed));
+  });
   return http::serve(routes);
 }
 
-/// A connection to a proxy in front of `origin`.
-std::shared_ptr<far_end> through_proxy(stage& s, const std::string& origin = "http://10.0.0.1") {
-  server_bootstrap(s.loops).pipeline(reverse_proxy(s.loops, origin)).bind("10.0.0.9:80").get();
+sluice::task<> forward_to_any(http::exchange& client, http::client upstream,
+                              std::vector<std::string> origins) {
+  for (const std::string& origin : origins) {
+    try {
+      co_return co_await http::forward(client, upstream, http::forwarded(client.request(), origin));
+    } catch (const sluice::error& cause) {
+      if (http::status_of(cause) != 503) throw;
+    }
+  }
+  throw http::status_error(503);
+}
+
+/// A connection to that proxy.
+std::shared_ptr<far_end> through(stage& s, const pipeline_builder& proxy) {
+  server_bootstrap(s.loops).pipeline(proxy).bind("10.0.0.9:80").get();
   auto end = std::make_shared<far_end>(s.sim);
   client_bootstrap(s.loops).pipeline([end](pipeline& p) { p.add(end); }).connect("10.0.0.9:80").get();
   return end;
+}
+
+std::shared_ptr<far_end> through_proxy(stage& s, const std::string& origin = "http://10.0.0.1") {
+  return through(s, reverse_proxy(s.loops, origin));
 }
 
 TEST(http_reverse_proxy, changes_nothing_but_what_concerns_one_hop) {
@@ -70,9 +54,67 @@ TEST(http_reverse_proxy, changes_nothing_but_what_concerns_one_hop) {
     user->send("GET //a/../%7e?\" HTTP/1.1\r\nHost: site\r\nConnection: Hop\r\nHop: 1\r\nCookie: c\r\n\r\n");
     const std::string fields = "Location: /b\r\nContent-Encoding: gzip\r\nDate: then\r\n";
     EXPECT_EQ(s.server.accept().reply(answer("packed", fields + "Keep-Alive: timeout=5\r\n", 302)),
-              "GET //a/../%7e?\" HTTP/1.1\r\nHost: site\r\nCookie: c\r\n\r\n");
+              "GET //a/../%7e?\" HTTP/1.1\r\nHost: site\r\nCookie: c\r\nX-Forwarded-For: 127.0.0.1\r\n\r\n");
     EXPECT_EQ(user->read_through("packed"),
               "HTTP/1.1 302 Found\r\n" + fields + "Content-Length: 6\r\n\r\npacked");
+  });
+}
+
+TEST(http_reverse_proxy, gives_the_origin_a_path_for_a_target_that_is_a_url) {
+  on_a_rough_network([](stage& s) {
+    through_proxy(s)->send("GET http://other?x HTTP/1.1\r\nHost: site\r\n\r\n");
+    EXPECT_THAT(s.server.accept().reply(answer("")), StartsWith("GET /?x HTTP/1.1\r\nHost: other\r\n"));
+  });
+}
+
+TEST(http_reverse_proxy, gives_all_of_a_body_to_an_origin_that_accepts_it_early) {
+  for (const std::string& accepting : {answer("yes", "", 202), std::string("HTTP/1.1 204 \r\n\r\n")}) {
+    on_a_rough_network([&](stage& s) {
+      const auto user = through_proxy(s);
+      user->send("PUT / HTTP/1.1\r\nHost: site\r\nContent-Length: 2\r\n\r\n@");
+      far_end& origin = s.server.accept();
+      origin.read_through("@");
+      origin.send(accepting);
+      s.sim.sleep_for(10s);
+      user->send("#");
+      EXPECT_EQ(origin.read(1), "#");
+      EXPECT_THAT(user->head(), StartsWith(accepting.substr(0, 12)));
+    });
+  }
+}
+
+TEST(http_reverse_proxy, leaves_the_go_ahead_for_a_body_to_the_origin) {
+  for (const std::string& verdict : {answer("", "", 413), std::string("HTTP/1.1 100 \r\n\r\n")}) {
+    on_a_calm_network([&](stage& s) {
+      const auto user = through_proxy(s);
+      user->send("PUT / HTTP/1.1\r\nHost: site\r\nExpect: 100-continue\r\nContent-Length: 1\r\n\r\n");
+      far_end& origin = s.server.accept();
+      EXPECT_THAT(origin.head(), HasSubstr("\r\nExpect: 100-continue\r\n"));
+      s.sim.sleep_for(500ms);
+      EXPECT_EQ(user->input, "");
+      origin.send(verdict);
+      s.sim.sleep_for(100ms);
+      EXPECT_THAT(user->input, StartsWith(verdict.substr(0, 12)));
+    });
+  }
+}
+
+TEST(http_reverse_proxy, gives_up_a_silent_origin_when_its_user_closes) {
+  on_a_rough_network([](stage& s) {
+    const auto user = through_proxy(s);
+    user->send("GET / HTTP/1.1\r\nHost: site\r\n\r\n");
+    far_end& origin = s.server.accept();
+    origin.head();
+    user->link.close();
+    EXPECT_TRUE(origin.is_given_up());
+  });
+}
+
+TEST(http_reverse_proxy, answers_504_for_an_origin_that_stays_silent) {
+  on_a_calm_network([](stage& s) {
+    const auto user = through_proxy(s);
+    user->send("GET / HTTP/1.1\r\nHost: site\r\n\r\n");
+    EXPECT_THAT(user->head(), StartsWith("HTTP/1.1 504"));
   });
 }
 
@@ -126,11 +168,27 @@ TEST(http_reverse_proxy, does_not_complete_a_body_that_the_origin_has_cut) {
   });
 }
 
-TEST(http_reverse_proxy, answers_502_for_an_origin_that_is_down) {
+TEST(http_reverse_proxy, answers_503_for_an_origin_that_is_down) {
   on_a_rough_network([](stage& s) {
     const auto user = through_proxy(s, "http://10.0.0.1:81");
     user->send("PUT / HTTP/1.1\r\nHost: site\r\nContent-Length: 1\r\n\r\n@");
+    EXPECT_THAT(user->head(), StartsWith("HTTP/1.1 503"));
+  });
+}
+
+TEST(http_reverse_proxy, can_try_another_origin_only_with_a_request_that_has_never_left) {
+  on_a_rough_network([](stage& s) {
+    http::router routes;
+    routes.otherwise([upstream = s.web](http::exchange& client) {
+      return forward_to_any(client, upstream, {"http://10.0.0.1:81", "http://10.0.0.1", "http://10.0.0.1"});
+    });
+    const auto user = through(s, http::serve(routes));
+    user->send("POST / HTTP/1.1\r\nHost: site\r\nContent-Length: 2\r\n\r\n@#");
+    far_end& origin = s.server.accept();
+    EXPECT_THAT(origin.read_through("#"), EndsWith("\r\n\r\n@#"));
+    origin.link.abort();
     EXPECT_THAT(user->head(), StartsWith("HTTP/1.1 502"));
+    EXPECT_EQ(s.server.connections(), 1U);
   });
 }
 

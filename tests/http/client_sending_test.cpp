@@ -122,7 +122,7 @@ TEST(http_client_upload, tells_from_finish_whether_all_of_it_was_sent) {
       auto [body, opened] = s.web.start({"PUT", home_url, {{"Connection", "close"}}});
       far_end& end = s.server.accept();
       read_pause pause = end.link.pause_reading();
-      body.write(std::string(huge, 'x'));
+      (void)body.write(std::string(huge, 'x'));
       const future<void> sent = body.finish();
       EXPECT_EQ(failure_of(body.finish()), errc::closed);
       EXPECT_FALSE(sent.wait_for(5s));
@@ -209,7 +209,7 @@ TEST(http_client_expect, keeps_a_streamed_body_for_a_redirect_and_sends_none_aft
     body.fail(failure_of(written));
     s.sim.sleep_for(5s);
     second.send("no");
-    EXPECT_EQ(body_of(opened.get().gather()), "no");
+    EXPECT_EQ(body_of(opened.get().read_all()), "no");
     EXPECT_TRUE(first.is_given_up() && second.is_given_up());
     EXPECT_EQ(first.input + second.input, "");
   });
@@ -226,7 +226,7 @@ void expect_timeout(stage& s, const future<http::response>& pending, duration li
 TEST(http_client_timeout, ends_a_connect_that_gets_no_answer) {
   on_a_calm_network([](stage& s) {
     s.sim.partition("127.0.0.1", "10.0.0.1");
-    expect_timeout(s, http::client(s.loops, {}, {.connect_timeout = 45s}).get(home_url), 45s,
+    expect_timeout(s, http::client(client_bootstrap(s.loops).connect_timeout(45s)).get(home_url), 45s,
                    "connect 10.0.0.1");
   });
 }

@@ -24,6 +24,27 @@ TEST(http_client, sends_a_request_and_gives_the_whole_response_whatever_its_stat
   });
 }
 
+TEST(http_client, refuses_credentials_that_the_server_would_read_as_others) {
+  on_a_calm_network([](stage& s) {
+    for (const std::string given : {"a%3Ab:secret", "a:secret%0A"}) {
+      const error failure = failure_of(s.web.get("http://" + given + "@10.0.0.1/"));
+      EXPECT_EQ(failure, std::errc::invalid_argument);
+      EXPECT_THAT(failure.message(), Not(HasSubstr("secret")));
+    }
+  });
+}
+
+TEST(http_client, refuses_timeouts_that_would_end_at_once) {
+  on_a_calm_network([](stage& s) {
+    for (const http::client_options& bad : {http::client_options{.head_timeout = 0s},
+                                            {.stall_timeout = 0s},
+                                            {.total_timeout = -1s},
+                                            {.continue_timeout = 0s}}) {
+      EXPECT_EQ(thrown_by([&] { (void)s.web.with_options(bad); }), std::errc::invalid_argument);
+    }
+  });
+}
+
 TEST(http_client, encodes_credentials_as_rfc_7617_does) {
   on_a_calm_network([](stage& s) {
     far_end& end = s.warm_up(s.web);
@@ -148,7 +169,7 @@ TEST(http_client_pool, has_requests_take_turns_on_the_connections_that_it_may_ma
   on_a_rough_network([](stage& s) {
     const http::client web(s.loops, {}, {.pool = {.max_connections = 1}});
     const auto first = web.get("http://10.0.0.1/1");
-    const auto second = http::client(web.channels(), {.user_agent = "other"}).get("http://10.0.0.1/2");
+    const auto second = web.with_options({.user_agent = "other"}).get("http://10.0.0.1/2");
     far_end& end = s.server.accept();
     EXPECT_THAT(end.reply(answer("1")), StartsWith("GET /1 "));
     EXPECT_THAT(end.reply(answer("2")), HasSubstr("User-Agent: other"));

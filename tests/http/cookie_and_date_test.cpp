@@ -29,14 +29,14 @@ TEST(dates, are_written_as_the_c_library_writes_them_and_read_back) {
         std::strftime(expected.data(), expected.size(), "%a, %d %b %Y %T GMT", gmtime_r(&second, &calendar)),
         0U);
     const date when{std::chrono::seconds(second)};
-    ASSERT_EQ(format_date(when).view(), expected.data());
+    ASSERT_EQ(format_date(when).to_string(), expected.data());
     ASSERT_EQ(parse_date(expected.data()), when);
   }
 }
 
 TEST(dates, that_do_not_fit_become_the_nearest_that_does) {
-  EXPECT_EQ(format_date(date::max()).view(), "Fri, 31 Dec 9999 23:59:59 GMT");
-  EXPECT_EQ(format_date(date::min()).view(), "Sat, 01 Jan 0000 00:00:00 GMT");
+  EXPECT_EQ(format_date(date::max()).to_string(), "Fri, 31 Dec 9999 23:59:59 GMT");
+  EXPECT_EQ(format_date(date::min()).to_string(), "Sat, 01 Jan 0000 00:00:00 GMT");
 }
 
 TEST(dates, are_read_in_all_three_forms) {

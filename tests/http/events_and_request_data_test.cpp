@@ -38,7 +38,7 @@ TEST_F(an_event_sender, sends_its_head_at_once_and_ends_cleanly_when_dropped_on_
   EXPECT_EQ(only_response(head)["A"], "b");
   EXPECT_EQ(events->request().headers.find("Last-Event-ID"), "6");
   std::jthread([moved = std::move(*events)]() mutable {
-    event_sender(std::move(moved)).send({.data = "a", .id = "7"});
+    (void)event_sender(std::move(moved)).send({.data = "a", .id = "7"});
   }).join();
   client.advance(30s);
   const seen_response seen = only_response(head + client.sent());
@@ -122,11 +122,20 @@ TEST_F(an_event_sender, in_a_coroutine_ends_with_it_and_never_cleanly_after_an_e
   EXPECT_EQ(alive, 0);
 }
 
+TEST(request_data, gives_values_that_outlast_a_temporary_form) {
+  const request asked("GET", "/?q=" + std::string(100, 'a') + "&q=b");
+  const auto first = query_of(asked).find("q");
+  const auto all = query_of(asked).find_all("q");
+  static_assert(std::same_as<decltype(first), const std::optional<std::string>>);
+  EXPECT_EQ(first, std::string(100, 'a'));
+  EXPECT_EQ(all, (std::vector<std::string>{*first, "b"}));
+}
+
 TEST(request_data, gives_the_query_and_the_form_or_blames_the_client) {
   router routes;
   routes.post("/", [](const request& asked) {
-    return response::text(std::string(query_of(asked, {.max_fields = 2}).find("q").value_or("")) + '|' +
-                          std::string(form_of(asked, {.max_fields = 2}).find("f").value_or("")));
+    return response::text(query_of(asked, {.max_fields = 2}).find("q").value_or("") + '|' +
+                          form_of(asked, {.max_fields = 2}).find("f").value_or(""));
   });
   visit client(routes);
   const headers typed{{"Content-Type", "Application/X-WWW-Form-URLEncoded; charset=UTF-8"}};

@@ -136,8 +136,8 @@ TEST_P(an_exchange, lets_its_writer_go_on_only_in_its_turn_and_when_the_client_r
   EXPECT_TRUE(blocked.is_done());
   EXPECT_FALSE(held.is_done());
 
-  kept.at(1).write(file_holding("c"));
-  kept.at(1).write(source_of({"d"}));
+  (void)kept.at(1).write(file_holding("c"));
+  (void)kept.at(1).write(source_of({"d"}));
   kept.at(0).finish();
   peer.run();
   EXPECT_TRUE(held.is_done());
@@ -188,7 +188,7 @@ TEST_P(an_exchange, that_is_dropped_or_fails_in_mid_body_resets_after_the_whole_
   });
   routes.get("/drops", [](exchange asked) {
     asked.start({});
-    asked.write("b");
+    (void)asked.write("b");
   });
   for (const char* path : {"/throws", "/drops"}) {
     client peer = connect();
@@ -214,7 +214,7 @@ TEST_P(an_exchange, that_is_misused_is_logged_and_takes_no_other_requests_place)
   peer.receive(times(3, get("/")));
   kept.at(0).send(plain("a"));
   kept.at(0).send(plain("again"));
-  kept.at(1).write("with no head");
+  (void)kept.at(1).write("with no head");
   kept.at(2).send(plain("c"));
   EXPECT_THAT(peer.answers(), ElementsAre("200 a", StartsWith("500"), "200 c"));
   EXPECT_THAT(log.lines(),
@@ -292,7 +292,7 @@ TEST_P(large_pipelined_answers, that_are_ready_together_all_arrive_whichever_is_
 TEST_P(large_pipelined_answers, all_arrive_from_routes_that_stream_without_waiting) {
   routes.get("/", [this](exchange asked) {
     asked.start({});
-    asked.write(large);
+    (void)asked.write(large);
     asked.finish();
   });
   ask_without_reading();
@@ -380,6 +380,24 @@ TEST_P(http_threads, a_read_from_another_thread_takes_all_that_waits) {
   ASSERT_TRUE(piece.wait_for(patience));
   EXPECT_EQ(piece.get().value().view(), "ab");
   asked.send(response());
+}
+
+TEST_P(http_threads, a_shutdown_that_runs_out_of_time_blames_no_route_that_has_moved_its_exchange) {
+  const log_capture errors(log_level::error);
+  http::router routes;
+  routes.get("/", [](exchange& given) -> task<> {
+    exchange moved = std::move(given);
+    moved.start({});
+    co_await sleep_for(1h);
+  });
+  test_server server(on_poller(), http::serve(routes));
+  peer far(server.local_address());
+  far.send(get("/"));
+  ASSERT_EQ(far.read(12), "HTTP/1.1 200");
+  value_of(server.loops().shutdown(1ms));
+  far.read_to_end();
+  EXPECT_TRUE(far.saw_reset());
+  EXPECT_THAT(errors.lines(), IsEmpty());
 }
 
 TEST_P(http_threads, an_exchange_may_outlive_its_loops) {

@@ -24,6 +24,17 @@ TEST(field_syntax, a_token_is_visible_ascii_without_delimiters) {
   EXPECT_FALSE(is_token(""));
 }
 
+TEST(field_syntax, one_bad_byte_is_found_at_any_place_in_text_of_any_size) {
+  for (std::size_t size = 1; size <= 40; ++size) {
+    const std::string good(size, 'a');
+    EXPECT_TRUE(is_token(good) && is_field_value(good)) << size;
+    for (std::size_t place = 0; place < size; ++place) {
+      const std::string bad = std::string(good).replace(place, 1, "\n");
+      EXPECT_FALSE(is_token(bad) || is_field_value(bad)) << size << ' ' << place;
+    }
+  }
+}
+
 TEST(comma_lists, split_only_outside_quoted_strings) {
   for (const auto& [list, items] : expectations{
            {"", ""},

@@ -7,6 +7,7 @@
 
 #include <sluice/testing/split_checker.hpp>
 
+#include "http/multipart_decoder.hpp"
 #include "support/thrown_by.hpp"
 
 namespace sluice::http::multipart_test {
@@ -40,7 +41,7 @@ struct part_printer : reader<multipart_event> {
 part_texts parts_of(const std::string& body, const std::string& type = form_type,
                     const multipart_options& options = {}) {
   return testing::check_splits(
-      [&](pipeline& p) { p.add(multipart_decoder(type, options)).add(part_printer()); }, body);
+      [&](pipeline& p) { p.add(test::multipart_decoder(type, options)).add(part_printer()); }, body);
 }
 
 part_head head_of(const std::string& lines) {
@@ -179,13 +180,12 @@ TEST(multipart, stays_failed) {
 TEST(multipart, keeps_exactly_to_its_limits) {
   const std::string body = part_a + "1\r\n" + part_a + "2\r\n--B--";
   const std::size_t head_size = part_a.size() - std::string_view("--B\r\n").size();
-  EXPECT_THAT(parts_of(body, form_type, {.max_head_size = head_size, .max_parts = 2}),
+  EXPECT_THAT(parts_of(body, form_type, {.max_head = head_size, .max_parts = 2}),
               ElementsAre("a(text/plain)1", "a(text/plain)2"));
   EXPECT_THAT(parts_of(body, form_type, {.max_parts = 1}),
               ElementsAre("a(text/plain)1", HasSubstr("more than 1 parts")));
-  EXPECT_THAT(parts_of(body, form_type, {.max_head_size = head_size - 1}),
-              ElementsAre(HasSubstr("longer than")));
-  EXPECT_THAT(parts_of("--B\r\nendless line", form_type, {.max_head_size = 8}),
+  EXPECT_THAT(parts_of(body, form_type, {.max_head = head_size - 1}), ElementsAre(HasSubstr("longer than")));
+  EXPECT_THAT(parts_of("--B\r\nendless line", form_type, {.max_head = 8}),
               ElementsAre(HasSubstr("longer than 8 bytes")));
 }
 

@@ -148,10 +148,10 @@ TEST(a_response_compressor, lets_a_client_read_each_server_sent_event_at_once) {
     visit client(
         [&](pipeline& p) { p.add(server_codec()).add(response_compressor(all)).add(routes.handler()); });
     client.receive(request_text("GET /", {{"Accept-Encoding", name}}));
-    events->send({.data = "one"});
+    (void)events->send({.data = "one"});
     std::string wire = client.sent();
     EXPECT_EQ(unpacked(kind, only_response(wire).body), "data: one\n\n(unended)");
-    events->send({.data = "two"});
+    (void)events->send({.data = "two"});
     events.reset();
     EXPECT_EQ(unpacked(kind, only_response(wire + client.sent()).body), "data: one\n\ndata: two\n\n");
   }

@@ -66,7 +66,7 @@ TEST(http_patterns, a_bad_or_repeated_one_throws) {
 
 TEST(http_patterns, another_method_gets_405_with_those_of_every_pattern_that_fits) {
   http::router routes;
-  routes.get("/a", saying("")).erase("/:x", saying("")).put("/b", saying("")).otherwise(saying("other"));
+  routes.get("/a", saying("")).del("/:x", saying("")).put("/b", saying("")).otherwise(saying("other"));
   client peer(http::serve(routes));
   const auto allows = HasSubstr("\r\nAllow: DELETE, GET, HEAD\r\n");
   EXPECT_THAT(peer.says(post("/a", "unread")).text(), AllOf(StartsWith("HTTP/1.1 405"), allows));
@@ -264,6 +264,25 @@ TEST_P(http_routes, are_cancelled_when_the_client_goes_away) {
   EXPECT_FALSE(local.expired());
   closed.advance(2s);
   EXPECT_TRUE(local.expired());
+}
+
+TEST_P(http_routes, can_be_cancelled_by_a_fin_which_loses_no_answer_that_is_complete) {
+  routes = http::router({.cancel_on_fin = true});
+  add_timed_routes();
+  const log_capture log;
+  client answered = connect();
+  answered.says(get("/slow/1")).advance(1s);
+  answered.receive_fin();
+  EXPECT_THAT(answered.answers(), ElementsAre("200 1"));
+  EXPECT_EQ(answered.sent_end(), output_end::fin);
+
+  client gone = connect();
+  gone.says(get("/fast/a") + get("/slow/2")).receive_fin();
+  gone.advance(2s);
+  EXPECT_THAT(gone.answers(), ElementsAre("200 a"));
+  EXPECT_TRUE(gone.was_reset());
+  EXPECT_THAT(steps, ElementsAre("began 1", "ended 1", "ran a", "began 2"));
+  EXPECT_THAT(log.lines(), IsEmpty());
 }
 
 TEST_P(http_routes, get_no_body_that_is_cut_or_over_the_limit_and_nothing_behind_it) {

@@ -10,7 +10,7 @@
 
 #include <sluice/channel/offload.hpp>
 #include <sluice/http/aggregator.hpp>
-#include <sluice/http/router.hpp>
+#include <sluice/http/serve.hpp>
 #include <sluice/http/status.hpp>
 
 #include "http/answers.hpp"

@@ -235,7 +235,7 @@ TEST_P(http_shutdown, lets_a_body_that_is_being_sent_end) {
   value_of(answer.write("a"));
   shut_down();
   const std::string large(more_than_a_socket_holds, 'x');
-  answer.write(source_of({large}));
+  (void)answer.write(source_of({large}));
   answer.finish();
   EXPECT_TRUE(answers_in(busy.read_to_end()) == journal{"200 a" + large});
   EXPECT_TRUE(busy.saw_fin());

@@ -13,7 +13,7 @@
 
 #include <sluice/compression/compressor.hpp>
 #include <sluice/compression/decompressor.hpp>
-#include <sluice/http/router.hpp>
+#include <sluice/http/serve.hpp>
 #include <sluice/testing/embedded_channel.hpp>
 
 namespace sluice::http::web_test {

@@ -28,7 +28,7 @@ TEST(http2_client_exchanges, the_server_sees_the_target_the_host_and_the_fields_
       return http::response::text(std::string(asked.target()) + ' ' + std::string(asked.headers.text()));
     };
     on.serve(http2::serve(on.routes.otherwise(describe)));
-    const http::client plain = on.client({}, http::client_options::pass_through());
+    const http::client plain = on.client({}, {.decompress = false, .user_agent = ""});
     const http::headers fields{
         {"Connection", "close"}, {"X-Mine", "Kept"}, {"TE", "gzip"}, {"Upgrade", "other"}};
     EXPECT_EQ(body_of(plain.get(own_url("/a?b=c#d"), fields)), "/a?b=c host: 10.0.0.2\r\nx-mine: Kept\r\n");
@@ -122,7 +122,7 @@ TEST(http2_client_exchanges, an_early_response_stands_when_the_server_stops_the_
       http::client_exchange both = on.web.start({"PUT", home_url});
       end.reply(end.request(), "enough", status);
       end.reset(5, reset_code::no_error);
-      EXPECT_EQ(body_of(both.response.get().gather()), "enough");
+      EXPECT_EQ(body_of(both.response.get().read_all()), "enough");
       EXPECT_EQ(failure_of(both.body.write(std::string(100'000, 'x'))), errc::closed);
     });
   }

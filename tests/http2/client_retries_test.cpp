@@ -188,8 +188,7 @@ TEST(http2_client_retries, after_a_timeout_no_request_is_given_to_a_connection_t
 TEST(http2_client_retries, a_connection_that_answers_the_ping_outlives_a_timeout) {
   calmly([](scene& on) {
     framed_end end = on.warm_up(on.web);
-    EXPECT_EQ(failure_of(http::client(on.web.channels(), {.total_timeout = 2s}).get(home_url)),
-              std::errc::timed_out);
+    EXPECT_EQ(failure_of(on.web.with_options({.total_timeout = 2s}).get(home_url)), std::errc::timed_out);
     EXPECT_EQ(end.next(kind::reset).stream, end.request());
     const page next = post(on.web, "next");
     end.send({kind::ping, acknowledges, 0, end.next(kind::ping).payload});

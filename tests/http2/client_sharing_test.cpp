@@ -138,8 +138,9 @@ TEST(http2_client_sharing, sends_one_request_until_the_server_has_spoken_and_the
 
 TEST(http2_client_sharing, the_wait_for_a_stream_is_bounded_and_a_cancel_frees_its_place) {
   calmly([](scene& on) {
-    const http::client web = on.client(
-        {.connections = {.connect_timeout = 2s, .pool = {.max_waiters = 1, .acquire_timeout = 3s}}});
+    const http::client web = http2::make_client(
+        client_bootstrap(on.loops).connect_timeout(2s), {},
+        {.connections = {.pool = {.max_waiters = 1, .acquire_timeout = 3s}}, .prior_knowledge = true});
     framed_end end = on.warm_up(web, 1);
     const page running = web.get(home_url);
     const page cancelled = web.get(home_url);

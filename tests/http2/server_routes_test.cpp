@@ -117,10 +117,10 @@ TEST_P(a_route_on_a_stream, sends_large_bodies_files_and_sources_whole) {
   kept.at(1).send({200, "", file_holding(text)});
   kept.at(2).send({200, "", source_of(text)});
   kept.at(3).start({});
-  kept.at(3).write(text.substr(0, 1));
-  kept.at(3).write(file_holding(text).slice(1, 300'000));
-  kept.at(3).write(source_of(text.substr(300'001, 300'000)));
-  kept.at(3).write(text.substr(600'001));
+  (void)kept.at(3).write(text.substr(0, 1));
+  (void)kept.at(3).write(file_holding(text).slice(1, 300'000));
+  (void)kept.at(3).write(source_of(text.substr(300'001, 300'000)));
+  (void)kept.at(3).write(text.substr(600'001));
   kept.at(3).finish({{"Sum", "1"}});
   kept.at(4).send({200, "", file_holding("")});
   for (const unsigned id : {1U, 3U, 5U, 7U}) EXPECT_TRUE(peer.answer(id) == "200 " + text) << id;
@@ -137,7 +137,7 @@ TEST_P(a_route_on_a_stream, that_fails_gives_500_or_a_reset_and_never_a_short_bo
   EXPECT_EQ(peer.answer(1), "500 Internal Server Error\n");
   kept.at(0).send({200, "", source_of("a", true)});
   kept.at(1).start({});
-  kept.at(1).write("b");
+  (void)kept.at(1).write("b");
   kept.at(2).start({});
   kept.clear();
   peer.after();

@@ -4,7 +4,7 @@
 #include <deque>
 #include <sstream>
 
-#include <sluice/http/router.hpp>
+#include <sluice/http/serve.hpp>
 #include <sluice/http/status.hpp>
 
 #include "http/answers.hpp"

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include <sluice/http/router.hpp>
+#include <sluice/http/serve.hpp>
 #include <sluice/sluice.hpp>
 #include <sluice/socks.hpp>
 

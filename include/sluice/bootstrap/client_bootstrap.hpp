@@ -41,6 +41,7 @@ class client_bootstrap {
 
   /// For the look-up, all attempts and any handshake together. `duration::max()` turns it off.
   client_bootstrap& connect_timeout(duration timeout);
+  duration connect_timeout() const noexcept { return timeout_; }
 
   /// How long one of a name's addresses is tried before the next is tried beside it.
   client_bootstrap& attempt_delay(duration delay);

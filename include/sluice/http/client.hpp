@@ -1,86 +1,59 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <sluice/http/client_channels.hpp>
+#include <sluice/bootstrap/client_bootstrap.hpp>
+#include <sluice/http/client_options.hpp>
 #include <sluice/http/client_request.hpp>
 #include <sluice/http/client_streams.hpp>
 #include <sluice/loop/awaitables.hpp>
 
 namespace sluice::http {
 
+class channel_supplier;
+
 namespace detail {
 struct client_setting;
 class client_upload;
 }  // namespace detail
-
-struct client_options {
-  // These two run only while the server is awaited: not while a response is left unread, and not while a
-  // `request_writer` has nothing to send.
-
-  /// From the request's last byte to the end of the final head.
-  duration head_timeout = std::chrono::seconds(60);
-
-  /// For a body that makes no progress, in either direction.
-  duration stall_timeout = std::chrono::seconds(60);
-
-  /// If not 0, for everything from the call until the response's last byte has come, whoever is slow.
-  duration total_timeout = {};
-
-  /// After this long without a word, the body of a request with `Expect: 100-continue` goes anyway.
-  duration continue_timeout = std::chrono::seconds(1);
-
-  /// For a response that is taken whole, after decompression.
-  std::size_t max_body = default_frame_limit;
-
-  /// One more is `std::errc::too_many_links`. With 0, a redirect is a response like any other.
-  unsigned max_redirects = 10;
-
-  /// Lets a redirect lead from `https` to `http`, which is otherwise `std::errc::operation_not_permitted`.
-  bool allow_insecure_redirects = false;
-
-  /// How often a request is sent again where `request_fate` says that this is safe.
-  unsigned max_retries = 3;
-
-  /// Asks for gzip, deflate, br and zstd, and undoes them.
-  bool decompress = true;
-
-  /// For requests that have none. If it is empty, none is added.
-  std::string user_agent = "sluice";
-
-  /// For a proxy: no redirect is followed, no body is changed, and no field is added but a missing `Host`.
-  static client_options pass_through() { return {.max_redirects = 0, .decompress = false, .user_agent = {}}; }
-};
 
 /// A client for `http` and `https` URLs. Any thread may use it while its loops exist, and copies share it.
 /// Requests in progress outlive it.
 ///
 /// A response is a value whatever its status. Every other failure is the future's error, and cancelling a
 /// future ends its request.
+///
+///     const http::client web(loops);
+///     const http::response page = co_await web.get("https://example.com/");
 class client {
  public:
-  /// These throw if an option is invalid. They connect to nothing.
+  /// Throws if an option is invalid. It connects to nothing.
   explicit client(loop_group& loops, client_options options = {}, const connection_options& connections = {})
       : client(client_bootstrap(loops), std::move(options), connections) {}
+
+  /// The same, with the bootstrap's `connect_timeout`, local address, resolver, proxies and options. Its
+  /// handlers come before TLS and the codec.
   explicit client(const client_bootstrap& bootstrap, client_options options = {},
-                  const connection_options& connections = {})
-      : client(pooled_connections(bootstrap, connections), std::move(options)) {}
+                  const connection_options& connections = {});
+
+  /// For a module that speaks another version; see `versions.hpp`.
   explicit client(std::shared_ptr<channel_supplier> channels, client_options options = {});
 
-  /// For a client with other options that shares this one's connections.
-  const std::shared_ptr<channel_supplier>& channels() const noexcept;
+  /// A client with other options that shares this one's connections.
+  [[nodiscard]] client with_options(client_options options) const;
 
-  // These three give the response whole.
-
+  /// Completes with the whole response.
   [[nodiscard]] future<response> send(client_request request) const;
+
+  /// As `send`, for a GET.
   [[nodiscard]] future<response> get(std::string_view url, headers fields = {}) const {
     return send({"GET", url, std::move(fields)});
   }
+
+  /// As `send`, for a POST.
   [[nodiscard]] future<response> post(std::string_view url, std::string_view content_type,
                                       request_body body) const;
 

@@ -12,13 +12,11 @@ namespace detail {
 class client_connection;
 }
 
+/// The limits of a `client_codec`.
 struct client_codec_options {
   /// For a response's head, and for its trailers.
   std::size_t max_head = 32 * 1024;
 };
-
-/// An event, ahead of a response whose body has no framing, and so lasts until the connection's end.
-struct unframed_body {};
 
 /// A client's side of HTTP/1.1. Requests may be pipelined, and need a `Host`. It has no timeouts.
 ///

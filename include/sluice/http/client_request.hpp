@@ -46,6 +46,14 @@ struct client_request {
   /// If not empty, it is sent just as it is in place of the URL's path and query, as a proxy wants.
   std::string target;
 
+  /// Whatever the client's options say, no redirect is followed, the response's body is not changed, and no
+  /// field is added but those that the URL gives.
+  bool verbatim = false;
+
+  /// Is called on the request's loop whenever it has got a connection and is about to be sent. So one that
+  /// fails before any call has never left. If it throws, the request fails.
+  std::function<void()> on_attempt;
+
   /// Is given each response from 100 to 199, on the request's loop. If it throws, the request fails.
   std::function<void(const response_head&)> on_interim;
 };

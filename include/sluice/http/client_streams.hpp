@@ -39,7 +39,7 @@ class response_stream {
   headers trailers() const;
 
   /// The response with the rest of its body. One that is over the limit is `errc::too_long`.
-  [[nodiscard]] future<response> gather(std::size_t limit = default_frame_limit) &&;
+  [[nodiscard]] future<response> read_all(std::size_t limit = default_frame_limit) &&;
 
  private:
   friend class detail::client_transfer;
@@ -65,14 +65,14 @@ class request_writer {
  public:
   /// Wait for the future, which completes when the server can take more. It fails once the request has
   /// failed, or with `errc::closed` if the server has answered and wants no more.
-  future<void> write(chain piece);
-  future<void> write(std::string_view piece) { return write(chain::copy_of(piece)); }
+  [[nodiscard]] future<void> write(chain piece);
+  [[nodiscard]] future<void> write(std::string_view piece) { return write(chain::copy_of(piece)); }
 
-  // After either of these the writer holds nothing, and further calls have no effect.
-
-  /// The future completes when all of the body has been sent, or fails as that of a `write` does. The body
-  /// goes whether or not it is awaited.
+  /// Ends the body. The future completes when all of it has been sent, or fails as that of a `write` does.
+  /// The body goes whether or not it is awaited. Further calls have no effect.
   future<void> finish(headers trailers = {});
+
+  /// Fails the request with that error. Further calls have no effect.
   void fail(const error& cause);
 
  private:

@@ -18,6 +18,7 @@ namespace detail {
 class head_parser;
 }
 
+/// What a `client_tunnel` says to its proxy, and what it takes from it.
 struct tunnel_options {
   /// With a user, the request has basic authentication (RFC 7617), which only TLS to the proxy hides.
   std::string user = {};

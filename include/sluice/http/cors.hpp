@@ -12,7 +12,7 @@
 
 namespace sluice::http {
 
-/// In each list, "*" stands for any.
+/// What `allow_cors` allows. In each list, "*" stands for any.
 struct cors_options {
   /// Each exactly as browsers send it, such as "https://app.example.com".
   std::vector<std::string> origins = {};

@@ -8,6 +8,7 @@
 
 namespace sluice::http {
 
+/// How an `event_sender` begins its stream, and keeps it open.
 struct event_sender_options {
   /// The time between comments. They keep proxies from closing a quiet stream, and a client that has gone is
   /// noticed only when something is sent to it. Zero turns them off.
@@ -42,7 +43,9 @@ class event_sender {
 
   /// Writes at once. The future completes when the client can take more, and fails if it has gone. Throws as
   /// `format_event` does.
-  future<void> send(const stream_event& event) { return client().write(format_event(event)); }
+  [[nodiscard]] future<void> send(const server_sent_event& event) {
+    return client().write(format_event(event));
+  }
 
   /// Completes when the stream has ended: with an error, if the client has gone.
   future<void> done() const { return client().done(); }

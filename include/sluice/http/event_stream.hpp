@@ -9,9 +9,11 @@
 
 namespace sluice::http {
 
+/// The `Content-Type` of such a stream.
 inline constexpr std::string_view event_stream_media_type = "text/event-stream";
 
-struct stream_event {
+/// One event. It only views its text.
+struct server_sent_event {
   /// UTF-8 text. Each of CR, LF and CRLF reaches the client as LF.
   std::string_view data;
 
@@ -26,7 +28,7 @@ struct stream_event {
 };
 
 /// No data can start a field or an event. Throws if the type or the id holds a line break or NUL.
-std::string format_event(const stream_event& event);
+std::string format_event(const server_sent_event& event);
 
 /// Clients ignore a comment, so it serves to keep a quiet stream open.
 std::string format_event_comment(std::string_view text = {});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -17,12 +18,14 @@ class exchange_state;
 /// One request and its answer, for a route that streams either body, or that answers later.
 ///
 /// It can move to any thread, and is for one at a time. Its futures can be awaited by a coroutine, or waited
-/// for by a worker. Once the client has gone they fail, and what is written is dropped.
+/// for by a worker. Once the client has gone they fail, and what is written is dropped. A FIN alone does
+/// not show that, unless the router has `cancel_on_fin`.
 ///
 /// Dropping it unanswered gives 500. Dropping it in the middle of a body fails the channel, so that the
 /// client cannot take the body for a whole one.
 class exchange {
  public:
+  /// Only a router makes one.
   explicit exchange(std::shared_ptr<detail::exchange_state> state) noexcept : state_(std::move(state)) {}
   exchange(exchange&&) noexcept = default;
   exchange& operator=(exchange other) noexcept {
@@ -34,6 +37,8 @@ class exchange {
   /// The head, and the route's parameters. The body comes from `read`, and the trailers are there after its
   /// end.
   const http::request& request() const noexcept;
+
+  /// The client's connection, or over HTTP/2 this request's stream.
   const sluice::channel& channel() const noexcept;
 
   /// The next piece of the body, or nothing at its end. The client is read only as fast as this is called. A
@@ -53,12 +58,18 @@ class exchange {
   /// cancelled.
   void start(response_head head);
 
-  /// Writes at once. Wait for the future, which completes when the client can take more.
-  future<void> write(chain piece);
-  future<void> write(std::string_view piece) { return write(chain::copy_of(piece)); }
-  future<void> write(source piece);
-  future<void> write(file piece) { return write(source(std::move(piece))); }
+  template <std::same_as<response> Whole>
+  void start(const Whole& /*whole*/) {
+    static_assert(!std::same_as<Whole, response>, "start takes only a head; give a whole response to send");
+  }
 
+  /// Writes at once. Wait for the future, which completes when the client can take more.
+  [[nodiscard]] future<void> write(chain piece);
+  [[nodiscard]] future<void> write(std::string_view piece) { return write(chain::copy_of(piece)); }
+  [[nodiscard]] future<void> write(source piece);
+  [[nodiscard]] future<void> write(file piece) { return write(source(std::move(piece))); }
+
+  /// Ends the body that `start` has begun.
   void finish(headers trailers = {});
 
   /// For an answer that has begun and has no natural end: a graceful shutdown finishes it and cancels the

@@ -58,14 +58,12 @@ inline constexpr character_set field_value_characters =
     (character_set::range(0x20, 0xff) - "\x7f") | character_set("\t");
 
 /// Methods, field names, codings and the names of parameters are tokens.
-constexpr bool is_token(std::string_view text) noexcept {
-  return !text.empty() && token_characters.contains_all(text);
-}
+bool is_token(std::string_view text) noexcept;
 
-constexpr bool is_field_value(std::string_view text) noexcept {
-  return field_value_characters.contains_all(text);
-}
+/// Whether it can be a field's value. It can be empty.
+bool is_field_value(std::string_view text) noexcept;
 
+/// Whether it is a space or a tab.
 constexpr bool is_blank(char byte) noexcept { return byte == ' ' || byte == '\t'; }
 
 /// Without the spaces and tabs at both ends.

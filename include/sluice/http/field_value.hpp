@@ -48,7 +48,8 @@ enum class backslash : std::uint8_t { escapes, is_literal };
 /// A media type, a disposition or the like, as in `text/html; charset="utf-8"`.
 struct value_with_parameters {
   /// A name that comes twice is an error, since readers disagree on which one counts.
-  static result<value_with_parameters> parse(std::string_view text, backslash rule = backslash::escapes);
+  [[nodiscard]] static result<value_with_parameters> parse(std::string_view text,
+                                                           backslash rule = backslash::escapes);
 
   /// Takes the name in any letter case.
   std::optional<std::string_view> parameter(std::string_view name) const;

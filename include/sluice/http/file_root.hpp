@@ -12,11 +12,13 @@
 
 namespace sluice::http {
 
+/// What a `file_root` lets be found.
 struct file_root_options {
   /// Whether files and folders whose names start with a dot, such as ".git", can be found.
   bool show_dot_files = false;
 };
 
+/// An open file, with what conditional requests ask about it.
 struct found_file {
   file content;
 
@@ -33,14 +35,16 @@ struct found_file {
 /// them.
 class file_root {
  public:
-  static result<file_root> open(const std::string& folder, const file_root_options& options = {});
+  /// Fails unless that is a folder which can be opened.
+  [[nodiscard]] static result<file_root> open(const std::string& folder,
+                                              const file_root_options& options = {});
 
   /// Opens the regular file at a path that is percent-decoded already. One "/" may lead it.
   ///
   /// A folder is `std::errc::is_a_directory`. `std::errc::no_such_file_or_directory` stands for all that is
   /// not to be served: a path with ".", "..", "//" or NUL, a hidden name, a FIFO, a device, and a link that
   /// is absolute or leads out. Other errors are the system's, such as a lack of permission or of descriptors.
-  result<found_file> find(std::string_view path) const;
+  [[nodiscard]] result<found_file> find(std::string_view path) const;
 
  private:
   file_root(std::shared_ptr<const descriptor> folder, const file_root_options& options) noexcept

@@ -15,9 +15,10 @@
 namespace sluice::http {
 
 namespace detail {
-struct wire;
+struct message_access;
 }
 
+/// One field of a message, as views of its `headers`.
 struct field {
   std::string_view name;
   std::string_view value;
@@ -31,6 +32,7 @@ struct field {
 /// keep. The views that they give last until they are changed or dropped.
 class headers {
  public:
+  /// Gives each `field` in order.
   class iterator {
    public:
     using value_type = field;
@@ -79,9 +81,11 @@ class headers {
   /// Whether a list of that name has that item, in any letter case, as `Connection` may have "close".
   bool has_item(std::string_view name, std::string_view item) const noexcept;
 
-  /// These two throw `std::errc::invalid_argument` for a name or a value that would break the message, such
-  /// as one with a line break. Blanks around the value are dropped.
+  /// Adds at the end, without the blanks around the value. Throws `std::errc::invalid_argument` for a name or
+  /// a value that would break the message, such as one with a line break.
   headers& add(std::string_view name, std::string_view value);
+
+  /// As `add`, in place of all others of that name.
   headers& set(std::string_view name, std::string_view value);
 
   /// Removes all of that name.
@@ -98,7 +102,7 @@ class headers {
   void shrink_to_fit() { text_.shrink_to_fit(); }
 
  private:
-  friend struct detail::wire;
+  friend struct detail::message_access;
 
   headers(bytes text, std::uint8_t notable) noexcept : text_(std::move(text)), notable_(notable) {}
 

@@ -20,8 +20,10 @@
 
 namespace sluice::http {
 
+/// The version of HTTP that a message came in. A codec writes its own, whatever the message says.
 enum class version : std::uint8_t { http_1_0, http_1_1, http_2 };
 
+/// A request up to its body: the method, the target and the fields. Copies share its memory.
 class request_head {
  public:
   /// Throws `std::errc::invalid_argument` unless the method is a token, and the target has no space or
@@ -45,6 +47,10 @@ class request_head {
   std::string_view path() const noexcept;
   std::string_view query() const noexcept;
 
+  /// The target without the scheme and the host that a client may have put in it.
+  std::string origin_form() const;
+
+  /// Throws as the constructor does.
   void set_target(std::string_view target);
 
   /// Whether the client waits for a `go_ahead` before it sends the body.
@@ -63,10 +69,12 @@ class request_head {
   /// Counts the requests that a server has read on this channel.
   std::uint32_t number = 0;
   http::version version = version::http_1_1;
+
+  /// Whether `bytes` and a `body_end` follow.
   bool has_body = false;
 
  private:
-  friend struct detail::wire;
+  friend struct detail::message_access;
 
   request_head(bytes line, std::size_t method_size, http::headers&& fields) noexcept
       : headers(std::move(fields)),
@@ -77,18 +85,25 @@ class request_head {
   bytes line_;  // The method, a space and the target.
 };
 
+/// A response up to its body: the status and the fields.
 struct response_head {
+  /// Whether another head follows it, as for every status from 100 to 199 but 101.
+  bool is_interim() const noexcept { return status < 200 && status != 101; }
+
+  /// As `headers::shrink_to_fit`.
+  void shrink_to_fit() { headers.shrink_to_fit(); }
   std::size_t size_hint() const noexcept { return headers.text().size(); }
 
-  /// One from 100 to 199, other than 101, is interim, and another head follows it.
   int status = 200;
   http::headers headers = {};
 
-  /// Without a `Content-Length` among the headers, the body can have any length.
+  /// Whether a body and a `body_end` follow. Without a `Content-Length` among the headers, that can have any
+  /// length.
   bool has_body = false;
   http::version version = version::http_1_1;
 };
 
+/// Follows the last piece of a body, and says that it was whole.
 struct body_end {
   std::size_t size_hint() const noexcept { return trailers.text().size(); }
 
@@ -117,7 +132,7 @@ class request : public request_head {
   http::headers trailers;
 
  private:
-  friend struct detail::wire;
+  friend struct detail::message_access;
 
   bytes pattern_;
 };
@@ -137,7 +152,7 @@ class response : public response_head {
   response(int status_code, std::string_view content_type, file content)
       : response(status_code, content_type, source(std::move(content))) {}
 
-  // In UTF-8.
+  /// Plain text. This, `html` and `json` take UTF-8.
   static response text(std::string_view content, int status_code = 200) {
     return {status_code, "text/plain; charset=utf-8", content};
   }
@@ -148,9 +163,14 @@ class response : public response_head {
     return {status_code, "application/json", content};
   }
 
+  /// With that `Location`. The usual status has the client GET it.
   static response redirect(std::string_view location, int status_code = 303) {
     return response(status_code).with("Location", location);
   }
+
+  /// What a server answers for a failure: the status and the text of a `status_error`. Any other gives 500,
+  /// and its text is not shown, since it might tell secrets.
+  static response for_error(const error& cause);
 
   /// A 101 for an upgrade, or a 200 for CONNECT. Once it is written, the codec and the handlers behind it
   /// leave the pipeline, and `build` adds those of the new protocol. They get what the client has sent
@@ -172,6 +192,8 @@ class response : public response_head {
 
   /// What follows `body`, if anything.
   std::unique_ptr<source> streamed;
+
+  /// What `switching` was given.
   std::unique_ptr<pipeline_builder> next_protocol;
 };
 

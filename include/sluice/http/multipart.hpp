@@ -11,14 +11,15 @@
 #include <variant>
 #include <vector>
 
+#include <sluice/base/error.hpp>
 #include <sluice/buffer/bytes.hpp>
-#include <sluice/codec/decoder.hpp>
 
 namespace sluice::http {
 
+/// The limits of a multipart body. The size of a part's data has none.
 struct multipart_options {
   /// In bytes, for each part, with the empty line that ends it.
-  std::size_t max_head_size = 8 * 1024;
+  std::size_t max_head = 8 * 1024;
 
   std::size_t max_parts = 1000;
 };
@@ -98,19 +99,6 @@ class multipart_parser {
   std::string line_;
   part_head head_;
   std::optional<error> failure_;
-};
-
-/// The parser as a handler, for a stream that is one body. An error fails the channel.
-class multipart_decoder final : public decoder<multipart_event> {
- public:
-  explicit multipart_decoder(std::string_view content_type, const multipart_options& options = {})
-      : parser_(content_type, options) {}
-
-  decoded<multipart_event> decode(bytes& input) override;
-  decoded<multipart_event> decode_last(bytes& leftover) override;
-
- private:
-  multipart_parser parser_;
 };
 
 }  // namespace sluice::http

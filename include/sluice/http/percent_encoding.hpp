@@ -19,6 +19,6 @@ std::string percent_encode(std::string_view text, const character_set& kept = un
 
 /// A "%" without two hexadecimal digits is an error, and "+" stays as it is. Any byte may come out, also "/"
 /// and NUL, so split a path before you decode it.
-result<std::string> percent_decode(std::string_view text);
+[[nodiscard]] result<std::string> percent_decode(std::string_view text);
 
 }  // namespace sluice::http

@@ -10,7 +10,7 @@
 
 namespace sluice::http {
 
-/// The values of a request's fields. Join those of a field that comes several times with commas.
+/// The values of a request's conditional fields. Join those of a field that comes several times with commas.
 struct preconditions {
   std::optional<std::string_view> if_match = {};
   std::optional<std::string_view> if_unmodified_since = {};
@@ -29,6 +29,7 @@ struct validators {
   bool exists = true;
 };
 
+/// What `check_preconditions` says to do.
 enum class precondition_verdict : std::uint8_t {
   proceed,       ///< Answer as if there were no conditions.
   ignore_range,  ///< The same, but with all of the representation, because the client's part is out of date.

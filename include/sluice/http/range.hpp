@@ -10,7 +10,7 @@
 
 namespace sluice::http {
 
-/// It is never empty, and fits `file::slice`.
+/// A part of a representation. It is never empty, and fits `file::slice`.
 struct byte_range {
   std::uint64_t offset;
   std::uint64_t size;

@@ -14,7 +14,7 @@
 
 namespace sluice::http {
 
-/// Too many fields give 400.
+/// The fields of the query string. Too many give 400.
 form query_of(const request_head& asked, const form_options& options = {});
 
 /// The URL-encoded body. Another type, or a body that is still compressed, gives 415.

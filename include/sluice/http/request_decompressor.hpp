@@ -9,6 +9,7 @@
 
 namespace sluice::http {
 
+/// The limits of a `request_decompressor`.
 struct request_decompressor_options {
   /// For a body once it is decompressed. A larger one gets 413.
   std::uint64_t max_body = std::uint64_t{64} << 20;

@@ -21,15 +21,18 @@ class compressing_output;
 /// An event stream is not, since each open one would keep a compressor.
 bool is_compressible(std::string_view content_type) noexcept;
 
+/// Which responses a `response_compressor` compresses, and how hard.
 struct response_compressor_options {
   /// A body that is known to be smaller is left alone.
   std::size_t min_size = 1024;
 
-  // Of the codings that a client likes equally, the first of these wins. One without a level is not offered.
+  /// Of the codings that a client likes equally, the first of these three wins. One without a level is not
+  /// offered.
   std::optional<int> zstd_level = 3;
   std::optional<int> brotli_level = 4;
   std::optional<int> gzip_level = 5;
 
+  /// Says which types are worth it.
   std::function<bool(std::string_view content_type)> compresses = is_compressible;
 };
 

@@ -12,6 +12,8 @@ namespace detail {
 class server_connection;
 }
 
+/// The limits of a server's connections.
+///
 /// The timeouts run only while the client is awaited: not during a pause, and not while an answer is worked
 /// on.
 struct server_options {
@@ -31,9 +33,6 @@ struct server_options {
   /// For a body that makes no progress, in either direction.
   duration stall_timeout = std::chrono::seconds(60);
 };
-
-/// Throws if they cannot work.
-void check(const server_options& options);
 
 /// A server's side of HTTP/1.1 and 1.0. Write one response for each request, in their order.
 ///

@@ -8,6 +8,7 @@
 
 namespace sluice::http {
 
+/// How `static_files` finds a file, and what it says of it.
 struct static_files_options {
   /// The `*name` in the route's pattern that stands for the file's path.
   std::string parameter = "path";

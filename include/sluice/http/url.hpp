@@ -16,11 +16,11 @@ class url {
  public:
   /// Drops the white space around the text, lowers the case of scheme and host, resolves "." and "..", and
   /// escapes what needs it. Escapes that are there stay. An error quotes the text only from its last "@".
-  static result<url> parse(std::string_view text);
+  [[nodiscard]] static result<url> parse(std::string_view text);
 
   /// Where a link or a `Location` leads from here (RFC 3986, section 5). User and password carry over only if
   /// the reference names no host.
-  result<url> resolve(std::string_view reference) const;
+  [[nodiscard]] result<url> resolve(std::string_view reference) const;
 
   bool is_secure() const noexcept { return is_secure_; }
   std::string_view scheme() const noexcept { return is_secure_ ? "https" : "http"; }
@@ -36,7 +36,7 @@ class url {
   /// What to connect to.
   const endpoint& destination() const noexcept { return destination_; }
 
-  // These three are still escaped. The path starts with "/".
+  /// This, the query and the fragment are still escaped. The path starts with "/".
   const std::string& path() const noexcept { return path_; }
   const std::optional<std::string>& query() const noexcept { return query_; }
   const std::optional<std::string>& fragment() const noexcept { return fragment_; }

@@ -15,13 +15,13 @@
 //
 // After a 2xx for CONNECT, it carries bytes both ways, and END_STREAM is its FIN.
 
-#include <cstddef>
 #include <memory>
 #include <string>
 
 #include <sluice/http/client_codec.hpp>
 #include <sluice/http/router.hpp>
 #include <sluice/http/server_codec.hpp>
+#include <sluice/http2/options.hpp>
 #include <sluice/http2/resets.hpp>
 
 namespace sluice::http2 {
@@ -30,37 +30,14 @@ namespace detail {
 class connection;
 }
 
-/// A connection's open streams hold at most `max_streams * initial_window + window_reserve` bytes of unread
-/// bodies.
-struct options {
-  /// How many may be open at once. A client keeps to the server's limit too.
-  std::size_t max_streams = 128;
-
-  /// Every stream has this much, so streams that are not read never hold up the others.
-  std::size_t initial_window = std::size_t{256} << 10;
-
-  /// The window of a stream that is read as fast as it comes grows to this, out of the connection's reserve.
-  std::size_t max_window = std::size_t{16} << 20;
-  std::size_t window_reserve = std::size_t{32} << 20;
-
-  /// The connection ends if more control frames than this wait for a peer that does not read.
-  std::size_t max_queued_frames = 1000;
-
-  /// A server takes no more streams from a client that resets them, or has them reset, faster than this.
-  std::size_t reset_burst = 1000;
-  std::size_t resets_per_second = 100;
-
-  /// The connection is aborted if a ping is followed by this long a silence.
-  duration ping_timeout = std::chrono::seconds(15);
-};
-
 /// An event on the connection: the peer has sent GOAWAY. Streams that it has accepted go on.
 struct going_away {
   reset_code code;
   std::string reason;
 };
 
-/// The last handler of a connection. Nothing is written to it, and it cannot be offloaded.
+/// What `server_codec` and `client_codec` have in common. Either is the last handler of its connection.
+/// Nothing is written to it, and it cannot be offloaded.
 ///
 /// A graceful shutdown does as `go_away`. Closing the connection cuts the streams that are open.
 class codec : public reader<bytes>, public writer<chain&&, output_mark> {
@@ -97,8 +74,8 @@ class server_codec final : public codec {
   explicit server_codec(pipeline_builder for_streams, const http::server_options& limits = {},
                         const options& multiplexing = {});
 
-  /// As with `routes.builder()`, but a request with no body that gets a small answer at once needs no
-  /// channel.
+  /// As with a builder that adds `routes.handler()`, but a request with no body that gets a small answer at
+  /// once needs no channel.
   explicit server_codec(const http::router& routes, const http::server_options& limits = {},
                         const options& multiplexing = {});
 };
@@ -109,9 +86,10 @@ class client_codec final : public codec {
   explicit client_codec(const http::client_codec_options& limits = {}, const options& multiplexing = {});
 };
 
-// Any thread may call these, with a connection that has a codec or with one of its streams.
-
 /// A channel for one request. Past the server's limit, the request waits for another stream to end.
+///
+/// Any thread may call this, `ping` and `go_away`, with a connection that has a codec or with one of its
+/// streams.
 [[nodiscard]] future<channel> open_stream(const channel& connection, pipeline_builder build);
 
 /// Gives the time that the peer took to answer.

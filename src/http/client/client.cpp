@@ -11,28 +11,34 @@ namespace sluice::http {
 using detail::client_transfer;
 using detail::client_upload;
 
+client::client(const client_bootstrap& bootstrap, client_options options,
+               const connection_options& connections)
+    : client(pooled_connections(bootstrap, connections), std::move(options)) {}
+
 client::client(std::shared_ptr<channel_supplier> channels, client_options options) {
   const auto refuse = [](std::string_view cause) {
     throw error(std::errc::invalid_argument, "make an HTTP client", cause);
   };
-  if (!channels) refuse("the supplier of its channels is null");
-  if (options.head_timeout <= duration() || options.stall_timeout <= duration())
-    refuse("head_timeout and stall_timeout must be above 0; duration::max() turns one off");
-  std::vector<setting_pointer> all(std::max<std::size_t>(channels->loop_count(), 1));
+  if (!channels || channels->loop_count() == 0)
+    refuse("the supplier of its channels is null, or has no loop");
+  if (std::min({options.head_timeout, options.stall_timeout, options.continue_timeout}) <= duration())
+    refuse("head_timeout, stall_timeout and continue_timeout must be above 0; duration::max() turns one off");
+  if (options.total_timeout < duration()) refuse("total_timeout cannot be negative");
+  std::vector<setting_pointer> all(channels->loop_count());
   for (setting_pointer& each : all) each = std::make_shared<detail::client_setting>(channels, options);
   settings_ = std::make_shared<const std::vector<setting_pointer>>(std::move(all));
 }
 
-const std::shared_ptr<channel_supplier>& client::channels() const noexcept {
-  return settings_->front()->channels;
+client client::with_options(client_options options) const {
+  return client(settings_->front()->channels, std::move(options));
 }
 
 /// Throws if the request cannot be sent.
 std::shared_ptr<client_transfer> client::prepare(client_request& request, client_upload body) const {
   result<url> destination = url::parse(request.url);
   if (!destination) throw destination.error();
-  event_loop& home = channels()->loop_for(*destination);
   const std::vector<setting_pointer>& all = *settings_;
+  event_loop& home = all.front()->channels->loop_for(*destination);
   return make_pooled_shared<client_transfer>(all[home.index() % all.size()], home, std::move(*destination),
                                              request, std::move(body));
 }

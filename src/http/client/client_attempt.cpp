@@ -23,17 +23,16 @@ void client_attempt::on_shutdown(context& ctx) {
 
 void client_attempt::on_active(context& ctx) {
   note_progress();
-  const bool must_wait = head_.expects_continue();
-  std::optional<bytes> small = must_wait ? std::nullopt : body_.if_small();
-  if (!small) output_.emplace();
-  small ? look_again(duration::max()) : check_time();
-
-  if (small) {
+  if (body_.goes_with(head_)) {
+    look_again(duration::max());
     sending_ = sending::done;
     request whole(std::move(head_));
-    whole.body = std::move(*small);
+    whole.body = body_.share();
     return ctx.write(std::move(whole));
   }
+  output_.emplace();
+  check_time();
+  const bool must_wait = head_.expects_continue();
   if (must_wait) go_ahead_alarm_ = ctx.schedule(options_.continue_timeout, [this] { go_ahead(); });
   ctx.write(std::move(head_));
   if (!must_wait) go_ahead();

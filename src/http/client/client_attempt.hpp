@@ -6,8 +6,10 @@
 
 #include <sluice/handler/output_watch.hpp>
 #include <sluice/http/client.hpp>
+#include <sluice/http/versions.hpp>
 
 #include "http/client/client_upload.hpp"
+#include "http/http1/unframed_body.hpp"
 
 namespace sluice::http::detail {
 

@@ -4,15 +4,12 @@
 #include <array>
 
 #include <sluice/base/text.hpp>
-#include <sluice/http/semantics.hpp>
+#include <sluice/http/versions.hpp>
+
+#include "http/client/request_fields.hpp"
 
 namespace sluice::http::detail {
 namespace {
-
-/// RFC 7617.
-std::string basic_authorization(const url& given) {
-  return "Basic " + to_base64(given.user() + ':' + given.password());
-}
 
 bool describes_body(std::string_view name) noexcept {
   return starts_with_ignoring_case(name, "Content-") || equal_ignoring_case(name, "Expect") ||
@@ -40,6 +37,7 @@ url url_or_throw(result<url> parsed) {
 client_course::client_course(url&& destination, const client_request& request, const client_upload& body,
                              const client_options& options)
     : options_(options),
+      is_verbatim_(request.verbatim),
       destination_(std::move(destination)),
       asked_(request.method, request.target.empty() ? destination_.target() : request.target,
              first_fields(request.headers)),
@@ -54,27 +52,22 @@ client_course::client_course(url&& destination, const client_request& request, c
 }
 
 headers client_course::first_fields(const headers& given) const {
-  headers fields;
-  if (given.contains("Host")) {
-    fields = given;
-  } else {
-    fields.add("Host", destination_.authority());
-    for (const field each : given) fields.add(each.name, each.value);
-  }
-  if (!options_.user_agent.empty() && !given.contains("User-Agent"))
+  headers fields = with_host(destination_.authority(), given);
+  if (!is_verbatim_ && !options_.user_agent.empty() && !given.contains("User-Agent"))
     fields.add("User-Agent", options_.user_agent);
   // A range would be one of the compressed bytes, which cannot be undone by themselves.
-  if (options_.decompress && !given.contains("Accept-Encoding") && !given.contains("Range"))
+  if (decompresses() && !given.contains("Accept-Encoding") && !given.contains("Range"))
     fields.add("Accept-Encoding", "gzip, deflate, br, zstd");
   if ((!destination_.user().empty() || !destination_.password().empty()) && !given.contains("Authorization"))
-    fields.add("Authorization", basic_authorization(destination_));
+    fields.add("Authorization", basic_credentials(destination_.user(), destination_.password()));
   return fields;
 }
 
 request_head client_course::head(const client_upload& body) const {
   request_head made = asked_;
   made.has_body = body.exists();
-  if (made.has_body && length_) made.headers.add("Content-Length", std::to_string(*length_));
+  if (made.has_body && length_ && !body.goes_with(made))
+    made.headers.add("Content-Length", std::to_string(*length_));
   return made;
 }
 
@@ -106,7 +99,7 @@ url client_course::next_destination(std::string_view location) const {
 bool client_course::follow(const response_head& answer, client_upload& body) {
   const int status = answer.status;
   const bool is_redirect = (status >= 301 && status <= 303) || status == 307 || status == 308;
-  if (!is_redirect || options_.max_redirects == 0) return false;
+  if (!is_redirect || is_verbatim_ || options_.max_redirects == 0) return false;
   const std::optional<std::string_view> location = answer.headers.find("Location");
   if (!location) return false;
 

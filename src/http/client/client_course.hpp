@@ -20,6 +20,7 @@ class client_course {
   const url& destination() const noexcept { return destination_; }
   request_head head(const client_upload& body) const;
   bool is_idempotent() const noexcept;
+  bool decompresses() const noexcept { return options_.decompress && !is_verbatim_; }
 
   /// Such as "GET https://example.com/a". It has no query, since that often holds secrets.
   std::string description() const;
@@ -33,6 +34,7 @@ class client_course {
   url next_destination(std::string_view location) const;
 
   const client_options& options_;
+  bool is_verbatim_;
   url destination_;
   request_head asked_;  // Without the framing.
   std::optional<std::uint64_t> length_;

@@ -1,5 +1,7 @@
 #include "http/client/client_download.hpp"
 
+#include <sluice/http/versions.hpp>
+
 #include "http/codings/codings.hpp"
 
 namespace sluice::http::detail {
@@ -7,7 +9,7 @@ namespace sluice::http::detail {
 void client_download::begin(response_head&& head, bool decompress) {
   // A part of a compressed body cannot be undone by itself.
   if (decompress && head.has_body && head.status != 206) body_.set_decompressor(take_coding(head.headers));
-  head.headers.shrink_to_fit();
+  head.shrink_to_fit();
   head_ = std::move(head);
 }
 
@@ -33,8 +35,7 @@ result<void> client_download::serve_gatherer() {
   const result<body_queue::gathering> progress =
       !head_->has_body || body_.may_fit(head_->headers) ? body_.gather() : over_limit;
   if (!progress) return std::unexpected(progress.error());
-  if (*progress == over_limit)
-    return std::unexpected(error(errc::too_long, "read a response", body_.gatherer()->too_large().message()));
+  if (*progress == over_limit) return std::unexpected(response_error(body_.gatherer()->too_large()));
   if (*progress == unfinished) return {};
 
   response answer(std::move(*head_));

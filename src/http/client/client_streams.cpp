@@ -42,7 +42,7 @@ future<std::optional<bytes>> response_stream::read() {
 
 headers response_stream::trailers() const { return transfer().trailers(); }
 
-future<response> response_stream::gather(std::size_t limit) && {
+future<response> response_stream::read_all(std::size_t limit) && {
   client_transfer& target = transfer();
   const std::shared_ptr<client_transfer> given_up = std::move(transfer_);
   return ask_transfer<response>(target, [limit, interest = std::move(interest_)](

@@ -10,6 +10,7 @@ error body_is_unwanted() { return {errc::closed, "write a request's body", "the 
 client_transfer::client_transfer(std::shared_ptr<const client_setting> setting, event_loop& home,
                                  url&& destination, client_request& request, client_upload&& body)
     : setting_(std::move(setting)),
+      on_attempt_(std::move(request.on_attempt)),
       on_interim_(std::move(request.on_interim)),
       upload_(std::move(body)),
       course_(std::move(destination), request, upload_, options()),
@@ -75,28 +76,27 @@ void client_transfer::start() {
       self->end(std::unexpected(how.error() == errc::broken_promise ? unfinished : how.error()));
     });
   }
-  // Nothing else is under way here, so a channel that is ready need not wait for a task.
-  loan_.emplace(setting_->channels->acquire(course_.destination(), home_, channel_supplier::demand::any));
-  loan_->is_done() ? on_acquired() : await_loan();
+  acquire(occasion::first);
 }
 
-void client_transfer::acquire(channel_supplier::demand wanted) {
+void client_transfer::acquire(occasion why) {
+  using enum channel_supplier::demand;
   if (is_over_) return;
   fail_on_exception([&] {
-    loan_.emplace(setting_->channels->acquire(course_.destination(), home_, wanted));
-    await_loan();
+    loan_.emplace(
+        setting_->channels->acquire(course_.destination(), home_, why == occasion::retry ? fresh : any));
+    // Only at first is no attempt calling, so only then can a channel that is ready do without a task.
+    if (why == occasion::first && loan_->is_done()) return on_acquired();
+    loan_comes_ =
+        loan_->subscribe([self = shared_from_this()](const auto& /*outcome*/) { self->on_acquired(); });
   });
-}
-
-void client_transfer::await_loan() {
-  loan_comes_ =
-      loan_->subscribe([self = shared_from_this()](const auto& /*outcome*/) { self->on_acquired(); });
 }
 
 void client_transfer::on_acquired() {
   fail_on_exception([&] {
-    client_attempt::start({std::exchange(loan_, std::nullopt)->get(), course_.head(upload_),
-                           shared_from_this(), upload_, options()});
+    std::unique_ptr<channel_loan> loan = std::exchange(loan_, std::nullopt)->get();
+    if (on_attempt_) on_attempt_();
+    client_attempt::start({std::move(loan), course_.head(upload_), shared_from_this(), upload_, options()});
   });
 }
 
@@ -109,7 +109,7 @@ void client_transfer::on_head(response_head&& head) {
     is_redirected_ = course_.follow(head, upload_);
     if (is_redirected_) return attempt_->skip_response();
     if (attempt_->withholds_body()) upload_.close(body_is_unwanted());
-    download_.begin(std::move(head), options().decompress);
+    download_.begin(std::move(head), course_.decompresses());
     streamed_ ? hand_out_stream() : serve();
   });
 }
@@ -146,13 +146,13 @@ void client_transfer::on_over(const result<void>& outcome, request_fate fate) {
   attempt_ = nullptr;
   if (std::exchange(is_redirected_, false)) {
     retries_ = 0;
-    return acquire(channel_supplier::demand::any);
+    return acquire(occasion::redirect);
   }
   const bool is_safe = fate >= request_fate::not_processed ||
                        (fate == request_fate::stale_connection && course_.is_idempotent());
   if (!is_safe || !upload_.is_intact() || retries_ == options().max_retries) return end(outcome);
   if (fate != request_fate::passed_over) ++retries_;
-  acquire(channel_supplier::demand::fresh);
+  acquire(occasion::retry);
 }
 
 void client_transfer::read(promise<std::optional<bytes>> reader, body_queue::reach wanted) {

@@ -62,6 +62,8 @@ class client_transfer final : public client_attempt::listener,
   void finish_body(headers trailers, promise<void> sent);
 
  private:
+  enum class occasion : std::uint8_t { first, redirect, retry };
+
   void on_begun(client_attempt& attempt) override { attempt_ = &attempt; }
   void on_interim(const response_head& head) override;
   void on_head(response_head&& head) override;
@@ -76,8 +78,7 @@ class client_transfer final : public client_attempt::listener,
   void start();
   template <class T>
   void end_if_cancelled(const future<T>& outcome);
-  void acquire(channel_supplier::demand wanted);
-  void await_loan();
+  void acquire(occasion why);
   void on_acquired();
   void hand_out_stream();
   void serve();
@@ -87,6 +88,7 @@ class client_transfer final : public client_attempt::listener,
   const client_options& options() const noexcept { return setting_->options; }
 
   const std::shared_ptr<const client_setting> setting_;
+  const std::function<void()> on_attempt_;
   const std::function<void(const response_head&)> on_interim_;
   client_upload upload_;
   client_course course_;

@@ -16,12 +16,16 @@ std::optional<std::uint64_t> client_upload::length() const noexcept {
   return whole != nullptr && !is_written_ ? std::optional(whole->size()) : std::nullopt;
 }
 
-std::optional<bytes> client_upload::if_small() const {
+bool client_upload::goes_with(const request_head& head) const noexcept {
   constexpr std::size_t small_body = std::size_t{16} << 10;
-  if (!exists()) return bytes();
+  if (!exists()) return true;
   const auto* const whole = std::get_if<bytes>(&content_);
-  if (whole == nullptr || is_written_ || whole->size() > small_body) return std::nullopt;
-  return whole->share();
+  return whole != nullptr && !is_written_ && whole->size() <= small_body && !head.expects_continue();
+}
+
+bytes client_upload::share() const noexcept {
+  const auto* const whole = std::get_if<bytes>(&content_);
+  return whole != nullptr ? whole->share() : bytes();
 }
 
 std::optional<body_end> client_upload::send(context& ctx) {

@@ -20,8 +20,12 @@ class client_upload {
   bool exists() const noexcept { return length() != 0U; }
   std::optional<std::uint64_t> length() const noexcept;
 
-  /// All of it, if it is small enough to go with the head and need no watching.
-  std::optional<bytes> if_small() const;
+  /// Whether it is written with that head as one `request`: it is small, and so needs no watching, and does
+  /// not wait for a go-ahead.
+  bool goes_with(const request_head& head) const noexcept;
+
+  /// All of such a one.
+  bytes share() const noexcept;
 
   /// Whether all of it is still here, for another attempt.
   bool is_intact() const noexcept { return !is_used_; }

@@ -9,8 +9,8 @@
 #include <sluice/loop/loop_local.hpp>
 
 #include "http/codings/codings.hpp"
+#include "http/formats/decimal.hpp"
 #include "http/messages/vary.hpp"
-#include "http/messages/wire.hpp"
 
 namespace sluice::http {
 namespace {
@@ -102,7 +102,7 @@ std::optional<compressed_body> apply_coding(response_head& head, std::optional<s
   }
 
   if (const std::optional<std::string> declared = fields.joined("Content-Length")) {
-    const std::optional<std::uint64_t> length = parse_length(*declared);
+    const std::optional<std::uint64_t> length = parse_decimal(*declared);
     if (!length || (size && size != length && !wishes.is_head)) return std::nullopt;  // The codec objects.
     size = length;
   }

@@ -1,17 +1,11 @@
 #include <sluice/http/response_compressor.hpp>
 
+#include <sluice/http/versions.hpp>
+
 #include "http/codings/coding_policy.hpp"
+#include "http/messages/message_access.hpp"
 
 namespace sluice::http {
-namespace {
-
-std::optional<std::uint64_t> size_of_whole_body(const response& whole) noexcept {
-  if (!whole.streamed) return whole.body.size();
-  const file* const rest = whole.streamed->as_file();
-  return rest != nullptr ? std::optional(whole.body.size() + rest->size()) : std::nullopt;
-}
-
-}  // namespace
 
 response_compressor::response_compressor(response_compressor_options options) : options_(std::move(options)) {
   detail::check_levels(options_);
@@ -27,7 +21,7 @@ void response_compressor::on_read(context& ctx, request_head&& head) {
 
 /// Interim heads answer nothing, and it is for the codec to refuse one that is out of place.
 bool response_compressor::is_answer(const response_head& head) const noexcept {
-  return (head.status >= 200 || head.status == 101) && !unanswered_.empty() && !is_compressing();
+  return !head.is_interim() && !unanswered_.empty() && !is_compressing();
 }
 
 bool response_compressor::is_compressing() const noexcept { return output_ && output_->is_open(); }
@@ -45,7 +39,7 @@ void response_compressor::start_body(context& ctx, response_head head, detail::c
 void response_compressor::on_write(context& ctx, response&& whole) {
   if (!is_answer(whole)) return ctx.write(std::move(whole));
   std::optional<detail::compressed_body> body =
-      detail::apply_coding(whole, size_of_whole_body(whole), unanswered_.front(), options_);
+      detail::apply_coding(whole, detail::body_size(whole), unanswered_.front(), options_);
   if (!body) {
     ctx.write(std::move(whole));
   } else if (unanswered_.front().is_head) {
@@ -64,9 +58,8 @@ void response_compressor::on_write(context& ctx, response&& whole) {
 
 void response_compressor::on_write(context& ctx, response_head&& head) {
   if (!is_answer(head)) return ctx.write(std::move(head));
-  const std::optional<std::uint64_t> size = head.has_body ? std::nullopt : std::optional<std::uint64_t>(0);
   std::optional<detail::compressed_body> body =
-      detail::apply_coding(head, size, unanswered_.front(), options_);
+      detail::apply_coding(head, known_length(head), unanswered_.front(), options_);
   if (body && !unanswered_.front().is_head) {
     start_body(ctx, std::move(head), std::move(*body));
   } else {

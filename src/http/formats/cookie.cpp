@@ -96,7 +96,7 @@ std::string format_set_cookie(const cookie& wanted) {
   if (wanted.max_age) {
     text.append("; Max-Age=").append(std::to_string(std::max(*wanted.max_age, {}).count()));
   }
-  if (wanted.expires) text.append("; Expires=").append(format_date(*wanted.expires).view());
+  if (wanted.expires) text.append("; Expires=").append(format_date(*wanted.expires).to_string());
   if (wanted.secure) text += "; Secure";
   if (wanted.http_only) text += "; HttpOnly";
   text.append("; SameSite=").append(same_site_text(wanted.same_site));

@@ -6,6 +6,7 @@
 #include <span>
 
 #include <sluice/http/field_syntax.hpp>
+#include <sluice/http/versions.hpp>
 
 #include "http/formats/splitting.hpp"
 

@@ -32,7 +32,7 @@ void append_event_line(std::string& out, std::string_view field, std::string_vie
 
 }  // namespace
 
-std::string format_event(const stream_event& event) {
+std::string format_event(const server_sent_event& event) {
   constexpr std::size_t room_for_names = 64;
   std::string text;
   text.reserve(event.data.size() + event.type.size() + room_for_names);

@@ -38,18 +38,27 @@ result<form> form::parse(std::string_view text, const form_options& options) {
   return parsed;
 }
 
-std::optional<std::string_view> form::find(std::string_view name) const noexcept {
+std::optional<std::string_view> form::find(std::string_view name) const& noexcept {
   const auto found = std::ranges::find(fields_, name, &field::name);
   if (found == fields_.end()) return std::nullopt;
   return found->value;
 }
 
-std::vector<std::string_view> form::find_all(std::string_view name) const {
+std::optional<std::string> form::find(std::string_view name) const&& {
+  return std::optional<std::string>(find(name));
+}
+
+std::vector<std::string_view> form::find_all(std::string_view name) const& {
   std::vector<std::string_view> values;
   for (const field& each : fields_) {
     if (each.name == name) values.emplace_back(each.value);
   }
   return values;
+}
+
+std::vector<std::string> form::find_all(std::string_view name) const&& {
+  const std::vector<std::string_view> values = find_all(name);
+  return {values.begin(), values.end()};
 }
 
 form& form::add(std::string name, std::string value) {

@@ -8,12 +8,23 @@
 #include "http/formats/part_head.hpp"
 
 namespace sluice::http {
+
+using detail::malformed_multipart;
+using detail::reading_multipart;
+
 namespace {
 
 constexpr std::string_view multipart_line_end = "\r\n";
 constexpr std::size_t longest_boundary = 70;
 
 }  // namespace
+
+std::optional<std::string_view> part_head::field(std::string_view field_name) const noexcept {
+  for (const auto& [each_name, value] : fields) {
+    if (equal_ignoring_case(each_name, field_name)) return value;
+  }
+  return std::nullopt;
+}
 
 multipart_parser::multipart_parser(std::string_view content_type, const multipart_options& options)
     : options_(options) {
@@ -118,9 +129,9 @@ std::optional<multipart_event> multipart_parser::read_head(bytes& input) {
   }
   const std::size_t count = std::min(input.find('\n'), input.size() - 1) + 1;
   head_size_ += count;
-  if (head_size_ > options_.max_head_size) {
+  if (head_size_ > options_.max_head) {
     throw error(errc::too_long, reading_multipart,
-                "a part's head is longer than " + std::to_string(options_.max_head_size) + " bytes");
+                "a part's head is longer than " + std::to_string(options_.max_head) + " bytes");
   }
   line_ += input.take(count).view();
   if (!line_.ends_with('\n')) return std::nullopt;
@@ -133,30 +144,15 @@ std::optional<multipart_event> multipart_parser::read_head(bytes& input) {
     throw malformed_multipart("a boundary comes inside a part's head");
   }
   if (!line.empty()) {
-    add_part_field(head_, line);
+    detail::add_part_field(head_, line);
     return std::nullopt;
   }
 
-  interpret_part_fields(head_, is_form_);
+  detail::interpret_part_fields(head_, is_form_);
   ++parts_;
   head_size_ = 0;
   start_content();
   return std::exchange(head_, {});
-}
-
-decoded<multipart_event> multipart_decoder::decode(bytes& input) {
-  std::optional<multipart_event> event = parser_.next(input);
-  if (!event) return need_more;
-  return std::move(*event);
-}
-
-decoded<multipart_event> multipart_decoder::decode_last(bytes& /*leftover*/) {
-  try {
-    parser_.finish();
-    return need_more;
-  } catch (const error& cut) {
-    return cut;
-  }
 }
 
 }  // namespace sluice::http

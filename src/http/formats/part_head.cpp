@@ -8,7 +8,7 @@
 #include "http/formats/percent_escape.hpp"
 #include "http/formats/splitting.hpp"
 
-namespace sluice::http {
+namespace sluice::http::detail {
 namespace {
 
 /// Two of them would let a filter in front of us and the application see different parts.
@@ -42,13 +42,6 @@ std::string decode_file_name(std::string_view text) {
 
 }  // namespace
 
-std::optional<std::string_view> part_head::field(std::string_view field_name) const noexcept {
-  for (const auto& [each_name, value] : fields) {
-    if (equal_ignoring_case(each_name, field_name)) return value;
-  }
-  return std::nullopt;
-}
-
 void add_part_field(part_head& head, std::string_view line) {
   if (!is_field_value(line)) throw malformed_multipart("a part's head holds a control character");
   if (is_blank(line.front()) && !head.fields.empty()) {  // MIME lets a field go on in the next line.
@@ -75,4 +68,4 @@ void interpret_part_fields(part_head& head, bool is_form) {
   head.file_name = disposition.parameter("filename").transform(decode_file_name);
 }
 
-}  // namespace sluice::http
+}  // namespace sluice::http::detail

@@ -6,7 +6,7 @@
 
 #include <sluice/http/multipart.hpp>
 
-namespace sluice::http {
+namespace sluice::http::detail {
 
 inline constexpr std::string_view reading_multipart = "read a multipart body";
 
@@ -20,4 +20,4 @@ void add_part_field(part_head& head, std::string_view line);
 /// Sets the name, the file name and the content type from the fields.
 void interpret_part_fields(part_head& head, bool is_form);
 
-}  // namespace sluice::http
+}  // namespace sluice::http::detail

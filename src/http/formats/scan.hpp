@@ -10,7 +10,7 @@
 #include <cstring>
 #include <string_view>
 
-#include <sluice/http/field_syntax.hpp>
+#include "http/formats/words.hpp"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -66,16 +66,12 @@ template <class Test>
 template <class Test>
 [[gnu::always_inline]] inline bool has_any(std::string_view text, Test test) noexcept {
   if (text.size() >= lanes) return find_first(text, 0, test) != text.size();
-  const auto ends = [&]<class Half>(Half /*type*/) {
-    std::array<Half, lanes / sizeof(Half)> halves{};
-    for (std::size_t i = 0; i < halves.size(); ++i)
-      std::memcpy(&halves[i], text.data() + (i % 2 == 0 ? 0 : text.size() - sizeof(Half)), sizeof(Half));
-    return true_lanes(test(std::bit_cast<byte_vector>(halves))) != 0;
-  };
-  if (text.size() >= 8) return ends(std::uint64_t());
-  if (text.size() >= 4) return ends(std::uint32_t());
-  if (text.size() >= 2) return ends(std::uint16_t());
-  return !text.empty() && ends(std::uint8_t());
+  return with_widest_word(text.size(), false, [&]<class Word>(Word /*type*/) __attribute__((always_inline)) {
+    std::array<Word, lanes / sizeof(Word)> words{};
+    for (std::size_t i = 0; i < words.size(); ++i)
+      words[i] = word_at<Word>(text, i % 2 == 0 ? 0 : text.size() - sizeof(Word));
+    return true_lanes(test(std::bit_cast<byte_vector>(words))) != 0;
+  });
 }
 
 template <char Wanted>
@@ -92,15 +88,5 @@ inline constexpr auto may_end_name = [](byte_vector each) {
 inline constexpr auto may_end_host = [](byte_vector each) {
   return (((each | 0x20) - 'a') > 25) & (((each - '-') > '9' - '-') | (each == '/'));
 };
-
-// These two give the same verdicts as `is_token` and `is_field_value`, and sooner for usual text.
-
-[[gnu::always_inline]] inline bool scans_as_token(std::string_view text) noexcept {
-  return has_any(text, may_end_name) ? is_token(text) : !text.empty();
-}
-
-[[gnu::always_inline]] inline bool scans_as_field_value(std::string_view text) noexcept {
-  return !has_any(text, is_control) || is_field_value(text);
-}
 
 }  // namespace sluice::http::detail

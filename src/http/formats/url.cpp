@@ -1,17 +1,16 @@
 #include <sluice/http/url.hpp>
 
 #include <algorithm>
-#include <charconv>
 
 #include <sluice/http/percent_encoding.hpp>
 
+#include "http/formats/decimal.hpp"
 #include "http/formats/percent_escape.hpp"
 #include "http/formats/splitting.hpp"
+#include "http/formats/target.hpp"
 
 namespace sluice::http {
 namespace {
-
-constexpr character_set url_scheme_characters = letter_characters | digit_characters | character_set("+-.");
 
 /// What a path, a query and a fragment may hold. A "?" never reaches a path, since it would end it.
 constexpr character_set url_tail_characters = unreserved_characters | character_set("!$&'()*+,;=:@/?");
@@ -57,7 +56,7 @@ std::string without_dot_segments(std::string_view path) {
   return kept;
 }
 
-result<endpoint> parse_host_and_port(std::string_view text, std::uint16_t port) {
+result<endpoint> parse_host_and_port(std::string_view text, std::uint16_t default_port) {
   const bool is_bracketed = text.starts_with('[');
   if (is_bracketed && !text.contains(']')) return bad_url("the [ of an IPv6 address has no ]");
   const std::string_view host = take_first(is_bracketed ? text.find(']') + 1 : text.find(':'), text);
@@ -70,13 +69,9 @@ result<endpoint> parse_host_and_port(std::string_view text, std::uint16_t port) 
   if (is_bracketed && !host.contains(':')) return bad_url("only an IPv6 address goes in brackets");
   if (is_bracketed && host.contains('%')) return bad_url("an IPv6 address in a URL cannot have a zone");
   if (!text.empty() && !skip_prefix(":", text)) return bad_url("only a port may follow the ]");
-  if (!text.empty()) {
-    const auto [end, problem] = std::from_chars(text.begin(), text.end(), port);
-    if (problem != std::errc() || end != text.end() || port == 0) {
-      return bad_url("the port must be from 1 to 65535");
-    }
-  }
-  return endpoint::parse(host, port);
+  const std::optional<std::uint16_t> port = text.empty() ? default_port : detail::parse_port(text);
+  if (!port) return bad_url("the port must be from 1 to 65535");
+  return endpoint::parse(host, *port);
 }
 
 }  // namespace
@@ -90,7 +85,7 @@ struct url::components {
     query = at_query.after;
     path = at_query.before;
 
-    const std::size_t length = url_scheme_characters.span(path);
+    const std::size_t length = detail::scheme_characters.span(path);
     if (letter_characters.span(path) != 0 && path.substr(length).starts_with(':')) {
       scheme = take_until(':', path);
     }

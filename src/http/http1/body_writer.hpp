@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include <sluice/channel/context.hpp>
-#include <sluice/http/semantics.hpp>
+#include <sluice/http/versions.hpp>
 
 namespace sluice::http::detail {
 

@@ -4,18 +4,17 @@
 
 #include <sluice/http/field_syntax.hpp>
 #include <sluice/http/field_value.hpp>
-#include <sluice/http/semantics.hpp>
 #include <sluice/http/status.hpp>
+#include <sluice/http/versions.hpp>
 
+#include "http/formats/decimal.hpp"
 #include "http/formats/scan.hpp"
+#include "http/formats/target.hpp"
 
 namespace sluice::http::detail {
 namespace {
 
 constexpr std::string_view version_pattern = "HTTP/1.1";
-constexpr character_set host_characters =
-    letter_characters | digit_characters | character_set("-._~%!$&'()*+,;=");
-constexpr character_set literal_host_characters = host_characters | character_set(":");
 
 [[noreturn, gnu::cold, gnu::noinline]] void reject(std::string_view cause, int status = 400) {
   throw status_error(status, cause);
@@ -38,34 +37,17 @@ version parse_version(std::string_view text) {
   return text[7] == '0' ? version::http_1_0 : version::http_1_1;
 }
 
-/// Where a port that may follow a host ends. `text` goes on past `host_end`.
-[[gnu::always_inline]] inline std::size_t past_port(std::string_view text, std::size_t host_end) {
-  return text[host_end] == ':' ? host_end + 1 + digit_characters.span(text.substr(host_end + 1)) : host_end;
-}
-
 /// The short way, for a value such as " example.com:80" that a line's end follows.
 [[gnu::always_inline]] inline std::size_t end_of_plain_host(std::string_view text, std::size_t start) {
-  return past_port(text, find_first(text, start + (text[start] == ' ' ? 1 : 0), may_end_host));
-}
-
-/// The host and port of a target such as "http://example.com/a".
-[[gnu::noinline]] std::string_view authority_in(std::string_view target) {
-  constexpr character_set scheme_characters = letter_characters | digit_characters | character_set("+-.");
-  const std::size_t scheme_size = scheme_characters.span(target);
-  if (scheme_size == 0 || !target.substr(scheme_size).starts_with("://"))
-    reject("the target is neither a path nor a URL");
-  target.remove_prefix(scheme_size + 3);
-  target = target.substr(0, target.find_first_of("/?"));
-  if (target.empty() || target.starts_with(':') || !is_authority(target))
-    reject("the target has no valid host");
-  return target;
+  const std::size_t end = find_first(text, start + (text[start] == ' ' ? 1 : 0), may_end_host);
+  return text[end] == ':' ? end + 1 + digit_characters.span(text.substr(end + 1)) : end;
 }
 
 /// For one that is no path, or is that of a CONNECT (RFC 9112, section 3.2).
 [[gnu::cold, gnu::noinline]] void check_unusual_target(std::string_view method, std::string_view target) {
   if (is_pathless_target(method, target)) return;
   if (method == "CONNECT") reject("the target of CONNECT must be a host and a port");
-  authority_in(target);
+  checked_authority_of(target);
 }
 
 /// The fields of a response whose lines have been checked, but are not as `headers` keeps them.
@@ -82,7 +64,7 @@ version parse_version(std::string_view text) {
   headers fields;
   for (const std::string_view line : unfolded) {
     const std::string_view name = line.substr(0, line.find(':'));
-    if (notable_bit(name) == notable::content_length && wire::has_any(fields, notable::content_length))
+    if (notable_bit(name) == notable::content_length && has_notable(fields, notable::content_length))
       continue;
     fields.add(name, line.substr(name.size() + 1));
   }
@@ -165,7 +147,7 @@ void head_parser::parse_status_line(std::string_view line) {
   version_ = parse_version(line.substr(0, line.find(' ')));
   line.remove_prefix(std::min(line.size(), version_pattern.size() + 1));
   const std::string_view digits = line.substr(0, line.find(' '));
-  const std::optional<std::uint64_t> status = parse_length(digits);
+  const std::optional<std::uint64_t> status = parse_decimal(digits);
   if (digits.size() != 3 || !status || *status < 100) reject("the status line has no status");
   status_ = static_cast<std::uint16_t>(*status);
 }
@@ -231,7 +213,7 @@ bool head_parser::parse_trailers(std::string_view input, std::size_t max_size) {
       facts_.asks_upgrade |= equal_ignoring_case(item, "upgrade");
     }
   } else if (which == notable::content_length) {
-    const std::optional<std::uint64_t> length = parse_length(value);
+    const std::optional<std::uint64_t> length = parse_decimal(value);
     if (!length) reject("Content-Length is not a number");
     if (is_repeated && (kind == role::request || *length != facts_.content_length))
       reject("Content-Length comes twice");
@@ -264,21 +246,21 @@ void head_parser::note_codings(std::string_view list) {
 }
 
 headers head_parser::take_fields(bytes& input) const {
-  headers fields =
-      is_untidy_
-          ? tidied(input.view().substr(fields_start_, line_start_ - fields_start_))
-          : wire::make_headers(input.slice(fields_start_, line_start_ - fields_start_ - 2), facts_.notable);
+  headers fields = is_untidy_
+                       ? tidied(input.view().substr(fields_start_, line_start_ - fields_start_))
+                       : message_access::make_headers(
+                             input.slice(fields_start_, line_start_ - fields_start_ - 2), facts_.notable);
   input.skip(line_start_);
   return fields;
 }
 
 request_head head_parser::take_request(bytes& input) const {
   bytes line = input.slice(0, fields_start_ - version_pattern.size() - 3);
-  request_head head = wire::make_request_head(std::move(line), method_size_, take_fields(input));
+  request_head head = message_access::make_request_head(std::move(line), method_size_, take_fields(input));
   head.version = version_;
   if (const std::string_view target = head.target(); target.front() != '/' && !head.path().empty())
       [[unlikely]] {
-    head.headers.set("Host", authority_in(target));
+    head.headers.set("Host", checked_authority_of(target));
   }
   return head;
 }
@@ -288,18 +270,3 @@ response_head head_parser::take_response(bytes& input) const {
 }
 
 }  // namespace sluice::http::detail
-
-namespace sluice::http {
-
-/// A name or an address in brackets, and perhaps a port (RFC 3986, section 3.2).
-bool is_authority(std::string_view text) noexcept {
-  std::size_t host_end = detail::host_characters.span(text);
-  if (text.starts_with('[')) {
-    host_end = 1 + detail::literal_host_characters.span(text.substr(1));
-    if (host_end == 1 || !text.substr(host_end).starts_with(']')) return false;
-    ++host_end;
-  }
-  return host_end == text.size() || detail::past_port(text, host_end) == text.size();
-}
-
-}  // namespace sluice::http

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "http/messages/wire.hpp"
+#include "http/messages/message_access.hpp"
 
 namespace sluice::http::detail {
 

@@ -1,7 +1,7 @@
 #include "http/http1/head_writer.hpp"
 
-#include <sluice/http/date.hpp>
 #include <sluice/http/status.hpp>
+#include <sluice/http/versions.hpp>
 
 namespace sluice::http::detail {
 

@@ -7,7 +7,7 @@
 
 #include <sluice/channel/context.hpp>
 
-#include "http/messages/wire.hpp"
+#include "http/messages/message_access.hpp"
 
 namespace sluice::http::detail {
 

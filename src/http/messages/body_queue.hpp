@@ -5,7 +5,7 @@
 #include <optional>
 
 #include <sluice/compression/decompressor.hpp>
-#include <sluice/http/aggregator.hpp>
+#include <sluice/http/detail/gatherer.hpp>
 
 namespace sluice::http::detail {
 

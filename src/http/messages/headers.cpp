@@ -1,7 +1,7 @@
 #include <sluice/http/headers.hpp>
 
+#include <algorithm>
 #include <array>
-#include <charconv>
 #include <functional>
 #include <set>
 
@@ -9,16 +9,22 @@
 #include <sluice/http/field_value.hpp>
 
 #include "http/formats/scan.hpp"
-#include "http/messages/wire.hpp"
+#include "http/messages/message_access.hpp"
 
 namespace sluice::http {
 namespace {
 
+/// Gives it without its CRLF.
+[[gnu::always_inline]] inline std::string_view take_field_line(std::string_view& lines) noexcept {
+  const std::string_view line = lines.substr(0, detail::find_first(lines, 0, detail::is_byte<'\r'>));
+  lines.remove_prefix(line.size() + 2);
+  return line;
+}
+
 /// Takes lines from the front of `lines` until one has that name, and gives its value.
 std::optional<std::string_view> next_named(std::string_view& lines, std::string_view name) noexcept {
   while (!lines.empty()) {
-    const std::string_view line = lines.substr(0, detail::find_first(lines, 0, detail::is_byte<'\r'>));
-    lines.remove_prefix(line.size() + 2);
+    const std::string_view line = take_field_line(lines);
     if (line.size() > name.size() && line[name.size()] == ':' && starts_with_ignoring_case(line, name)) {
       return trim_blanks(line.substr(name.size() + 1));
     }
@@ -39,22 +45,22 @@ bool lies_in(std::string_view part, std::string_view whole) noexcept {
   return !std::less()(part.data(), whole.data()) && std::less()(part.data(), whole.data() + whole.size());
 }
 
+/// The lines that stay have been checked, so they are only copied.
 template <class Unwanted>
 headers without(const headers& all, Unwanted is_unwanted) {
-  headers kept;
-  for (const field each : all) {
-    if (!is_unwanted(each.name)) kept.add(each.name, each.value);
+  buffer kept(all.text().size());
+  std::uint8_t notable = 0;
+  for (std::string_view lines = all.text(); !lines.empty();) {
+    const std::string_view line = take_field_line(lines);
+    const std::string_view name = line.substr(0, line.find(':'));
+    if (is_unwanted(name)) continue;
+    kept.write(line).write("\r\n");
+    notable |= detail::notable_bit(name);
   }
-  return kept;
+  return detail::message_access::make_headers(std::move(kept), notable);
 }
 
 }  // namespace
-
-std::optional<std::uint64_t> detail::parse_length(std::string_view value) noexcept {
-  std::uint64_t length = 0;
-  const auto [end, problem] = std::from_chars(value.begin(), value.end(), length);
-  return problem == std::errc() && end == value.end() ? std::optional(length) : std::nullopt;
-}
 
 void headers::iterator::take_line() noexcept {
   const std::size_t colon = detail::find_first(rest_, 0, detail::is_byte<':'>);
@@ -94,8 +100,8 @@ std::optional<std::string> headers::joined(std::string_view name) const {
   return false;
 }
 
-[[gnu::noinline]] headers& headers::add(std::string_view name, std::string_view value) {
-  if (!detail::scans_as_token(name) || !detail::scans_as_field_value(value)) refuse_field(name);
+[[gnu::noinline, gnu::flatten]] headers& headers::add(std::string_view name, std::string_view value) {
+  if (!is_token(name) || !is_field_value(value)) refuse_field(name);
   const bytes kept_alive = lies_in(name, text()) || lies_in(value, text()) ? text_.share() : bytes();
   value = trim_blanks(value);
   const std::size_t size = name.size() + value.size() + 4;

@@ -1,9 +1,10 @@
 #include <sluice/http/messages.hpp>
 
 #include <sluice/http/field_syntax.hpp>
+#include <sluice/http/status.hpp>
 
 #include "http/formats/scan.hpp"
-#include "http/messages/wire.hpp"
+#include "http/messages/message_access.hpp"
 
 namespace sluice::http {
 namespace {
@@ -22,8 +23,7 @@ template <class... Pieces>
 using namespace std::string_view_literals;
 
 [[gnu::always_inline]] inline bytes checked_line(std::string_view method, std::string_view target) {
-  if (!detail::scans_as_token(method) || method.size() > UINT16_MAX)
-    refuse_request("its method is not a token");
+  if (!is_token(method) || method.size() > UINT16_MAX) refuse_request("its method is not a token");
   if (target.empty() || detail::has_any(target, detail::is_space_or_control))
     refuse_request("its target is empty, or has a space or a control character");
   return concatenated(method, " "sv, target);
@@ -38,7 +38,7 @@ using namespace std::string_view_literals;
   if (value.empty() || detail::has_any(value, detail::is_control)) [[unlikely]] {
     return with_unusual_content_type(value);
   }
-  return detail::wire::make_headers(concatenated("Content-Type: "sv, value, "\r\n"sv), 0);
+  return detail::message_access::make_headers(concatenated("Content-Type: "sv, value, "\r\n"sv), 0);
 }
 
 }  // namespace
@@ -72,11 +72,15 @@ std::string_view request_head::query() const noexcept {
   return mark != std::string_view::npos ? target().substr(mark + 1) : "";
 }
 
+std::string request_head::origin_form() const {
+  if (target().starts_with('/') || path().empty()) return std::string(target());
+  return std::string(path()).append(target().contains('?') ? "?" : "").append(query());
+}
+
 void request_head::set_target(std::string_view target) { line_ = checked_line(method(), target); }
 
 bool request_head::expects_continue() const noexcept {
-  return has_body && version != version::http_1_0 &&
-         detail::wire::has_any(headers, detail::notable::expect) &&
+  return has_body && version != version::http_1_0 && detail::has_notable(headers, detail::notable::expect) &&
          headers.has_item("Expect", "100-continue");
 }
 
@@ -109,6 +113,12 @@ response::response(int status_code, std::string_view content_type, bytes content
 response::response(int status_code, std::string_view content_type, source content)
     : response(status_code, content_type, bytes()) {
   streamed = std::make_unique<source>(std::move(content));
+}
+
+response response::for_error(const error& cause) {
+  const std::optional<int> status = status_of(cause);
+  const std::string shown = status ? cause.message() : std::string(reason_of(500));
+  return text(shown + '\n', status.value_or(500)).with("X-Content-Type-Options", "nosniff");
 }
 
 response response::switching(int status_code, pipeline_builder build) {

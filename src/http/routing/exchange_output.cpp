@@ -1,14 +1,13 @@
 // An exchange's answer.
 
-#include "http/messages/own_answers.hpp"
-#include "http/messages/wire.hpp"
+#include "http/messages/message_access.hpp"
 #include "http/routing/route_service.hpp"
 
 namespace sluice::http::detail {
 
 template <class Message>
 void exchange_state::emit(Message&& message) {
-  if constexpr (std::derived_from<Message, response_head>) says_close_ = wire::says_close(message.headers);
+  if constexpr (std::derived_from<Message, response_head>) says_close_ = says_close(message.headers);
   if (!has_turn_) {
     held_size_ += held_.emplace_back(stored_message::of(std::forward<Message>(message))).size_hint();
     owner_.note_held_up();
@@ -38,8 +37,8 @@ bool exchange_state::admits(std::string_view doing, stage needed) {
 
 void exchange_state::send(response&& whole) {
   if (!admits("send an answer", stage::unanswered)) return;
-  if (is_interim(whole)) return emit(std::move(whole));
-  if (auto instead = apply_changes(*owner_.routes(), connection_, asked_, whole)) whole = std::move(*instead);
+  if (whole.is_interim()) return emit(std::move(whole));
+  finish_answer(*owner_.routes(), ctx_, asked_, whole);
   stage_ = stage::answered;  // First, since an answer that switches protocols removes the handler.
   emit(std::move(whole));
   end(stage::answered, {});
@@ -48,11 +47,11 @@ void exchange_state::send(response&& whole) {
 void exchange_state::start(response_head head) {
   if (head.status < 200) return send(response(std::move(head)));
   if (!admits("start an answer", stage::unanswered)) return;
-  if (auto instead = apply_changes(*owner_.routes(), connection_, asked_, head)) {
+  if (auto instead = apply_changes(*owner_.routes(), ctx_, asked_, head)) {
     emit(std::move(*instead));
     return end(stage::cancelled, {});
   }
-  if (head.status < 300) ask_for_body();  // Once the head is out, it is too late to.
+  if (head.status < 300) ask_for_body_once();  // Once the head is out, it is too late to.
   const bool drops_body = asked_.method() == "HEAD" || head.status == 204 || head.status == 304;
   head.has_body = true;
   stage_ = stage::streaming;
@@ -99,8 +98,7 @@ void exchange_state::fail(const error& cause) {
   } else {
     held_.clear();
     held_size_ = 0;
-    if (auto instead = apply_changes(*owner_.routes(), connection_, asked_, answer))
-      answer = std::move(*instead);
+    finish_answer(*owner_.routes(), ctx_, asked_, answer);
     emit(std::move(answer));
   }
   end(stage::cancelled, std::unexpected(cause));
@@ -109,6 +107,8 @@ void exchange_state::fail(const error& cause) {
 void exchange_state::drop() {
   if (is_answered()) return;
   if (!connection_.is_open()) return cancel(client_has_gone());
+  // A shutdown that runs out of time destroys whatever holds the handle, which is not the route's mistake.
+  if (owner_.is_shutting_down()) return fail(status_error(503));
   fail(error(errc::broken_promise, "",
              stage_ == stage::streaming ? "the route has not finished its answer"
                                         : "the route has dropped its request"));

@@ -25,13 +25,15 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   future<void> done() const { return done_.get_future(); }
   bool is_done() const noexcept { return is_done_.load(std::memory_order_acquire); }
 
-  // The route and the request's body (exchange_input.cpp).
+  // The route (exchange_route.cpp).
 
   /// A route that takes the request whole gets it with the body that it has.
-  void run(const route& answer);
+  void run(const route_form& chosen);
 
   /// A coroutine that has put off its start looks again.
   void wake_route();
+
+  // The request's body (exchange_input.cpp).
 
   bool is_receiving() const noexcept { return !body_.has_ended() && !is_answered(); }
   bool is_full() const noexcept { return body_.is_full(); }
@@ -72,10 +74,10 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   enum class stage : std::uint8_t { unanswered, streaming, answered, cancelled };
 
   static task<> run_coroutine(std::shared_ptr<exchange_state> self, std::shared_ptr<const route_table> routes,
-                              const route* answer);
+                              const route_form* chosen);
   void start_coroutine();
   std::optional<error> objection_to_reader() const;
-  void ask_for_body();
+  void ask_for_body_once();
   void serve_reader();
   void serve_reader_of_all();
   void end_input(const error& cause);
@@ -94,7 +96,7 @@ class exchange_state final : public std::enable_shared_from_this<exchange_state>
   request asked_;
   promise<void> done_;
   std::atomic<bool> is_done_ = false;  // Not `done_`'s own, since a user can cancel that.
-  const route* unstarted_ = nullptr;
+  const route_form* unstarted_ = nullptr;
   started_task coroutine_;
   std::optional<promise<void>> may_start_;
   stage stage_ = stage::unanswered;

@@ -3,44 +3,14 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "http/formats/words.hpp"
+
 namespace sluice::http::detail {
-
-template <class Word>
-[[gnu::always_inline]] inline std::uint64_t word_at(std::string_view text, std::size_t offset) noexcept {
-  Word word = 0;
-  std::memcpy(&word, text.data() + offset, sizeof word);
-  return word;
-}
-
-/// Calls `test(read)` for words that cover `size` bytes, until it fails. `read(text)` gives that word.
-template <class Test>
-[[gnu::always_inline]] inline bool all_words(std::size_t size, Test test) noexcept {
-  if (size >= 8) {
-    for (std::size_t at = 0; at < size - 8; at += 8) {
-      if (!test([at](std::string_view text) { return word_at<std::uint64_t>(text, at); })) return false;
-    }
-    return test([size](std::string_view text) { return word_at<std::uint64_t>(text, size - 8); });
-  }
-  const auto ends = [size]<class Half>(Half /*type*/) {
-    return [size](std::string_view text) {
-      return (word_at<Half>(text, 0) << 32) | word_at<Half>(text, size - sizeof(Half));
-    };
-  };
-  if (size >= 4) return test(ends(std::uint32_t()));
-  return size >= 2 ? test(ends(std::uint16_t())) : size == 0 || test(ends(std::uint8_t()));
-}
-
-/// For short text, where a call of `memcmp` costs more than the comparing.
-[[gnu::always_inline]] inline bool is_same_text(std::string_view left, std::string_view right) noexcept {
-  return left.size() == right.size() &&
-         all_words(left.size(), [&](auto read) { return read(left) == read(right); });
-}
 
 /// A map for every request to look into, with no call and no division. Only the program adds
 /// keys, so its hash need not withstand a peer.

@@ -19,22 +19,27 @@ void route_handler::on_read(context& ctx, request_head&& head) {
   if (head.has_body || (service_ && service_->is_busy())) return service(ctx).accept(std::move(head));
   request asked(std::move(head));
   const auto write = [&](response&& answer) {
-    detail::finish_answer(*routes_, ctx, asked, answer);
-    if (detail::wire::says_close(answer.headers)) service(ctx).ignore_from(asked.number + 1);
-    ctx.write(std::move(answer));
+    detail::write_at_once(*routes_, ctx, asked, std::move(answer),
+                          [&](std::uint32_t next) { service(ctx).ignore_from(next); });
   };
-  if (const route* const later = detail::dispatch(*routes_, ctx, asked, write))
+  if (const detail::route_form* const later = detail::dispatch(*routes_, ctx, asked, write))
     service(ctx).run(std::move(asked), *later);
 }
 
-void route_handler::on_read(context& ctx, chosen_route&& chosen) {
-  service(ctx).run(std::move(chosen.asked), *chosen.answer);
+void route_handler::on_read(context& ctx, detail::chosen_route&& routed) {
+  service(ctx).run(std::move(routed.asked), *routed.chosen);
 }
 
 void route_handler::on_read(context& ctx, bytes piece) { service(ctx).receive(std::move(piece)); }
 void route_handler::on_read(context& ctx, body_end end) { service(ctx).receive_end(std::move(end.trailers)); }
 void route_handler::on_event(context& ctx, const request_failed& failure) {
   service(ctx).forget(failure.request, failure.cause);
+}
+
+void route_handler::on_input_closed(context& ctx) {
+  if (!routes_->options.cancel_on_fin || !service_ || !service_->has_unanswered()) return;
+  ctx.fail(detail::client_has_gone());
+  service_->cancel_all(detail::client_has_gone());
 }
 
 void route_handler::on_writability_changed(context& /*ctx*/) {

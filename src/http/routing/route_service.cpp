@@ -9,9 +9,8 @@ bool may_overlap(const request_head& head) noexcept {
 
 }  // namespace
 
-/// Its coroutines keep the routes by a count of its own, which no other loop writes.
 route_service::route_service(context& ctx, const std::shared_ptr<const route_table>& routes)
-    : ctx_(ctx), routes_(make_pooled_shared<std::shared_ptr<const route_table>>(routes), routes.get()) {}
+    : ctx_(ctx), routes_(with_own_count(routes)) {}
 
 bool route_service::ignores(std::uint32_t number) const noexcept {
   return first_ignored_ && !is_before(number, *first_ignored_);
@@ -20,7 +19,7 @@ bool route_service::ignores(std::uint32_t number) const noexcept {
 void route_service::ignore_from(std::uint32_t number) noexcept {
   if (!ignores(number)) first_ignored_ = number;
   if (waiting_ && ignores(waiting_->number)) waiting_.reset();
-  if (unfinished_ && ignores(unfinished_->asked.number)) unfinished_.reset();
+  if (unfinished_ && ignores(unfinished_->message().number)) unfinished_.reset();
 }
 
 void route_service::accept(request_head&& head) {
@@ -34,41 +33,34 @@ void route_service::accept(request_head&& head) {
 void route_service::start(request_head&& head) {
   request asked(std::move(head));
   const auto send = [&](response&& answer) { open(std::move(asked))->send(std::move(answer)); };
-  if (const route* const later = dispatch(*routes_, ctx_, asked, send)) run(std::move(asked), *later);
+  if (const route_form* const later = dispatch(*routes_, ctx_, asked, send)) run(std::move(asked), *later);
 }
 
-void route_service::run(request&& asked, const route& answer) {
-  const bool streams = std::holds_alternative<route::streaming>(answer.form) ||
-                       std::holds_alternative<route::detached>(answer.form);
-  asked.has_body && !streams ? gather(std::move(asked), answer) : open(std::move(asked))->run(answer);
+void route_service::run(request&& asked, const route_form& chosen) {
+  const bool streams =
+      std::holds_alternative<streaming_route>(chosen) || std::holds_alternative<detached_route>(chosen);
+  asked.has_body && !streams ? gather(std::move(asked), chosen) : open(std::move(asked))->run(chosen);
 }
 
-void route_service::gather(request&& asked, const route& answer) {
-  unfinished_request& kept = unfinished_.emplace(std::move(asked), answer, routes_->options.max_body);
-  if (!kept.body.admits(kept.asked.headers)) return refuse_gathered();
-  kept.asked.shrink_to_fit();
-  if (kept.asked.expects_continue() && ctx_.channel().is_open()) ctx_.write(go_ahead{kept.asked.number});
+void route_service::gather(request&& asked, const route_form& chosen) {
+  route_of_unfinished_ = &chosen;
+  if (!unfinished_.emplace(std::move(asked), routes_->options.max_body).begin(ctx_)) refuse_gathered();
 }
 
 void route_service::refuse_gathered() {
-  unfinished_request refused = *std::exchange(unfinished_, std::nullopt);
-  open(std::move(refused.asked))->send(answer_for(refused.body.too_large()).with("Connection", "close"));
+  message_gatherer<request> refused = *std::exchange(unfinished_, std::nullopt);
+  open(std::move(refused.message()))
+      ->send(response::for_error(refused.too_large()).with("Connection", "close"));
 }
 
 void route_service::run_gathered(headers trailers) {
-  request whole = std::move(unfinished_->asked);
-  const route& answer = *unfinished_->answer;
-  whole.body = unfinished_->body.take();
-  whole.trailers = std::move(trailers);
-  whole.trailers.shrink_to_fit();
+  request whole = unfinished_->finish(std::move(trailers));
   unfinished_.reset();
-  const auto* const immediate = std::get_if<route::immediate>(&answer.form);
-  if (immediate == nullptr) return open(std::move(whole))->run(answer);
-  response given = answer_of(*immediate, ctx_, whole);
-  if (!ctx_.is_writable()) return open(std::move(whole))->send(std::move(given));
-  finish_answer(*routes_, ctx_, whole, given);
-  if (wire::says_close(given.headers)) ignore_from(whole.number + 1);
-  ctx_.write(std::move(given));
+  const auto* const immediate = std::get_if<immediate_route>(route_of_unfinished_);
+  if (immediate == nullptr) return open(std::move(whole))->run(*route_of_unfinished_);
+  response answer = answer_of(*immediate, ctx_, whole);
+  if (!ctx_.is_writable()) return open(std::move(whole))->send(std::move(answer));
+  write_at_once(*routes_, ctx_, whole, std::move(answer), [this](std::uint32_t next) { ignore_from(next); });
 }
 
 std::shared_ptr<exchange_state> route_service::open(request&& asked) {
@@ -85,7 +77,7 @@ std::shared_ptr<exchange_state> route_service::receiver() const noexcept {
 }
 
 void route_service::receive(bytes piece) {
-  if (unfinished_) return unfinished_->body.add(std::move(piece)) ? void() : refuse_gathered();
+  if (unfinished_) return unfinished_->add(std::move(piece)) ? void() : refuse_gathered();
   if (const std::shared_ptr<exchange_state> to = receiver()) return to->receive(std::move(piece));
   skipped_ += piece.size();
   if (skipped_ <= routes_->options.max_body || first_ignored_) return;

@@ -21,10 +21,11 @@ class route_service : public pooled {
   route_service(context& ctx, const std::shared_ptr<const route_table>& routes);
 
   const std::shared_ptr<const route_table>& routes() const noexcept { return routes_; }
-  bool is_busy() const noexcept { return !open_.empty() || first_ignored_; }
+  bool has_unanswered() const noexcept { return !open_.empty(); }
+  bool is_busy() const noexcept { return has_unanswered() || first_ignored_; }
 
   void accept(request_head&& head);
-  void run(request&& asked, const route& answer);
+  void run(request&& asked, const route_form& chosen);
   void receive(bytes piece);
   void receive_end(headers trailers);
   void wake_writers();
@@ -49,16 +50,6 @@ class route_service : public pooled {
   void advance();
 
  private:
-  /// A request whose route takes it whole, until it is. It is alone, and needs no exchange so far.
-  struct unfinished_request {
-    unfinished_request(request&& head, const route& chosen, std::size_t limit) noexcept
-        : asked(std::move(head)), answer(&chosen), body(limit) {}
-
-    request asked;
-    const route* answer;
-    body_gatherer body;
-  };
-
   using exchange_list =
       std::list<std::shared_ptr<exchange_state>, pool_allocator<std::shared_ptr<exchange_state>>>;
 
@@ -66,7 +57,7 @@ class route_service : public pooled {
   bool ignores(std::uint32_t number) const noexcept;
   void start(request_head&& head);
   std::shared_ptr<exchange_state> open(request&& asked);
-  void gather(request&& asked, const route& answer);
+  void gather(request&& asked, const route_form& chosen);
   void refuse_gathered();
   void run_gathered(headers trailers);
   std::shared_ptr<exchange_state> receiver() const noexcept;
@@ -74,7 +65,11 @@ class route_service : public pooled {
   context& ctx_;
   std::shared_ptr<const route_table> routes_;
   exchange_list open_;
-  std::optional<unfinished_request> unfinished_;
+
+  /// A request whose route takes it whole, until it is. It is alone, and needs no exchange so far.
+  std::optional<message_gatherer<request>> unfinished_;
+  const route_form* route_of_unfinished_ = nullptr;
+
   std::optional<request_head> waiting_;
   std::optional<std::uint32_t> first_ignored_;
   std::uint64_t skipped_ = 0;

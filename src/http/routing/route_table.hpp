@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <sluice/buffer/pooled_memory.hpp>
 #include <sluice/http/router.hpp>
 
 #include "http/routing/path_map.hpp"
@@ -17,7 +19,7 @@ struct routed {
 
   /// Empty unless it has parameters.
   std::string pattern;
-  route answer;
+  route_form form;
 };
 
 /// The routes with parameters whose patterns begin with the same segments.
@@ -28,12 +30,8 @@ struct route_node {
   std::vector<routed> rest;
 };
 
-/// Turns "/%61dmin" into "/admin", so that a check of the path cannot be passed by another spelling of a
-/// route.
-void decode_needless_escapes(request_head& head);
-
 struct route_table {
-  void add(std::string_view method, std::string_view pattern, route answer);
+  void add(std::string_view method, std::string_view pattern, route_form form);
 
   /// Null if there is none. A path with a bad escape throws a `status_error`.
   const routed* find(const request_head& head) const;
@@ -51,5 +49,10 @@ struct route_table {
   std::vector<std::function<std::optional<response>(request_head&)>> checks;
   std::vector<std::function<void(const request_head&, response_head&)>> changes;
 };
+
+/// The same routes, kept by a new count. Its copies then write to no memory that other loops use.
+inline std::shared_ptr<const route_table> with_own_count(const std::shared_ptr<const route_table>& routes) {
+  return {make_pooled_shared<std::shared_ptr<const route_table>>(routes), routes.get()};
+}
 
 }  // namespace sluice::http::detail

@@ -1,8 +1,10 @@
 #include <sluice/http/router.hpp>
 
+#include <algorithm>
+
 #include <sluice/http/field_syntax.hpp>
 
-#include "http/routing/dispatch.hpp"
+#include "http/routing/route_table.hpp"
 
 namespace sluice::http {
 
@@ -22,17 +24,17 @@ router& router::on(std::string_view method, std::string_view pattern, route answ
     throw error(std::errc::invalid_argument, "add a route for '" + std::string(method) + "'",
                 "a method is one word in capitals");
   }
-  own_table().add(method, pattern, std::move(answer));
+  own_table().add(method, pattern, std::move(answer.form_));
   return *this;
 }
 
 router& router::any(std::string_view pattern, route answer) {
-  own_table().add("", pattern, std::move(answer));
+  own_table().add("", pattern, std::move(answer.form_));
   return *this;
 }
 
 router& router::otherwise(route answer) {
-  own_table().otherwise = {.method = {}, .pattern = {}, .answer = std::move(answer)};
+  own_table().otherwise = {.method = {}, .pattern = {}, .form = std::move(answer.form_)};
   return *this;
 }
 
@@ -44,24 +46,6 @@ router& router::before(std::function<std::optional<response>(request_head&)> che
 router& router::after(std::function<void(const request_head&, response_head&)> change) {
   own_table().changes.push_back(std::move(change));
   return *this;
-}
-
-pipeline_builder router::builder() const {
-  const std::shared_ptr<const detail::route_table> own(std::make_shared<decltype(table_)>(table_),
-                                                       table_.get());
-  return [own](pipeline& handlers) { handlers.add(route_handler(own)); };
-}
-
-const route* router::answer_or_choose(context& codec, request& asked, answer_taker& taker) const {
-  return detail::dispatch(*table_, codec, asked, [&](response&& answer) {
-    detail::finish_answer(*table_, codec, asked, answer);
-    taker.take(std::move(answer));
-  });
-}
-
-pipeline_builder serve(const router& routes, const server_options& options) {
-  check(options);
-  return [routes, options](pipeline& handlers) { handlers.add(server_codec(options)).add(routes.handler()); };
 }
 
 }  // namespace sluice::http

@@ -4,10 +4,10 @@
 #include <memory>
 
 #include <sluice/http/field_value.hpp>
+#include <sluice/http/status.hpp>
 #include <sluice/http/url.hpp>
 
 #include "http/formats/splitting.hpp"
-#include "http/messages/own_answers.hpp"
 #include "http/messages/vary.hpp"
 
 namespace sluice::http {
@@ -67,7 +67,7 @@ class cors_policy {
   std::optional<response> answer_preflight(const request_head& asked) const {
     if (!covers(asked) || !is_preflight(asked)) return std::nullopt;
     const std::optional<std::string> objection = objection_to_preflight(asked);
-    response answer = objection ? answer_for(status_error(403, *objection)) : response(204);
+    response answer = objection ? response::for_error(status_error(403, *objection)) : response(204);
     answer.headers.add("Vary", "Access-Control-Request-Method, Access-Control-Request-Headers");
     if (objection) return answer;
     add_cors_list(answer.headers, "Access-Control-Allow-Methods", options_.methods);

@@ -6,8 +6,7 @@
 #include <sluice/http/preconditions.hpp>
 #include <sluice/http/range.hpp>
 #include <sluice/http/static_files.hpp>
-
-#include "http/messages/own_answers.hpp"
+#include <sluice/http/status.hpp>
 
 namespace sluice::http {
 namespace {
@@ -63,7 +62,8 @@ response with_selected_bytes(const request_head& asked, const file& content, std
       wanted ? select_ranges(*wanted, content.size()) : std::nullopt;
   if (!ranges) return with_file(200, content_type, content, is_get);
   if (ranges->empty())
-    return answer_for(status_error(416)).with("Content-Range", format_unsatisfied_range(content.size()));
+    return response::for_error(status_error(416))
+        .with("Content-Range", format_unsatisfied_range(content.size()));
   if (ranges->size() > 1) return with_ranges(content_type, content, *ranges);
   const byte_range only = ranges->front();
   return with_file(206, content_type, content.slice(only.offset, only.size), true)
@@ -88,14 +88,15 @@ response file_response(const request_head& asked, const found_file& found, std::
   const date modified = std::min(found.modified, now);
   const precondition_verdict verdict =
       verdict_on(asked, {.entity_tag = found.entity_tag, .last_modified = modified}, now);
-  if (verdict == precondition_verdict::failed) return answer_for(status_error(412));
+  if (verdict == precondition_verdict::failed) return response::for_error(status_error(412));
   if (verdict == precondition_verdict::not_modified) return response(304).with("ETag", found.entity_tag);
 
   response answer =
       with_selected_bytes(asked, found.content, content_type, verdict == precondition_verdict::proceed);
   if (answer.status < 400) {
+    const date_text last_modified = format_date(modified);
     answer.headers.add("ETag", found.entity_tag)
-        .add("Last-Modified", format_date(modified).view())
+        .add("Last-Modified", last_modified.view())
         .add("Accept-Ranges", "bytes");
   }
   return answer;

@@ -4,16 +4,15 @@
 
 #include <sluice/http/media_type.hpp>
 #include <sluice/http/percent_encoding.hpp>
-
-#include "http/messages/own_answers.hpp"
+#include <sluice/http/status.hpp>
 
 namespace sluice::http {
 namespace {
 
 response answer_for_unserved_file(const error& cause) {
-  if (cause == std::errc::permission_denied) return answer_for(status_error(403));
+  if (cause == std::errc::permission_denied) return response::for_error(status_error(403));
   if (cause == std::errc::no_such_file_or_directory || cause == std::errc::is_a_directory)
-    return answer_for(status_error(404));
+    return response::for_error(status_error(404));
   throw cause;
 }
 
@@ -28,9 +27,10 @@ response redirect_into_folder(const request_head& asked, std::string_view folder
 struct folder_route {
   response operator()(const request& asked) const {
     if (asked.method() != "GET" && asked.method() != "HEAD")
-      return answer_for(status_error(405)).with("Allow", "GET, HEAD");
+      return response::for_error(status_error(405)).with("Allow", "GET, HEAD");
     // The router takes "a%2Fb" for one segment, so it would dodge a route that guards "a/".
-    if (asked.path().contains("%2F") || asked.path().contains("%2f")) return answer_for(status_error(404));
+    if (asked.path().contains("%2F") || asked.path().contains("%2f"))
+      return response::for_error(status_error(404));
 
     std::string path = '/' + asked.parameter(options.parameter);
     const bool names_folder = path.ends_with('/');

@@ -1,6 +1,7 @@
 #include <sluice/http2/client.hpp>
 
 #include <algorithm>
+#include <vector>
 
 #include <sluice/tls/session.hpp>
 
@@ -20,30 +21,21 @@ http::other_version by_alpn_or_knowledge(const connection_options& options) {
   return {.protocols = {"h2"}, .claim = std::move(claim)};
 }
 
-detail::waiting_bounds bounds_of(const connection_options& options) {
+detail::waiting_bounds bounds_of(const client_bootstrap& bootstrap, const connection_options& options) {
   const pool_options& pool = options.connections.pool;
-  const time_point deadline =
-      deadline_after(time_point(pool.acquire_timeout), options.connections.connect_timeout);
   return {.max_waiters = pool.max_waiters,
           .most_at_once = std::max(options.multiplexing.max_streams, pool.max_connections),
-          .longest_wait = deadline.time_since_epoch()};
+          .longest_wait = http::longest_wait(bootstrap, pool)};
 }
 
 class stream_supplier final : public http::channel_supplier {
  public:
   stream_supplier(const client_bootstrap& bootstrap, const connection_options& options)
       : pool_(http::pooled_connections(bootstrap, options.connections, by_alpn_or_knowledge(options))),
-        has_prior_knowledge_(options.prior_knowledge) {
+        has_prior_knowledge_(options.prior_knowledge),
+        bounds_(bounds_of(bootstrap, options)),
+        by_loop_(pool_->loop_count()) {
     detail::check(options.multiplexing, options.connections.codec.max_head);
-    const detail::waiting_bounds bounds = bounds_of(options);
-    const auto add = [&](event_loop& loop) {
-      by_loop_[&loop] = std::make_shared<detail::loop_origins>(loop, pool_, gone_.get_future(), bounds);
-    };
-    if (auto* const all = dynamic_cast<loop_group*>(&bootstrap.loops())) {
-      for (event_loop& each : *all) add(each);
-    } else {
-      add(static_cast<event_loop&>(bootstrap.loops().next()));
-    }
   }
 
   stream_supplier(const stream_supplier&) = delete;
@@ -55,7 +47,8 @@ class stream_supplier final : public http::channel_supplier {
 
   future<detail::loan> acquire(const http::url& destination, event_loop& loop, demand wanted) override {
     if (!destination.is_secure() && !has_prior_knowledge_) return pool_->acquire(destination, loop, wanted);
-    const std::shared_ptr<detail::loop_origins>& home = by_loop_.at(&loop);
+    std::shared_ptr<detail::loop_origins>& home = by_loop_[loop.index() % by_loop_.size()];
+    if (!home) home = std::make_shared<detail::loop_origins>(loop, pool_, gone_.get_future(), bounds_);
     std::weak_ptr<detail::origin_streams>& known = home->by_name[destination.origin()];
     std::shared_ptr<detail::origin_streams> origin = known.lock();
     if (!origin) known = origin = std::make_shared<detail::origin_streams>(home, destination);
@@ -65,15 +58,16 @@ class stream_supplier final : public http::channel_supplier {
  private:
   const std::shared_ptr<http::channel_supplier> pool_;
   const bool has_prior_knowledge_;
+  const detail::waiting_bounds bounds_;
   promise<void> gone_{nullptr};
-  std::unordered_map<const event_loop*, std::shared_ptr<detail::loop_origins>> by_loop_;
+  std::vector<std::shared_ptr<detail::loop_origins>> by_loop_;  // Each loop fills its own place.
 };
 
 }  // namespace
 
-std::shared_ptr<http::channel_supplier> pooled_connections(const client_bootstrap& bootstrap,
-                                                           const connection_options& options) {
-  return std::make_shared<stream_supplier>(bootstrap, options);
+http::client make_client(const client_bootstrap& bootstrap, http::client_options options,
+                         const connection_options& connections) {
+  return http::client(std::make_shared<stream_supplier>(bootstrap, connections), std::move(options));
 }
 
 }  // namespace sluice::http2

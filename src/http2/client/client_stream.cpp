@@ -6,10 +6,9 @@ namespace sluice::http2::detail {
 namespace {
 
 /// A target that is a whole URL names its own server, whatever `Host` says (RFC 9112, section 3.2.2).
-std::string_view authority_of(std::string_view url) {
-  url.remove_prefix(url.find("://") + 3);
-  url = url.substr(0, url.find_first_of("/?"));
-  return url.substr(url.rfind('@') + 1);
+std::string_view server_named_by(std::string_view url) {
+  const std::string_view authority = http::authority_of(url);
+  return authority.substr(authority.rfind('@') + 1);
 }
 
 }  // namespace
@@ -25,11 +24,11 @@ bool client_stream::is_ending() const noexcept {
 
 bool client_stream::intercept(const any_message& message) {
   if (auto* const whole = message.get_if<http::request>()) {
-    write_head(*whole, whole->trailers.empty() ? std::optional(whole->body.size()) : std::nullopt);
+    write_head(*whole, http::known_length(*whole));
     if (output_ == output::body && !is_connect_)
       write_body(std::move(whole->body), nullptr, std::move(whole->trailers));
   } else if (auto* const head = message.get_if<http::request_head>()) {
-    write_head(*head, head->has_body ? std::nullopt : std::optional<std::uint64_t>(0));
+    write_head(*head, http::known_length(*head));
   } else {
     return intercept_body(message);
   }
@@ -38,8 +37,6 @@ bool client_stream::intercept(const any_message& message) {
 
 void client_stream::write_head(http::request_head& head, std::optional<std::uint64_t> known) {
   require_no_head("write a request");
-  if (!head.headers.contains("Host"))
-    throw error(std::errc::invalid_argument, "write a request", "it has no Host");
   const std::optional<std::uint64_t> length = http::plan_body(head, known).length;
   is_head_ = head.method() == "HEAD";
   is_connect_ = head.method() == "CONNECT";
@@ -60,9 +57,9 @@ void client_stream::submit(const http::request_head& head, std::optional<std::ui
   if (is_connect_) {
     fields.add(":authority", target);
   } else if (is_url) {
-    path_of_url.append(head.path()).append(target.contains('?') ? "?" : "").append(head.query());
+    path_of_url = head.origin_form();
     fields.add(":scheme", target.substr(0, target.find(':')));
-    fields.add(":authority", authority_of(target));
+    fields.add(":authority", server_named_by(target));
     fields.add(":path", path_of_url);
   } else {
     fields.add(":scheme", client().scheme());
@@ -85,8 +82,7 @@ void client_stream::receive_fields(incoming_fields& block, bool ends_stream) {
     input_ == input::head ? receive_head(block.take_response(), ends_stream)
                           : receive_end(block.take_fields());
   } catch (const error& cause) {
-    abandon(error(http::status_of(cause) == 431 ? errc::too_long : errc::malformed, "read a response",
-                  cause.message()));
+    abandon(http::response_error(cause));
   }
 }
 

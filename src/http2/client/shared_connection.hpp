@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include <sluice/http/versions.hpp>
 #include <sluice/http2/client.hpp>
 
 #include "http2/client/client_connection.hpp"

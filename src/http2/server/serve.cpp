@@ -1,6 +1,7 @@
 #include <sluice/http2/serve.hpp>
 
 #include <sluice/handler/by_prefix.hpp>
+#include <sluice/http/versions.hpp>
 #include <sluice/tls/by_protocol.hpp>
 #include <sluice/tls/codec.hpp>
 

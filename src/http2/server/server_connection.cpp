@@ -6,11 +6,16 @@
 
 namespace sluice::http2::detail {
 
-server_connection::server_connection(pipeline_builder for_streams, std::optional<http::router> routes,
-                                     const http::server_options& timeouts, const options& limits)
+server_connection::server_connection(http::stream_router routes, const http::server_options& timeouts,
+                                     const options& limits)
+    : server_connection(routes.builder(), timeouts, limits) {
+  routes_ = std::move(routes);
+}
+
+server_connection::server_connection(pipeline_builder for_streams, const http::server_options& timeouts,
+                                     const options& limits)
     : connection(side::server, limits, timeouts.max_head),
       for_streams_(std::move(for_streams)),
-      routes_(std::move(routes)),
       timeouts_(timeouts),
       allowed_resets_(static_cast<double>(limits.reset_burst)) {
   http::check(timeouts);
@@ -29,7 +34,7 @@ void server_connection::on_new_stream(std::int32_t id, bool ends_stream) {
     check(nghttp2_submit_rst_stream(session(), NGHTTP2_FLAG_NONE, id, NGHTTP2_REFUSED_STREAM));
     return on_peers_reset();
   }
-  if (const std::optional<error> objection = incoming().check_request(timeouts_.max_request_line)) {
+  if (const std::optional<error> objection = incoming().objection_to_request(timeouts_.max_request_line)) {
     return open_channel(std::make_unique<server_stream>(*this, id, incoming(), ends_stream), {})
         .refuse_unseen(*objection);
   }
@@ -43,14 +48,13 @@ void server_connection::on_new_stream(std::int32_t id, bool ends_stream) {
 /// A channel's life costs more than all the rest that we do for a small request.
 void server_connection::route_first(std::int32_t id) {
   routed_id_ = id;
-  http::request asked(incoming().take_request());
-  const http::route* const later = routes_->answer_or_choose(ctx(), asked, *this);
-  if (later == nullptr || has_ended()) return;
+  auto later = routes_->answer_or_route(ctx(), http::request(incoming().take_request()), *this);
+  if (!later || has_ended()) return;
   open_channel(std::make_unique<server_stream>(*this, id, incoming(), true), for_streams_)
-      .pass(http::chosen_route{.asked = std::move(asked), .answer = later});
+      .pass(std::move(*later));
 }
 
-void server_connection::take(http::response&& whole) {
+void server_connection::on_answer(http::response&& whole) {
   if (has_ended()) return;  // The route has aborted it.
   auto made = std::make_unique<server_stream>(*this, routed_id_, incoming(), true);
   if (!server_stream::goes_at_once(whole)) [[unlikely]] {

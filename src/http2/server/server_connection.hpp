@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sluice/handler/output_watch.hpp>
+#include <sluice/http/versions.hpp>
 
 #include "http2/connection.hpp"
 #include "http2/wait_clock.hpp"
@@ -10,11 +11,11 @@ namespace sluice::http2::detail {
 class server_stream;
 
 /// A server's side: it opens a stream for each request, limits resets, and keeps the time.
-class server_connection final : public connection, http::answer_taker {
+class server_connection final : public connection, http::stream_router::listener {
  public:
-  /// With `routes`, the builder adds their handler and nothing else.
-  server_connection(pipeline_builder for_streams, std::optional<http::router> routes,
-                    const http::server_options& timeouts, const options& limits);
+  server_connection(http::stream_router routes, const http::server_options& timeouts, const options& limits);
+  server_connection(pipeline_builder for_streams, const http::server_options& timeouts,
+                    const options& limits);
 
   void start() override { check_time(); }
   void end_input() override;
@@ -30,16 +31,16 @@ class server_connection final : public connection, http::answer_taker {
   void on_ping_answered(std::uint64_t number) override;
 
   void route_first(std::int32_t id);
-  void take(http::response&& whole) override;
+  void on_answer(http::response&& whole) override;
   server_stream& open_channel(std::unique_ptr<server_stream> made, const pipeline_builder& build);
 
   void check_time();
   void probe(duration delay);
 
   const pipeline_builder for_streams_;
-  const std::optional<http::router> routes_;
+  std::optional<http::stream_router> routes_;
   const http::server_options timeouts_;
-  std::int32_t routed_id_ = 0;  // The stream that `take` answers.
+  std::int32_t routed_id_ = 0;  // The stream that `on_answer` answers.
   std::size_t channels_ = 0;
   std::optional<std::uint64_t> notice_ping_;
   bool has_given_notice_ = false;

@@ -40,7 +40,7 @@ bool server_stream::intercept(const any_message& message) {
   if (auto* const whole = message.get_if<http::response>()) [[likely]] {
     write(*whole);
   } else if (auto* const head = message.get_if<http::response_head>()) {
-    write_head(*head, head->has_body ? std::nullopt : std::optional<std::uint64_t>(0), !head->has_body);
+    write_head(*head, http::known_length(*head), !head->has_body);
   } else if (message.get_if<http::go_ahead>() != nullptr) {
     if (http::response_head interim{.status = 100}; awaits_go_ahead_) write_head(interim, 0, true);
   } else if (const auto* const refused = message.get_if<http::refusal>()) {
@@ -116,7 +116,7 @@ void server_stream::refuse(const error& cause) {
   if (log_enabled(log_level::debug))
     log(log_level::debug, channel().to_string() + ": refused a request: " + cause.message());
   if (output_ == output::head) {
-    http::response answer = http::answer_for(cause);
+    http::response answer = http::response::for_error(cause);
     write(answer);
     is_refused_ = true;
   } else if (output_ < output::last_bytes) {

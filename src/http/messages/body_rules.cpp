@@ -1,10 +1,12 @@
-#include <sluice/http/semantics.hpp>
+// What every codec does about a message's body.
 
 #include <sluice/base/log.hpp>
 #include <sluice/http/field_syntax.hpp>
 #include <sluice/http/status.hpp>
+#include <sluice/http/versions.hpp>
 
-#include "http/messages/wire.hpp"
+#include "http/formats/decimal.hpp"
+#include "http/messages/message_access.hpp"
 
 namespace sluice::http {
 namespace {
@@ -12,7 +14,7 @@ namespace {
 [[gnu::noinline]] std::optional<std::uint64_t> take_framing_fields(headers& fields) {
   std::optional<std::uint64_t> length;
   if (const std::optional<std::string> declared = fields.joined("Content-Length")) {
-    length = detail::parse_length(*declared);
+    length = detail::parse_decimal(*declared);
     if (!length)
       throw error(std::errc::invalid_argument, "write a head", "its Content-Length is not one number");
   }
@@ -27,7 +29,7 @@ namespace {
 
 std::optional<std::uint64_t> take_declared_length(headers& fields) {
   constexpr unsigned framing = detail::notable::content_length | detail::notable::transfer_encoding;
-  return detail::wire::has_any(fields, framing) ? take_framing_fields(fields) : std::nullopt;
+  return detail::has_notable(fields, framing) ? take_framing_fields(fields) : std::nullopt;
 }
 
 [[gnu::noinline]] std::uint64_t agreed_length(std::uint64_t declared, std::optional<std::uint64_t> known) {
@@ -50,28 +52,18 @@ std::optional<std::uint64_t> take_declared_length(headers& fields) {
 
 }  // namespace
 
-bool is_pathless_target(std::string_view method, std::string_view target) noexcept {
-  if (method != "CONNECT") return method == "OPTIONS" && target == "*";
-  const std::size_t colon = target.rfind(':');
-  const std::uint64_t port = detail::parse_length(target.substr(colon + 1)).value_or(0);
-  return colon != 0 && colon != std::string_view::npos && is_authority(target) && port != 0 &&
-         port <= UINT16_MAX;
-}
-
-response answer_for(const error& cause) {
+error response_error(const error& cause, std::string_view doing) {
   const std::optional<int> status = status_of(cause);
-  const std::string text = status ? cause.message() : std::string(reason_of(500));
-  return response::text(text + '\n', status.value_or(500)).with("X-Content-Type-Options", "nosniff");
+  return {status == 413 || status == 431 ? errc::too_long : errc::malformed, doing, cause.message()};
 }
 
 std::optional<std::uint64_t> known_length(const response& whole) noexcept {
-  if (!whole.trailers.empty()) return std::nullopt;
-  if (!whole.streamed) return whole.body.size();
-  const file* const rest = whole.streamed->as_file();
-  return rest != nullptr ? std::optional(whole.body.size() + rest->size()) : std::nullopt;
+  return whole.trailers.empty() ? detail::body_size(whole) : std::nullopt;
 }
 
 body_plan plan_body(request_head& head, std::optional<std::uint64_t> known) {
+  if (!detail::has_notable(head.headers, detail::notable::host))
+    throw error(std::errc::invalid_argument, "write a request", "it has no Host");
   const std::optional<std::uint64_t> declared = take_declared_length(head.headers);
   const std::optional<std::uint64_t> length = declared ? agreed_length(*declared, known) : known;
   const bool usually_has_body = head.method() == "POST" || head.method() == "PUT" || head.method() == "PATCH";

@@ -1,12 +1,11 @@
 #include <sluice/http/client_tunnel.hpp>
 
-#include <algorithm>
-
-#include <sluice/base/text.hpp>
 #include <sluice/http/status.hpp>
 #include <sluice/http/url.hpp>
+#include <sluice/http/versions.hpp>
 #include <sluice/tls/codec.hpp>
 
+#include "http/client/request_fields.hpp"
 #include "http/http1/head_parser.hpp"
 
 namespace sluice::http {
@@ -16,24 +15,13 @@ namespace {
   throw error(std::errc::invalid_argument, "use an HTTP proxy", cause);
 }
 
-/// RFC 7617, section 2.
-std::string basic_credentials(const std::string& user, const std::string& password) {
-  const std::string both = user + ':' + password;
-  if (user.contains(':')) refuse_proxy_option("a user's name cannot hold a colon");
-  if (std::ranges::any_of(both, [](unsigned char each) { return each < ' ' || each == 127; }))
-    refuse_proxy_option("a user's name or password cannot hold a control character");
-  return "Basic " + to_base64(both);
-}
-
 headers fields_for_connect(const endpoint& destination, const tunnel_options& options) {
   if (options.headers.contains("Content-Length") || options.headers.contains("Transfer-Encoding"))
     refuse_proxy_option("CONNECT has no body");
   if (options.user.empty() && !options.password.empty()) refuse_proxy_option("a password needs a user");
-  headers fields;
-  if (!options.headers.contains("Host")) fields.add("Host", destination.to_string());
-  for (const field each : options.headers) fields.add(each.name, each.value);
+  headers fields = detail::with_host(destination.to_string(), options.headers);
   if (!options.user.empty())
-    fields.set("Proxy-Authorization", basic_credentials(options.user, options.password));
+    fields.set("Proxy-Authorization", detail::basic_credentials(options.user, options.password));
   return fields;
 }
 
@@ -96,14 +84,13 @@ tunnel_handshake::progress client_tunnel::read_answer(context& /*ctx*/, bytes& i
   try {
     if (!parser_->parse_response(input.view(), max_head_)) return progress::goes_on;
   } catch (const error& cause) {
-    throw error(status_of(cause) == 431 ? errc::too_long : errc::malformed, "read the proxy's answer",
-                cause.message());
+    throw response_error(cause, "read the proxy's answer");
   }
   // A 2xx has no body, whatever its fields say (RFC 9112, section 6.3).
-  const int status = parser_->take_response(input).status;
+  const response_head head = parser_->take_response(input);
   parser_->reset();
-  if (status < 200 && status != 101) return progress::goes_on;
-  if (status / 100 != 2) throw refusal_of_connect(status);
+  if (head.is_interim()) return progress::goes_on;
+  if (head.status / 100 != 2) throw refusal_of_connect(head.status);
   return progress::stands;
 }
 
