@@ -3,7 +3,7 @@
 #include <sluice/base/log.hpp>
 #include <sluice/http/status.hpp>
 
-#include "http/server_connection.hpp"
+#include "http/http1/server_connection.hpp"
 
 namespace sluice::http::detail {
 

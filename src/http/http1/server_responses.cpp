@@ -3,7 +3,7 @@
 #include <sluice/http/status.hpp>
 
 #include "http/http1/head_writer.hpp"
-#include "http/server_connection.hpp"
+#include "http/http1/server_connection.hpp"
 
 namespace sluice::http::detail {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "http/server_connection.hpp"
+#include "http/http1/server_connection.hpp"
 
 namespace sluice::http {
 
