@@ -3,7 +3,9 @@
 #include <sluice/base/log.hpp>
 
 #include "channel/driven_channel.hpp"
+#include "channel/recent_arrivals.hpp"
 #include "transport/sockets/connection.hpp"
+#include "transport/sockets/listener_channel.hpp"
 #include "transport/sockets/sockets.hpp"
 
 namespace sluice::detail {
@@ -12,6 +14,14 @@ namespace {
 const attribute<decltype(incoming::kept)> kept_by_listener;
 
 }  // namespace
+
+connection_factory::connection_factory(recipe how) : how_(std::move(how)), settings_(how_.workers->size()) {
+  if (how_.accepts_by_itself) intake_.emplace(how_.workers);
+}
+
+void connection_factory::on_shutdown(context& ctx) {
+  if (listener_channel* listener = listener_channel::of(channel_core::of(ctx))) listener->stop_accepting();
+}
 
 void connection_factory::on_read(context& ctx, incoming connection) {
   loop_core& loop = how_.stays_on_listeners_loop ? loop_core::of(ctx.loop()) : how_.workers->next();
@@ -24,7 +34,11 @@ void connection_factory::on_read(context& ctx, incoming connection) {
 
 void connection_factory::open_channel(loop_core& loop, incoming connection) noexcept {
   try {
+    const bool has_socket = !connection.driver;
     channel_core& made = make_channel(loop, connection);
+    if (has_socket) recent_arrivals::of_this_loop().note(made.id(), loop.now());
+    // The loop may have told its group already that it has drained.
+    if (loop.stage() != shutdown_stage::running) connection.kept.push_back(shared_from_this());
     if (!connection.kept.empty()) made.channel().set(kept_by_listener, std::move(connection.kept));
     (void)made.open(how_.build);  // It logs its own failure.
   } catch (...) {

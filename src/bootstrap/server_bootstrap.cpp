@@ -6,6 +6,7 @@
 
 #include "bootstrap/binding.hpp"
 #include "bootstrap/connection_factory.hpp"
+#include "transport/activation.hpp"
 #include "transport/adoption/adopted.hpp"
 #include "transport/connect/connector.hpp"
 #include "transport/in_process/in_process.hpp"
@@ -24,7 +25,9 @@ future<void> server::close() const {
   const auto shared =
       std::make_shared<progress>(listeners_.size(), promise<void>(&listeners_.front().loop()));
   for (const channel& listener : listeners_) {
-    listener.close();
+    auto* const socket = detail::listener_channel::of(detail::channel_core::of(listener));
+    socket != nullptr ? socket->run_on_loop([socket](auto& /*core*/) { socket->stop_and_close(); })
+                      : listener.close();
     listener.closed().on_complete([shared](const result<void>& /*outcome*/) {
       if (--shared->left == 0) shared->done.set_value();
     });
@@ -68,6 +71,7 @@ future<server> server_bootstrap::bind(const address& where) const try {
   check("bind " + where.to_string());
   if (where.kind() == address::family::in_process)
     return start({}, detail::listen_in_process(where, listener_.backlog));
+  if (descriptor passed = detail::activated_listener_on(where)) return adopt(std::move(passed));
   const std::size_t count = listener_.per_loop ? working_->size() : 1;
   return start(detail::open_listeners(where, count, listener_, socket_), nullptr);
 } catch (...) {
@@ -126,6 +130,7 @@ future<server> server_bootstrap::start(std::vector<detail::bound_socket> sockets
   auto factory = std::make_shared<detail::connection_factory>(detail::connection_factory::recipe{
       .workers = detail::group_core::of(*working_),
       .stays_on_listeners_loop = has_one_for_each_loop,
+      .accepts_by_itself = detail::group_core::of(*accepting_)->driven_loop() == nullptr,
       .is_adopted = !driver && sockets.front().is_adopted,
       .bound = driver ? address() : detail::sockets().local_address(sockets.front().socket.get()),
       .options = options_,

@@ -4,19 +4,59 @@
 #include <algorithm>
 
 #include "channel/channel_hooks.hpp"
+#include "channel/recent_arrivals.hpp"
 
 namespace sluice::detail {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+/// How long a shutdown waits for input that is likely to be on its way.
+constexpr auto shutdown_grace = 500ms;
+
+/// How much longer a client that has just connected may take to ask. A handshake adds round trips, unless the
+/// peer has let the grace pass in silence.
+duration grace_of_newcomer(channel_core& accepted) {
+  const std::optional<time_point> arrival = recent_arrivals::of_this_loop().time_of(accepted.id());
+  if (!arrival) return {};
+  const auto age = accepted.loop().now() - *arrival;
+  const bool shakes_hands =
+      accepted.has_handshake() && (age < shutdown_grace || accepted.extras().sent + accepted.unsent() != 0);
+  return (shakes_hands ? recent_arrivals::span : shutdown_grace) - age;
+}
+
+/// Whether the handlers hold more of an unfinished message than at the last look.
+bool is_message_growing(channel_core& accepted) {
+  const handler_list& handlers = accepted.handlers();
+  std::size_t held = 0;
+  for (context* ctx = handlers.live_after(nullptr); ctx != nullptr; ctx = handlers.live_after(ctx))
+    held += ctx->handler().partial_input();
+  return held > std::exchange(accepted.extras().partial_input, held);
+}
+
+}  // namespace
+
+bool channel_core::may_get_grace() const noexcept {
+  return is_live() && is_connection_ && !is_client_ && !is_child_ && loop_->takes_work();
+}
+
+void channel_core::give_grace(duration length) {
+  if (length > 0s) extras().close_timer = loop_->schedule(length, [this] { close_if_idle(); });
+}
+
 void channel_core::drain() {
   draining_ = true;
+  if (may_get_grace()) give_grace(grace_of_newcomer(*this));
   if (is_busy()) extras().awaits_work = true;  // The driver may be idle by the time that some work ends.
   if (is_live()) call_all(hook::shutdown);
   close_if_idle();
 }
 
 void channel_core::evict() {
+  // A grace is no unfinished work, and neither is a listener's wait for the kernel.
+  if (is_live() && extras().work == 0 && (!is_connection_ || extras().close_timer.is_pending()))
+    run_in_order(&channel_core::close);
   if (current_phase() == phase::closing && !has_failed() && !awaits_handlers() && !has_output() &&
       unacknowledged() == 0U) {
     return release_transport(false);  // Only the wait for the peer's FIN is cut short.
@@ -26,7 +66,7 @@ void channel_core::evict() {
 
 void channel_core::close_if_idle() {
   const bool input_is_closed = input_closed_.load(std::memory_order_relaxed);
-  const bool is_due = input_is_closed || (draining_ && !is_busy());
+  const bool is_due = input_is_closed || (draining_ && !is_busy() && !extras().close_timer.is_pending());
   if (!is_live() || !is_due) return;
   if (channel_extras* more = extras_if_any()) {
     // Either the last token's holder sees this flag, or the next line sees that the token is gone.
@@ -35,6 +75,7 @@ void channel_core::close_if_idle() {
       return input_is_closed ? watch_work() : void();
     }
   }
+  if (!input_is_closed && may_get_grace() && is_message_growing(*this)) return give_grace(shutdown_grace);
   has_inbox_.load(std::memory_order_acquire) ? run_in_order(&channel_core::close) : close();
 }
 

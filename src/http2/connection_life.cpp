@@ -21,6 +21,7 @@ void connection::add(stream& added) {
   added.place = streams_.size();
   streams_.push_back(&added);
   ++open_streams_;
+  has_drained_streams_ |= is_draining_server_;
 }
 
 void connection::remove(stream& removed) noexcept {
@@ -75,7 +76,8 @@ void connection::answer_ping(std::uint64_t number) {
 void connection::drain() {
   if (has_ended()) return;
   work_ = ctx_->begin_work();
-  has_drained_streams_ = side_ == side::server && open_streams_ != 0;
+  is_draining_server_ = side_ == side::server;
+  has_drained_streams_ = is_draining_server_ && open_streams_ != 0;
   go_away();
 }
 

@@ -150,7 +150,8 @@ class epoll_acceptor final : public epoll_socket<acceptor> {
   using epoll_socket::epoll_socket;
 
   void set_receiving(bool on) override {
-    if (std::exchange(accepting_, on) != on) (void)listen_for(on ? std::uint32_t{EPOLLIN} : 0);
+    if (std::exchange(accepting_, on) != on && !is_closed())
+      (void)listen_for(on ? std::uint32_t{EPOLLIN} : 0);
   }
 
  private:

@@ -9,6 +9,7 @@
 #include <sluice/loop/signal_trap.hpp>
 
 #include "loop/group_core.hpp"
+#include "loop/service_manager.hpp"
 #include "loop/wake_event.hpp"
 
 namespace sluice {
@@ -107,7 +108,9 @@ void group::run_until_signal() {
     return core_->join();
   }
   const signal_trap trap;
+  detail::notify_service_manager("READY=1");
   driven != nullptr ? drive_until_signal(*core_, trap) : sleep_until_signal(*core_, trap);
+  detail::notify_service_manager("STOPPING=1");
   core_->join();
 }
 

@@ -94,6 +94,17 @@ void group_core::shutdown(duration timeout) {
   advance(std::move(lock));
 }
 
+group_core::intake::intake(std::shared_ptr<group_core> workers) : workers_(std::move(workers)) {
+  const std::scoped_lock lock(workers_->mutex_);
+  ++workers_->intakes_;
+}
+
+group_core::intake::~intake() {
+  std::unique_lock lock(workers_->mutex_);
+  if (--workers_->intakes_ == 0 && workers_->stage_ == shutdown_stage::draining_servers)
+    workers_->advance(std::move(lock));
+}
+
 loop_core* group_core::driven_loop() const noexcept {
   return loops_.front()->parts().has_thread ? nullptr : loops_.front().get();
 }
@@ -148,9 +159,22 @@ void group_core::advance(std::unique_lock<std::mutex> lock) {
       finish->set_value();
       return;
     }
+    if (stage_ == shutdown_stage::draining_servers && intakes_ != 0 && loops_.front()->now() < deadline_) {
+      const time_point deadline = deadline_;
+      lock.unlock();
+      return advance_at(deadline);
+    }
     stage_ = static_cast<shutdown_stage>(std::to_underlying(stage_) + 1);
     announce_stage();
   }
+}
+
+/// The loops have finished the stage, and will not report it again.
+void group_core::advance_at(time_point when) {
+  loop_core& loop = *loops_.front();
+  loop.post([this, &loop, when] {
+    if (loop.takes_work()) loop.schedule(when - loop.now(), [this] { advance(std::unique_lock(mutex_)); });
+  });
 }
 
 }  // namespace sluice::detail

@@ -36,6 +36,19 @@ class group_core final : private loop_host {
   future<void> shutting_down() const noexcept { return shutting_down_.get_future(); }
   future<void> terminated() const noexcept { return terminated_->get_future(); }
 
+  /// While one exists, a shutdown takes accepted channels for undrained, until its deadline. It is for those
+  /// that may yet come to a loop which has drained its own.
+  class intake {
+   public:
+    explicit intake(std::shared_ptr<group_core> workers);
+    intake(const intake&) = delete;
+    intake& operator=(const intake&) = delete;
+    ~intake();
+
+   private:
+    std::shared_ptr<group_core> workers_;
+  };
+
   /// The loop that the calling thread must run itself, or null.
   loop_core* driven_loop() const noexcept;
   bool drive(duration longest_wait);
@@ -47,6 +60,7 @@ class group_core final : private loop_host {
   void on_stage_done(std::size_t index, shutdown_stage stage) override;
   void announce_stage();
   void advance(std::unique_lock<std::mutex> lock);
+  void advance_at(time_point when);
 
   std::shared_ptr<const loop_options> options_;
   std::vector<counted<loop_core>> loops_;
@@ -60,6 +74,7 @@ class group_core final : private loop_host {
   shutdown_stage stage_ = shutdown_stage::running;
   time_point deadline_ = time_point::max();
   std::vector<shutdown_stage> stages_done_;
+  std::size_t intakes_ = 0;
 };
 
 }  // namespace sluice::detail

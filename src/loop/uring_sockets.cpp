@@ -1,6 +1,7 @@
 // Streams and acceptors on io_uring.
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #include "loop/uring_poller.hpp"
 
@@ -246,9 +247,22 @@ class uring_acceptor final : public uring_socket<acceptor> {
     io_uring_prep_multishot_accept(entry, number(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
   }
 
-  void on_input(int result, unsigned /*flags*/) override {
-    auto connection = result >= 0 ? system_result<descriptor>(result) : failure_of(result);
-    if (result != -ECANCELED && !is_closing()) owner().on_accepted(std::move(connection));
+  /// Also during a close, since these connections have left the backlog.
+  void on_input(int result, unsigned flags) override {
+    if (result != -ECANCELED)
+      owner().on_accepted(result >= 0 ? system_result<descriptor>(result) : failure_of(result));
+    if (is_closing() && (flags & IORING_CQE_F_MORE) == 0) accept_the_rest();
+  }
+
+  /// A connection wakes only one of the rings that share a listener. If that was this one, just before the
+  /// cancel, the others would leave it in the backlog until the next comes.
+  void accept_the_rest() {
+    constexpr unsigned most_at_the_end = 4096;
+    for (unsigned accepted = 0; accepted < most_at_the_end && is_receiving(); ++accepted) {
+      const auto connection = system_call(accept4, number(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+      if (!connection && connection.error() != std::errc::connection_aborted) return;
+      if (connection) owner().on_accepted(descriptor(*connection));
+    }
   }
 };
 

@@ -20,7 +20,8 @@ struct activated_socket {
 /// Takes the sockets that systemd has passed to this process, in their order. There are none if it was not
 /// started that way, or on a second call. Throws if the variables that describe them are wrong.
 ///
-/// It removes those variables from the environment, so call it before any thread starts.
+/// It removes those variables from the environment, so call it before any thread starts. A server needs it
+/// only if it does not know its address: `bind` takes the socket that was passed for that by itself.
 [[nodiscard]] std::vector<activated_socket> activated_sockets();
 
 /// Makes one connection of two pipes, sockets or terminals, such as a child's or this process's standard

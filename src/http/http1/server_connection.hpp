@@ -71,7 +71,9 @@ class server_connection final : peer_clock::listener {
   void fail_input(context& ctx, const error& cause);
   void on_timeout(context& ctx, awaited what) override;
   bool must_wait() const noexcept;
+  void choose_last_request(const bytes& rest);
   void update(context& ctx);
+  void update_work(context& ctx, awaited what);
   std::uint32_t oldest_number() const noexcept {
     return next_number_ - static_cast<std::uint32_t>(open_.size());
   }
@@ -102,6 +104,7 @@ class server_connection final : peer_clock::listener {
   std::optional<error> refusal_;    // The answer that follows theirs.
   work_token work_;
   std::uint32_t next_number_ = 0;
+  std::uint16_t taken_while_draining_ = 0;
   input_state input_ = input_state::open;
   bool has_part_of_head_ = false;
   bool is_reading_ = false;

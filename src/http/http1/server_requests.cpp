@@ -7,6 +7,17 @@
 
 namespace sluice::http::detail {
 
+namespace {
+
+/// A client that was answered this recently may have its next request on the way, so a shutdown waits for it.
+constexpr std::chrono::milliseconds next_request_grace(500);
+
+bool has_output_under_way(const channel& connection) {
+  return connection.queued_bytes() != 0 || connection.sent_bytes() != connection.acknowledged_bytes();
+}
+
+}  // namespace
+
 server_connection::server_connection(const server_options& options)
     : options_(options), clock_(options_, *this) {
   check(options);
@@ -57,10 +68,22 @@ server_connection::server_connection(const server_options& options)
       .may_switch = is_connect || (facts.asks_upgrade && facts.has(notable::upgrade) && !is_old),
       .awaits_go_ahead = head.has_body && head.expects_continue()};
   open_.push_back(asked);
+  if (is_draining_) [[unlikely]] {
+    choose_last_request(input);
+  }
   head.number = next_number_++;
   has_part_of_head_ = false;
   parser_.reset();
   ctx.pass(std::move(head));
+}
+
+/// In a shutdown, a request gets `Connection: close` unless the client has sent another behind it already.
+[[gnu::noinline]] void server_connection::choose_last_request(const bytes& rest) {
+  const framing_facts& facts = parser_.facts();
+  const bool has_successor = !facts.is_chunked && rest.size() > facts.content_length;
+  // A client that always has one more must not prolong the shutdown.
+  constexpr unsigned most_in_a_shutdown = 128;
+  if (!has_successor || ++taken_while_draining_ >= most_in_a_shutdown) open_.back().is_last = true;
 }
 
 [[gnu::noinline]] void server_connection::read_body(context& ctx, bytes& input) {
@@ -73,16 +96,14 @@ server_connection::server_connection(const server_options& options)
 /// Whether the next head must not be read yet. What follows a request for another protocol may not be HTTP.
 [[gnu::always_inline]] inline bool server_connection::must_wait() const noexcept {
   return !open_.empty() && !body_in_.is_reading() &&
-         (open_.size() >= options_.max_pipelined || open_.back().may_switch || open_.back().is_last ||
-          is_draining_);
+         (open_.size() >= options_.max_pipelined || open_.back().may_switch || open_.back().is_last);
 }
 
 /// Call it after anything that changes what the connection is waiting for.
 [[gnu::noinline]] void server_connection::update(context& ctx) {
   if (is_reading_ || ctx.is_removed()) return;
   // After the last request, reading goes on and discards, so that a client that goes away is noticed.
-  if (must_wait() && !open_.back().may_switch && (open_.back().is_last || is_draining_))
-    input_ = input_state::ended;
+  if (must_wait() && !open_.back().may_switch && open_.back().is_last) input_ = input_state::ended;
   const bool suspends = input_ == input_state::switched || (input_ == input_state::open && must_wait());
   if (std::exchange(is_suspended_, suspends) != suspends) suspends ? ctx.suspend_input() : ctx.resume_input();
 
@@ -94,10 +115,17 @@ server_connection::server_connection(const server_options& options)
   } else if (input_ == input_state::open && (has_part_of_head_ || open_.empty())) {
     what = has_part_of_head_ ? awaited::head : awaited::request;
   }
-  clock_.note(ctx, what, next_number_);
+  is_ending_ ? update_work(ctx, what) : clock_.note(ctx, what, next_number_);
+}
 
-  if (!is_ending_) return;
-  const bool has_work = !open_.empty() || what == awaited::head || what == awaited::body;
+/// After the FIN and in a shutdown, only work keeps the channel open.
+[[gnu::noinline]] void server_connection::update_work(context& ctx, awaited what) {
+  // The grace starts when the client has its last response.
+  const bool is_sending = what == awaited::request && has_output_under_way(ctx.channel());
+  clock_.note(ctx, is_sending ? awaited::nothing : what, next_number_);
+  const bool expects_request =
+      what == awaited::request && (is_sending || ctx.loop().now() - clock_.since() < next_request_grace);
+  const bool has_work = !open_.empty() || what == awaited::head || what == awaited::body || expects_request;
   if (has_work != static_cast<bool>(work_)) work_ = has_work ? ctx.begin_work() : work_token();
 }
 
@@ -113,7 +141,12 @@ void server_connection::end_input(context& ctx, bytes& leftover) {
 
 void server_connection::drain(context& ctx) {
   is_ending_ = is_draining_ = true;
+  // Once its head has gone, a response cannot say that it is the last.
+  const bool is_too_late = open_.size() == 1 && body_out_.is_writing();
+  if (!open_.empty() && !is_too_late && !has_part_of_head_) open_.back().is_last = true;
   update(ctx);
+  constexpr auto between_looks = next_request_grace / 5;
+  ctx.schedule_at_fixed_rate(between_looks, between_looks, [this, &ctx] { update(ctx); });
 }
 
 void server_connection::on_timeout(context& ctx, awaited what) {

@@ -40,8 +40,7 @@ namespace {
                                                                                      framing rest) const {
   // A client that was not told to go ahead may or may not send its body, so nobody knows where the next head
   // is.
-  if (rest == framing::bare || (asked.awaits_go_ahead && is_reading_oldest()) ||
-      (is_draining_ && open_.size() == 1) || says_close(fields)) {
+  if (rest == framing::bare || (asked.awaits_go_ahead && is_reading_oldest()) || says_close(fields)) {
     asked.is_last = true;
   }
   if (!asked.is_last && !asked.is_old) [[likely]] {
@@ -85,8 +84,7 @@ namespace {
   constexpr unsigned codecs_fields =
       notable::content_length | notable::transfer_encoding | notable::connection;
   const bool needs_no_decision = whole.status == 200 && !whole.streamed && whole.trailers.empty() &&
-                                 !has_notable(whole.headers, codecs_fields) && open_.front().is_ordinary() &&
-                                 !is_draining_;
+                                 !has_notable(whole.headers, codecs_fields) && open_.front().is_ordinary();
   if (!needs_no_decision) return write_unusual(ctx, whole);
   send_head(ctx, whole, whole.body.size(), framing::counted, {}, std::move(whole.body));
   finish_response(ctx);

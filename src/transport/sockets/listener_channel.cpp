@@ -18,6 +18,28 @@ listener_channel& listener_channel::make(loop_core& loop, bound_socket bound) {
   return *made;
 }
 
+void listener_channel::stop_accepting() {
+  if (std::exchange(is_stopping_, true)) return;
+  file_ = {};
+  acceptor_->close();
+}
+
+void listener_channel::stop_and_close() {
+  closes_once_stopped_ = true;
+  acceptor_ != nullptr ? stop_accepting() : close();
+}
+
+void listener_channel::close_transport(bool /*with_reset*/) {
+  is_releasing_ = true;
+  acceptor_ != nullptr ? stop_accepting() : transport_closed();
+}
+
+void listener_channel::on_closed() {
+  acceptor_ = nullptr;
+  if (is_releasing_) return transport_closed();
+  closes_once_stopped_ ? close() : close_if_idle();
+}
+
 void listener_channel::on_accepted(system_result<descriptor> connection) {
   if (connection) {
     reported_ = {};
@@ -25,7 +47,7 @@ void listener_channel::on_accepted(system_result<descriptor> connection) {
     incoming accepted{.socket = std::move(*connection), .remote = remote};
     return transport_received(refer_to(accepted));
   }
-  if (connection.error() == std::errc::connection_aborted || !loop().takes_work()) return;
+  if (connection.error() == std::errc::connection_aborted || is_stopping_ || !loop().takes_work()) return;
 
   // Most likely descriptors have run out. The connections wait in the backlog, and trying again now would
   // spin.
