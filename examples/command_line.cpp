@@ -72,8 +72,8 @@ class reloader_on_hangup {
 };
 
 void announce_and_run(sluice::loop_group& loops, const std::function<sluice::address()>& listen) {
-  const sluice::signal_trap
-      trap;  // From the first client on, a signal must drain the server and not kill it.
+  // From the first client on, a signal must drain the server and not kill it.
+  const sluice::signal_trap trap;
   const sluice::address where = listen();
   std::cout << "listening on " << where.to_string() << " (" << to_string(loops.transport()) << ")\n"
             << std::flush;
@@ -99,6 +99,8 @@ int run(int argc, char** argv, const std::string& description,
         ->transform(CLI::IsMember({"auto", "epoll", "io_uring"}, CLI::ignore_case));
     if (kind == role::relay) app.add_option("--to", given.to, "HOST:PORT")->required();
     if (kind == role::web_server) app.add_option("--root", given.root, "A folder to serve under /files/");
+    if (kind != role::client && kind != role::datagram_server)
+      app.add_flag("--reuse-port", given.reuse_port, "Share the port with a server that is being replaced");
     tls_flags secure;
     if (kind != role::datagram_server) secure.add_to(app, kind);
     try {
@@ -142,7 +144,8 @@ void serve(const flags& given, const sluice::pipeline_builder& build) {
   serve(given, loops, sluice::server_bootstrap(loops).pipeline(given.secured(build)));
 }
 
-void serve(const flags& given, sluice::loop_group& loops, const sluice::server_bootstrap& bootstrap) {
+void serve(const flags& given, sluice::loop_group& loops, sluice::server_bootstrap bootstrap) {
+  if (given.reuse_port) bootstrap.listener({.reuse_port = true});
   announce_and_run(loops, [&] {
     const auto server = given.activated ? bootstrap.adopt(std::move(given.activated))
                                         : bootstrap.bind(given.host, given.port);

@@ -15,6 +15,7 @@ namespace example {
 struct flags {
   std::string host = "127.0.0.1";
   int port = 7878;
+  bool reuse_port = false;
   sluice::loop_options loops = {};
   std::string to = {};
   std::string root = {};
@@ -42,7 +43,7 @@ int run(int argc, char** argv, const std::string& description,
         const std::function<void(const flags&)>& program, role kind = role::server);
 
 /// Binds, says where, and runs `loops` until SIGINT or SIGTERM. SIGHUP reloads the certificate.
-void serve(const flags& given, sluice::loop_group& loops, const sluice::server_bootstrap& bootstrap);
+void serve(const flags& given, sluice::loop_group& loops, sluice::server_bootstrap bootstrap);
 
 /// Serves with this pipeline until SIGINT or SIGTERM, and then drains.
 void serve(const flags& given, const sluice::pipeline_builder& build);
