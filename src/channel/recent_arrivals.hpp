@@ -15,7 +15,7 @@ namespace sluice::detail {
 class recent_arrivals {
  public:
   /// How far back it knows at least.
-  static constexpr std::chrono::seconds span{2};
+  static constexpr auto span = std::chrono::seconds(2);
 
   static recent_arrivals& of_this_loop() {
     static const loop_local<recent_arrivals> each;

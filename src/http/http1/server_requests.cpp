@@ -10,7 +10,7 @@ namespace sluice::http::detail {
 namespace {
 
 /// A client that was answered this recently may have its next request on the way, so a shutdown waits for it.
-constexpr std::chrono::milliseconds next_request_grace(500);
+constexpr auto next_request_grace = std::chrono::milliseconds(500);
 
 bool has_output_under_way(const channel& connection) {
   return connection.queued_bytes() != 0 || connection.sent_bytes() != connection.acknowledged_bytes();
