@@ -345,6 +345,8 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void update_budget();
 
   // channel_closing.cpp
+  bool may_get_grace() const noexcept;
+  void give_grace(duration length);
   void drain() final;
   void evict() final;
   void end_output(ending how);

@@ -123,10 +123,11 @@ struct channel_extras {
   const context* splice_joiner = nullptr;
 
   timer work_timer;
-  timer close_timer;
+  timer close_timer;  ///< While the channel is live, the grace that a shutdown gives it.
   time_point last_progress;
   time_point last_input;
-  std::size_t outstanding = 0;  ///< While closing, what was unsent or unacknowledged at the last look.
+  std::size_t outstanding = 0;    ///< While closing, what was unsent or unacknowledged at the last look.
+  std::size_t partial_input = 0;  ///< In a shutdown, what the handlers held at the last look.
 };
 
 }  // namespace sluice::detail

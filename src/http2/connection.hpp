@@ -103,6 +103,7 @@ class connection {
   bool is_open() const noexcept { return state_ == state::open; }
   bool takes_streams() const noexcept { return is_open() && !last_accepted_; }
   bool has_accepted(std::int32_t id) const noexcept { return !last_accepted_ || id <= *last_accepted_; }
+  bool is_draining_server() const noexcept { return is_draining_server_; }
   bool has_peers_settings() const noexcept { return has_peers_settings_; }
   bool is_amid_fields() const noexcept { return amid_fields_of_ != 0; }
   std::uint64_t reads() const noexcept { return reads_; }
@@ -211,6 +212,7 @@ class connection {
   bool is_send_due_ = false;
   bool has_peers_settings_ = false;
   bool has_input_ended_ = false;
+  bool is_draining_server_ = false;
   bool has_drained_streams_ = false;
 };
 

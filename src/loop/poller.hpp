@@ -61,7 +61,8 @@ class polled_socket {
   /// Input is off until this turns it on. What the kernel has already handed over still arrives after a stop.
   virtual void set_receiving(bool on) = 0;
 
-  /// The only event after this is `on_closed`, which also ends this object.
+  /// Ends with `on_closed`, which also ends this object. Until then, only an acceptor has other events: the
+  /// connections that have left the backlog, or would be stranded there.
   virtual void close() = 0;
 
   int number() const noexcept { return socket_.get(); }

@@ -211,7 +211,10 @@ TEST_P(http_shutdown, waits_for_a_request_that_has_begun_to_arrive) {
   shut_down();
   for (auto& [far, size] : begun) {
     far.send(request.substr(size) + request);
-    EXPECT_THAT(answers_in(far.read_to_end()), ElementsAre("200 body"));
+    const std::string answers = far.read_to_end();
+    EXPECT_THAT(answers, ::testing::EndsWith("Connection: close\r\n\r\nbody"));
+    // The second is taken only if it has come by the time that the first one's head is whole.
+    EXPECT_EQ(answers_in(answers), journal(size == 3 ? 2 : 1, "200 body"));
     EXPECT_TRUE(far.saw_fin());
   }
 }

@@ -29,7 +29,8 @@ class handler {
   /// `ctx.is_writable()` has changed with the size of the queue. It can come from inside a `write`.
   virtual void on_writability_changed(context& /*ctx*/) {}
 
-  /// The loops are shutting down. The channel closes after this call, or once no `work_token` is left.
+  /// The loops are shutting down. The channel closes after this call, or once no `work_token` is left. One
+  /// that was accepted a moment ago, or is in the middle of a message, first gets a short grace.
   virtual void on_shutdown(context& /*ctx*/) {}
 
   /// The socket is closed.
@@ -56,6 +57,9 @@ class handler {
 
   /// Whether each `bytes` that this handler passes on is a whole frame, and not a piece of a stream.
   virtual bool emits_frames() const noexcept { return false; }
+
+  /// How many bytes of an unfinished message this handler holds. A graceful shutdown waits while that grows.
+  virtual std::size_t partial_input() const noexcept { return 0; }
 
  protected:
   handler() = default;

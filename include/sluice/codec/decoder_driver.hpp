@@ -43,6 +43,7 @@ class decoder_driver : public reader<bytes> {
   void on_input_closed(context& ctx) final;
   void on_input_recalled(context& ctx) final;
   void on_removed(context& ctx) final;
+  std::size_t partial_input() const noexcept override { return pending_.size(); }
 
  protected:
   explicit decoder_driver(std::size_t limit = default_frame_limit);

@@ -37,6 +37,9 @@ class peer_clock {
     if (what != awaited::nothing) since_ = ctx.loop().now();
   }
 
+  /// When the current wait began.
+  time_point since() const noexcept { return since_; }
+
  private:
   void check(context& ctx);
   duration input_timeout() const noexcept;

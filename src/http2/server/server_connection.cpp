@@ -23,6 +23,11 @@ server_connection::server_connection(pipeline_builder for_streams, const http::s
     throw error(std::errc::invalid_argument, "make an HTTP/2 codec", "it has no builder for its streams");
 }
 
+void server_connection::start() {
+  idle_since_ = ctx().loop().now();
+  check_time();
+}
+
 void server_connection::on_new_stream(std::int32_t id, bool ends_stream) {
   head_clock_.note_progress();
   idle_clock_.note_progress();
@@ -88,9 +93,22 @@ void server_connection::on_peers_reset() {
 /// While it has to wait anyway, it also takes the requests that are on their way (RFC 9113, section 6.8).
 void server_connection::go_away() {
   if (!takes_streams() || std::exchange(has_given_notice_, true)) return;
-  if (open_streams() == 0) return stop_taking_streams(NGHTTP2_NO_ERROR);
+  stop_if_quiet();
+  if (!takes_streams()) return;
   check(nghttp2_submit_shutdown_notice(session()));
   send_soon();
+}
+
+/// In a shutdown, a client that was busy a moment ago may have a request on the way. The answer to the ping
+/// ends the wait for it, and the grace is for a client that is not reading.
+void server_connection::stop_if_quiet() {
+  constexpr auto stream_grace = std::chrono::milliseconds(500);
+  if (!takes_streams() || open_streams() != 0) return;
+  const duration left = idle_since_ + stream_grace - ctx().loop().now();
+  if (!is_draining_server() || left <= duration()) return stop_taking_streams(NGHTTP2_NO_ERROR);
+  ctx().schedule(left, [this, began = idle_since_] {
+    if (idle_since_ == began) stop_if_quiet();
+  });
 }
 
 /// Not earlier, since a ping overtakes other frames in nghttp2's queues.
@@ -104,7 +122,9 @@ void server_connection::on_ping_answered(std::uint64_t number) {
 
 void server_connection::on_stream_over() {
   idle_clock_.note_progress();
-  if (has_given_notice_ && open_streams() == 0) stop_taking_streams(NGHTTP2_NO_ERROR);
+  if (open_streams() != 0) return;
+  idle_since_ = ctx().loop().now();
+  if (has_given_notice_) stop_if_quiet();
 }
 
 void server_connection::end_input() {

@@ -17,7 +17,7 @@ class server_connection final : public connection, http::stream_router::listener
   server_connection(pipeline_builder for_streams, const http::server_options& timeouts,
                     const options& limits);
 
-  void start() override { check_time(); }
+  void start() override;
   void end_input() override;
   void go_away() override;
 
@@ -34,6 +34,7 @@ class server_connection final : public connection, http::stream_router::listener
   void on_answer(http::response&& whole) override;
   server_stream& open_channel(std::unique_ptr<server_stream> made, const pipeline_builder& build);
 
+  void stop_if_quiet();
   void check_time();
   void probe(duration delay);
 
@@ -44,6 +45,7 @@ class server_connection final : public connection, http::stream_router::listener
   std::size_t channels_ = 0;
   std::optional<std::uint64_t> notice_ping_;
   bool has_given_notice_ = false;
+  time_point idle_since_;
 
   double allowed_resets_;
   time_point last_reset_;
