@@ -19,6 +19,11 @@ detail_since || in_specialisation {
 /^[a-z][^(]* [A-Za-z_:<>]+::[a-z_]+[(].*[{]$/ { in_definition = 1; print ";"; next }
 in_definition { in_definition = $0 != "}"; print ""; next }
 
+# A plain comment that stands apart is about the declarations after it, and becomes a note on the first of them.
+/^(  )?\/\/ / && (follows_gap || remark) && !/NOLINT|IWYU/ { sub(/ *\/\//, ""); remark = remark $0; print ""; next }
+remark && !/^ *(\/\/|$)/ { $0 = "/** \\note" remark " */" $0; remark = "" }
+{ follows_gap = $0 == "" }
+
 # What a class gets from an internal base is shown as its own.
 function rebase(base, public_base, members) {
   sub(": public detail::" base "(<.*>)? [{]", public_base " { public: " members)
