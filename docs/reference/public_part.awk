@@ -28,10 +28,13 @@ remark && !/^ *(\/\/|$)/ { $0 = "/** \\note" remark " */" $0; remark = "" }
 function rebase(base, public_base, members) {
   sub(": public detail::" base "(<.*>)? [{]", public_base " { public: " members)
 }
+function callback(name, parameter) {
+  return "/** There is one for each type that the class declares. */ virtual void " name "(context\\& ctx, " parameter ");"
+}
 {
-  rebase("reads", ": public virtual handler", "virtual void on_read(context\\& ctx, Message message) = 0;")
-  rebase("writes", ": public virtual handler", "virtual void on_write(context\\& ctx, Message message) = 0;")
-  rebase("observes", ": public virtual handler", "virtual void on_event(context\\& ctx, const Event\\& event) = 0;")
+  rebase("reads", ": public virtual handler", callback("on_read", "Messages message"))
+  rebase("writes", ": public virtual handler", callback("on_write", "Messages message"))
+  rebase("observes", ": public virtual handler", callback("on_event", "const Events\\& event"))
   rebase("activity_watch", ": public handler", "")
   rebase("channel_claim", "",
          "explicit operator bool() const noexcept; const sluice::channel\\& channel() const noexcept; void release() noexcept;")

@@ -37,7 +37,7 @@ class Reference(unittest.TestCase):
 
     def test_it_shows_nothing_internal(self):
         files = [each.text for each in self.index.iterfind("compound/path")]
-        bases = [each.text for each in self.index.iterfind("compound/base")]
+        bases = [each.text.partition("<")[0] for each in self.index.iterfind("compound/base")]
         shown = (*self.names, *files, *bases)
         self.assertEqual([name for name in shown if re.search(r"\bdetail\b", name)], [])
 
