@@ -1,5 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(bench_liburing REQUIRED IMPORTED_TARGET liburing>=2.3)
 pkg_check_modules(bench_openssl REQUIRED IMPORTED_TARGET openssl>=3)
 pkg_check_modules(bench_nghttp2 REQUIRED IMPORTED_TARGET libnghttp2>=1.49)
 
@@ -50,7 +52,7 @@ add_executable(floor
   peers/floor/http2_responder.cpp
   peers/floor/main.cpp
   peers/floor/uring_floor.cpp)
-target_link_libraries(floor PRIVATE bench_support bench_tls PkgConfig::bench_nghttp2 PkgConfig::liburing)
+target_link_libraries(floor PRIVATE bench_support bench_tls PkgConfig::bench_nghttp2 PkgConfig::bench_liburing)
 
 foreach(target IN ITEMS bench_support load floor)
   compile_together(${target} 0)

@@ -1,1 +1,1 @@
-add_optional_module(websocket NEEDS libcrypto simdjson USES compression tls http)
+add_optional_module(websocket NEEDS libcrypto>=3 simdjson USES compression tls http)

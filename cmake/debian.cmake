@@ -1,0 +1,41 @@
+# The packages that cpack makes: libsluice-dev, and beside it, from a shared build, libsluice<version> with what
+# programs need to run. This comes after install.cmake, and takes `users_needs` from it.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Sluice authors <authors@sluice.invalid>")
+set(CPACK_PACKAGING_INSTALL_PREFIX /usr)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+
+set(CPACK_COMPONENTS_ALL sluice_development)
+set(CPACK_DEBIAN_SLUICE_DEVELOPMENT_PACKAGE_NAME libsluice-dev)
+set(CPACK_DEBIAN_SLUICE_DEVELOPMENT_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_SLUICE_DEVELOPMENT_DESCRIPTION "The headers and all else that it takes to build programs with Sluice.")
+
+if(BUILD_SHARED_LIBS)
+  get_target_property(abi_version sluice SOVERSION)
+  list(APPEND CPACK_COMPONENTS_ALL sluice_runtime)
+  set(CPACK_DEBIAN_SLUICE_RUNTIME_PACKAGE_NAME libsluice${abi_version})
+  set(CPACK_DEBIAN_SLUICE_RUNTIME_PACKAGE_SECTION libs)
+  set(CPACK_DEBIAN_SLUICE_RUNTIME_DESCRIPTION "The shared libraries that programs built with Sluice need to run.")
+  set(CPACK_DEBIAN_SLUICE_RUNTIME_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+  set(CPACK_STRIP_FILES ON)
+  set(depends "libsluice${abi_version} (= ${PROJECT_VERSION})")
+else()
+  set(depends "")
+  foreach(need IN LISTS users_needs ITEMS pkg-config)
+    sluice_debian_package(${need} package)
+    if(need MATCHES ">=(.+)")
+      string(APPEND package " (>= ${CMAKE_MATCH_1})")
+    endif()
+    list(APPEND depends ${package})
+  endforeach()
+endif()
+list(REMOVE_DUPLICATES depends)
+list(JOIN depends ", " CPACK_DEBIAN_SLUICE_DEVELOPMENT_PACKAGE_DEPENDS)
+
+include(CPack)
