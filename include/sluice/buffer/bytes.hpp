@@ -17,7 +17,7 @@ class decoder_driver;
 ///
 /// Move them with `std::move`, share them with `share` or `slice`, and copy them with `copy`. They may go to
 /// any thread and be dropped there. One object is for one thread at a time; its shares are independent.
-class bytes : public readable {
+class [[gnu::visibility("default")]] bytes : public readable {
  public:
   bytes() noexcept = default;
 

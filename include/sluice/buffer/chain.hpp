@@ -20,7 +20,7 @@ class write_queue;
 ///
 /// This is what a channel writes: text, buffers and bytes all reach a `writer<chain>` as one. Reading works
 /// as on `bytes`, across the parts.
-class chain {
+class [[gnu::visibility("default")]] chain {
  public:
   static constexpr std::size_t npos = readable::npos;
 

@@ -73,7 +73,7 @@ message_ref refer_to(T& message) noexcept {
 ///
 /// It refers to the message for the length of the call. Hand it on with `pass` or `write`, or move it into a
 /// `stored_message`.
-class any_message {
+class [[gnu::visibility("default")]] any_message {
  public:
   explicit any_message(detail::message_ref message) noexcept : message_(message) {}
   any_message(const any_message&) = delete;

@@ -29,7 +29,7 @@ struct outbound_walk {
 /// for a handshake. One that declares `writer<output_mark>` gets a mark after the `on_flush` of each, and
 /// gives it to `ctx.pass_mark` when it has emitted what came before. Until then a close waits, for as long as
 /// the output makes progress. An offloaded handler gets no marks, and must emit all in `on_flush`.
-class output_mark {
+class [[gnu::visibility("default")]] output_mark {
  public:
   output_mark(output_mark&&) noexcept = default;
   output_mark& operator=(output_mark&&) noexcept = default;

@@ -50,7 +50,7 @@ class file {
 ///
 /// A handler that writes `chain`s gets each piece as one write, and later writes wait behind the last. One
 /// that declares `writer<source>` gets it whole instead, and files too.
-class source {
+class [[gnu::visibility("default")]] source {
  public:
   /// `next` is called on the channel's loop. It returns about `most` bytes, or none at the end. If it throws,
   /// the channel fails.

@@ -14,7 +14,7 @@ enum class idle_kind : std::uint8_t {
 };
 
 /// What an `idle_monitor` tells the observers behind it.
-struct idle_event {
+struct [[gnu::visibility("default")]] idle_event {
   idle_kind kind;
 
   /// 1 the first time, and one more for each further period without activity.

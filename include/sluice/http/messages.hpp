@@ -24,7 +24,7 @@ namespace sluice::http {
 enum class version : std::uint8_t { http_1_0, http_1_1, http_2 };
 
 /// A request up to its body: the method, the target and the fields. Copies share its memory.
-class request_head {
+class [[gnu::visibility("default")]] request_head {
  public:
   /// Throws `std::errc::invalid_argument` unless the method is a token, and the target has no space or
   /// control character.
@@ -86,7 +86,7 @@ class request_head {
 };
 
 /// A response up to its body: the status and the fields.
-struct response_head {
+struct [[gnu::visibility("default")]] response_head {
   /// Whether another head follows it, as for every status from 100 to 199 but 101.
   bool is_interim() const noexcept { return status < 200 && status != 101; }
 
@@ -104,7 +104,7 @@ struct response_head {
 };
 
 /// Follows the last piece of a body, and says that it was whole.
-struct body_end {
+struct [[gnu::visibility("default")]] body_end {
   std::size_t size_hint() const noexcept { return trailers.text().size(); }
 
   /// HTTP/1.1 has no place for them behind a body with a `Content-Length`, and HTTP/1.0 has none at all.
@@ -112,7 +112,7 @@ struct body_end {
 };
 
 /// A whole request. Its `has_body` is ignored.
-class request : public request_head {
+class [[gnu::visibility("default")]] request : public request_head {
  public:
   request(std::string_view method, std::string_view target, http::headers fields = {}, bytes content = {})
       : request_head(method, target, std::move(fields)), body(std::move(content)) {}
@@ -138,7 +138,7 @@ class request : public request_head {
 };
 
 /// A whole response. Its `has_body` is ignored.
-class response : public response_head {
+class [[gnu::visibility("default")]] response : public response_head {
  public:
   /// With no body.
   explicit response(int status_code = 200) noexcept : response_head{.status = status_code} {}
@@ -201,19 +201,19 @@ class response : public response_head {
 
 /// Write it to have "100 Continue" sent, once the earlier requests are answered, if the client waits for
 /// that.
-struct go_ahead {
+struct [[gnu::visibility("default")]] go_ahead {
   std::uint32_t request;
 };
 
 /// Write it to answer a request with a `status_error` after the earlier ones, read no more, and close.
-struct refusal {
+struct [[gnu::visibility("default")]] refusal {
   std::uint32_t request;
   error cause;
 };
 
 /// An event: the request's body is malformed, cut short or stalled, and gets no `body_end`. The codec answers
 /// it.
-struct request_failed {
+struct [[gnu::visibility("default")]] request_failed {
   std::uint32_t request;
   error cause;
 };

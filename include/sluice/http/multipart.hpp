@@ -25,7 +25,7 @@ struct multipart_options {
 };
 
 /// Starts a part.
-struct part_head {
+struct [[gnu::visibility("default")]] part_head {
   /// The first field of that name, in any letter case.
   std::optional<std::string_view> field(std::string_view field_name) const noexcept;
 
@@ -43,7 +43,7 @@ struct part_head {
 };
 
 /// Says that the part's data is whole.
-struct part_end {};
+struct [[gnu::visibility("default")]] part_end {};
 
 /// Each part is a head, any number of pieces of data, none of them empty, and an end.
 using multipart_event = std::variant<part_head, bytes, part_end>;

@@ -31,7 +31,7 @@ class connection;
 }
 
 /// An event on the connection: the peer has sent GOAWAY. Streams that it has accepted go on.
-struct going_away {
+struct [[gnu::visibility("default")]] going_away {
   reset_code code;
   std::string reason;
 };

@@ -26,7 +26,7 @@ enum class qos : std::uint8_t { at_most_once, at_least_once, exactly_once };
 constexpr reason granted(qos level) noexcept { return reason{std::to_underlying(level)}; }
 
 /// Each packet's `type`. The values are those on the wire.
-enum class packet_type : std::uint8_t {
+enum class [[gnu::visibility("default")]] packet_type : std::uint8_t {
   connect = 1,
   connack,
   publish,
@@ -45,7 +45,7 @@ enum class packet_type : std::uint8_t {
 };
 
 /// A message, in either direction.
-struct publish {
+struct [[gnu::visibility("default")]] publish {
   static constexpr packet_type type = packet_type::publish;
 
   shared_bytes topic = {};
@@ -63,7 +63,7 @@ struct publish {
 };
 
 /// A client's first packet.
-struct connect {
+struct [[gnu::visibility("default")]] connect {
   static constexpr packet_type type = packet_type::connect;
 
   /// The connection speaks it from here on.
@@ -88,7 +88,7 @@ struct connect {
 };
 
 /// The server's answer to a `connect`.
-struct connack {
+struct [[gnu::visibility("default")]] connack {
   static constexpr packet_type type = packet_type::connack;
 
   mqtt::reason reason = mqtt::reason::success;
@@ -100,7 +100,7 @@ struct connack {
 
 /// A step in the delivery of the `publish` that has this `id`.
 template <packet_type Type>
-struct delivery_step {
+struct [[gnu::visibility("default")]] delivery_step {
   static constexpr packet_type type = Type;
 
   std::uint16_t id = 0;
@@ -131,7 +131,7 @@ struct subscription {
 };
 
 /// A client's request for the messages that match some filters. A `suback` answers it.
-struct subscribe {
+struct [[gnu::visibility("default")]] subscribe {
   static constexpr packet_type type = packet_type::subscribe;
 
   std::uint16_t id = 0;
@@ -143,7 +143,7 @@ struct subscribe {
 };
 
 /// A client's request to end some subscriptions. An `unsuback` answers it.
-struct unsubscribe {
+struct [[gnu::visibility("default")]] unsubscribe {
   static constexpr packet_type type = packet_type::unsubscribe;
 
   std::uint16_t id = 0;
@@ -156,7 +156,7 @@ struct unsubscribe {
 
 /// The answer for each filter of the request that has this `id`. An `unsuback` of 3.1.1 has no reasons.
 template <packet_type Type>
-struct filter_results {
+struct [[gnu::visibility("default")]] filter_results {
   static constexpr packet_type type = Type;
 
   std::uint16_t id = 0;
@@ -171,7 +171,7 @@ using unsuback = filter_results<packet_type::unsuback>;  ///< Answers an `unsubs
 
 /// A sign of life. The codec sends and answers them.
 template <packet_type Type>
-struct ping {
+struct [[gnu::visibility("default")]] ping {
   static constexpr packet_type type = Type;
 
   bool operator==(const ping&) const = default;
@@ -181,7 +181,7 @@ using pingresp = ping<packet_type::pingresp>;  ///< The server's answer.
 
 /// A packet that is about the connection as a whole.
 template <packet_type Type>
-struct notice {
+struct [[gnu::visibility("default")]] notice {
   static constexpr packet_type type = Type;
 
   mqtt::reason reason = mqtt::reason::success;

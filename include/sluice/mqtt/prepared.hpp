@@ -23,7 +23,7 @@ struct delivery {
 /// A `publish` for many channels of either version, or for keeping. It is checked and encoded once.
 ///
 /// It has memory of its own, so it keeps no read alive. Copies share that, and may go to any thread.
-class prepared {
+class [[gnu::visibility("default")]] prepared {
  public:
   /// Throws if the topic or the properties are not valid for a `publish`. There must be no topic alias.
   explicit prepared(const publish& content);

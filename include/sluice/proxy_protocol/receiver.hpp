@@ -28,7 +28,7 @@ struct receiver_options {
 };
 
 /// The header that the channel began with. It is set before the handlers behind a `receiver` become active.
-inline const attribute<header> received;
+[[gnu::visibility("default")]] inline const attribute<header> received;
 
 /// Reads the header that a connection must begin with, gives the channel its addresses, and removes itself.
 /// Add it first, also before TLS. It cannot be offloaded.

@@ -20,7 +20,7 @@ namespace sluice::redis {
 using batch = std::vector<command>;
 
 /// What one call sends: a command or its words, or a batch.
-class request {
+class [[gnu::visibility("default")]] request {
  public:
   // NOLINTBEGIN(google-explicit-constructor): a call takes any of these as it is.
   template <detail::words... Words>

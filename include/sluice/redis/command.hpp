@@ -20,7 +20,7 @@ class command_decoder;
 ///
 /// They are views of the bytes that were received, and last as long as the command or a copy of it does. A
 /// command may go to any thread. It keeps the whole block of its read alive, so keep its words as strings.
-class command {
+class [[gnu::visibility("default")]] command {
  public:
   /// Has no words, and cannot be written.
   command() noexcept = default;

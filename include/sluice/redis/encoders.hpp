@@ -14,12 +14,12 @@ namespace sluice::redis {
 /// written until `end_stream` are its pieces or its elements, and pushes wait for its end.
 ///
 /// RESP3 sends it as it comes, in a form that few clients can read. For RESP2 it is gathered.
-struct begin_stream {
+struct [[gnu::visibility("default")]] begin_stream {
   value_kind kind;
 };
 
 /// Ends the innermost reply that a `begin_stream` has started.
-struct end_stream {};
+struct [[gnu::visibility("default")]] end_stream {};
 
 /// Writes each `value` in the connection's version. That is RESP2 until a `version` is written, which takes
 /// effect at its place among the values.

@@ -10,7 +10,7 @@
 namespace sluice::redis {
 
 /// What a server sends unasked, in either version: a published message, or news such as an invalidation.
-class push {
+class [[gnu::visibility("default")]] push {
  public:
   /// Takes an aggregate.
   explicit push(value content) noexcept : content_(std::move(content)) {}

@@ -18,7 +18,7 @@
 namespace sluice::redis {
 
 /// Of the protocol, RESP. Write one to a `server_codec` to change what it speaks.
-enum class version : std::uint8_t { resp2 = 2, resp3 = 3 };
+enum class [[gnu::visibility("default")]] version : std::uint8_t { resp2 = 2, resp3 = 3 };
 
 /// The types of RESP3. Each comment says how a connection that speaks RESP2 gets it, if that differs.
 enum class value_kind : std::uint8_t {
@@ -52,7 +52,7 @@ inline constexpr std::size_t format_size = 3;
 /// What a server sends. It is immutable, copies share its memory, and it may go to any thread.
 ///
 /// Text and numbers convert to it, so `value::array({"a", 1, 0.5, true})` is an array of four.
-class value {
+class [[gnu::visibility("default")]] value {
  public:
   /// Null.
   value() noexcept = default;

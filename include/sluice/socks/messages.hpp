@@ -17,7 +17,7 @@ namespace sluice::socks {
 enum class method : std::uint8_t { no_authentication = 0, gssapi = 1, password = 2, none_acceptable = 0xff };
 
 /// A client's first message: the methods that it has.
-struct greeting {
+struct [[gnu::visibility("default")]] greeting {
   bool offers(method wanted) const noexcept { return std::ranges::find(methods, wanted) != methods.end(); }
   bool operator==(const greeting&) const = default;
 
@@ -26,14 +26,14 @@ struct greeting {
 };
 
 /// The server's answer to a `greeting`.
-struct method_choice {
+struct [[gnu::visibility("default")]] method_choice {
   bool operator==(const method_choice&) const = default;
 
   socks::method method = method::none_acceptable;
 };
 
 /// A client's credentials, which come only if `method::password` was chosen. Each has at most 255 bytes.
-struct login {
+struct [[gnu::visibility("default")]] login {
   bool operator==(const login&) const = default;
 
   std::string user = {};
@@ -41,7 +41,7 @@ struct login {
 };
 
 /// The server's answer to a `login`.
-struct login_verdict {
+struct [[gnu::visibility("default")]] login_verdict {
   bool operator==(const login_verdict&) const = default;
 
   bool is_accepted = false;
@@ -51,7 +51,7 @@ struct login_verdict {
 enum class command : std::uint8_t { connect = 1, bind = 2, udp_associate = 3 };
 
 /// A client's last message: what to do, and where.
-struct request {
+struct [[gnu::visibility("default")]] request {
   bool operator==(const request&) const = default;
 
   socks::command command = command::connect;
@@ -76,7 +76,7 @@ enum class reply_code : std::uint8_t {
 /// The server's answer to a `request`.
 ///
 /// A `command::bind` that succeeds has two: one when the server listens, and one when it has accepted.
-struct reply {
+struct [[gnu::visibility("default")]] reply {
   /// What to tell a client of a connect's outcome: the address that it was made from, or why it failed.
   static reply to_connect(const result<channel>& outcome);
 

@@ -14,7 +14,7 @@ namespace sluice::tls {
 enum class version : std::uint8_t { tls_1_2, tls_1_3 };
 
 /// What a handshake has settled. It is an event, which comes just before the later handlers' `on_active`.
-struct session {
+struct [[gnu::visibility("default")]] session {
   tls::version version;
 
   /// The standard name, such as "TLS_AES_128_GCM_SHA256".
@@ -32,6 +32,6 @@ struct session {
 };
 
 /// The same, for `channel::get`. It is unset until the handshake is done.
-inline const attribute<session> negotiated;
+[[gnu::visibility("default")]] inline const attribute<session> negotiated;
 
 }  // namespace sluice::tls

@@ -13,7 +13,7 @@ namespace sluice {
 
 /// What a datagram socket reads and writes. A connected one also takes text and bytes, and sends each write
 /// as one datagram.
-struct datagram {
+struct [[gnu::visibility("default")]] datagram {
   /// One that was read has its memory to itself, so it is fine to keep.
   bytes data = {};
 

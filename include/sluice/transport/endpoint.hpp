@@ -47,6 +47,6 @@ class endpoint {
 /// The name, without a final dot, that a client's channel was connected to. It is set before the pipeline is
 /// built, and unset after a connect to an address. Through a proxy it is the destination's name or IP
 /// address.
-inline const attribute<std::string> remote_name;
+[[gnu::visibility("default")]] inline const attribute<std::string> remote_name;
 
 }  // namespace sluice

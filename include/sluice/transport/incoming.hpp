@@ -11,7 +11,7 @@ namespace sluice {
 
 /// What a listener's pipeline reads: a connection that has no channel yet. Pass it on to have it served, or
 /// drop it to close it.
-struct incoming {
+struct [[gnu::visibility("default")]] incoming {
   descriptor socket = {};
   address remote = {};
 

@@ -17,7 +17,7 @@ namespace sluice {
 ///
 /// They travel with the next byte that is written, so always write some after them. The peer reads them just
 /// before that byte, if its `socket_options::max_descriptors` allows. Those that it reads are closed on exec.
-struct descriptors {
+struct [[gnu::visibility("default")]] descriptors {
   /// The most that Linux passes with one byte or one datagram.
   static constexpr std::size_t most = 253;
 

@@ -23,7 +23,7 @@ inline constexpr std::uint16_t bad_gateway = 1014;
 }  // namespace close_code
 
 /// Write one to close the channel with that code. An `observer<websocket::close>` is told of the peer's.
-struct close {
+struct [[gnu::visibility("default")]] close {
   std::uint16_t code = close_code::normal;
 
   /// At most 123 bytes of UTF-8.
@@ -34,12 +34,12 @@ struct close {
 
 /// Write one to get a `pong` with the same data, of at most 125 bytes. Finding dead peers needs none of
 /// yours.
-struct ping {
+struct [[gnu::visibility("default")]] ping {
   std::string data = {};
 };
 
 /// What an `observer<websocket::pong>` is told. Those that answer the codec's own pings are empty.
-struct pong {
+struct [[gnu::visibility("default")]] pong {
   std::string data = {};
 };
 

@@ -20,7 +20,7 @@ enum class message_kind : std::uint8_t { text = 1, binary = 2 };
 /// A whole message. Text is always valid UTF-8, so it is checked once, however often it is sent on.
 ///
 /// A copy shares the bytes. Those of a received message may keep a larger block alive, as any `bytes` may.
-class message {
+class [[gnu::visibility("default")]] message {
  public:
   /// These two throw `errc::malformed` unless `data` is valid UTF-8.
   static message text(bytes data);
@@ -57,7 +57,7 @@ class message {
 ///
 /// Received fragments are cut wherever reads end, and not as the peer's frames were, but never inside a UTF-8
 /// character. Written ones may be cut anywhere.
-class fragment {
+class [[gnu::visibility("default")]] fragment {
  public:
   /// A piece that others will follow.
   static fragment more(message_kind kind, bytes data) noexcept { return {kind, std::move(data), false}; }

@@ -15,7 +15,7 @@ class shared_frames;
 ///
 /// Its frame is encoded once, and compressed at most once, and servers send those very bytes. A client has to
 /// mask each frame anew, and so gains nothing. Copies share all of it, and any thread may use them.
-class prepared {
+class [[gnu::visibility("default")]] prepared {
  public:
   explicit prepared(const message& content);
 

@@ -20,7 +20,7 @@ using detached_route = std::function<void(exchange)>;
 using route_form = std::variant<immediate_route, deferred_route, streaming_route, detached_route>;
 
 /// A request whose route a `stream_router` has chosen. A handler of that router runs it.
-struct chosen_route {
+struct [[gnu::visibility("default")]] chosen_route {
   request asked;
   const route_form* chosen;
 };
