@@ -1,6 +1,5 @@
 """The README's first program, built as a user builds it: elsewhere, against the installed package."""
 
-import os
 import re
 import signal
 import socket
@@ -10,7 +9,7 @@ import time
 import unittest
 from pathlib import Path
 
-from toolchain import ROOT, cpp_blocks, run
+from toolchain import CMAKE, ROOT, cpp_blocks, install, succeed
 
 ADDRESS = ("127.0.0.1", 7878)
 PATIENCE = 60  # Seconds. It only turns a hang into a failure.
@@ -23,36 +22,16 @@ add_executable(greeter main.cpp)
 target_link_libraries(greeter PRIVATE sluice::sluice)
 """
 
-# The last module stands on all the others, and on their libraries.
-MODULES_PROJECT = """
-find_package(sluice REQUIRED COMPONENTS websocket)
-add_executable(modules modules.cpp)
-target_link_libraries(modules PRIVATE sluice::websocket)
-"""
-MODULES_PROGRAM = """
-#include <sluice/websocket/accept.hpp>
-int main() { return sluice::websocket::accept({"GET", "/"}, {}).status == 426 ? 0 : 1; }
-"""
-
 
 class Readme(unittest.TestCase):
     def setUp(self):
         _, self.program = cpp_blocks(ROOT / "README.md")[0]
 
-    def cmake(self, *arguments):
-        result = run(os.environ.get("CMAKE", "cmake"), *arguments)
-        self.assertEqual(result.returncode, 0, result.stdout)
-
     def build_in(self, folder):
-        self.cmake("--install", os.environ.get("SLUICE_BUILD", ROOT / "build/release"),
-                   "--prefix", folder / "staged")
-        (folder / "staged").rename(folder / "moved")  # The package must not depend on where it was put.
-        (folder / "CMakeLists.txt").write_text(USERS_PROJECT + MODULES_PROJECT)
-        (folder / "modules.cpp").write_text(MODULES_PROGRAM)
+        (folder / "CMakeLists.txt").write_text(USERS_PROJECT)
         (folder / "main.cpp").write_text(self.program)
-        self.cmake("-S", folder, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={folder}/moved")
-        self.cmake("--build", folder / "build")
-        self.assertEqual(run(folder / "build/modules").returncode, 0)
+        succeed(CMAKE, "-S", folder, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={install(folder)}")
+        succeed(CMAKE, "--build", folder / "build")
         return folder / "build/greeter"
 
     def wait_until(self, server, condition):

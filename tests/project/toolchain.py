@@ -1,4 +1,4 @@
-"""The project's root, its pages, and the compiler that ctest names in the environment."""
+"""The project's root, its pages, and the build and the tools that ctest names in the environment."""
 
 import os
 import re
@@ -6,6 +6,9 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SLUICE_BUILD", ROOT / "build/release"))
+CMAKE = os.environ.get("CMAKE", "cmake")
+CXX = os.environ.get("CXX", "g++")
 
 
 def run(*command, **options):
@@ -13,8 +16,21 @@ def run(*command, **options):
     return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
 
 
+def succeed(*command, **options):
+    """Returns all that the command printed, or fails the test with it."""
+    result = run(*command, **options)
+    assert result.returncode == 0, f"{' '.join(map(str, command))} gave {result.returncode}:\n{result.stdout}"
+    return result.stdout
+
+
+def install(folder, build=BUILD):
+    """Returns the prefix of an installation in this folder, which has been moved since it was made."""
+    succeed(CMAKE, "--install", build, "--prefix", folder / "staged")
+    return (folder / "staged").rename(folder / "sluice")
+
+
 def compile_program(source, *flags):
-    return run(os.environ.get("CXX", "g++"), "-std=c++23", *flags, f"-I{ROOT}/include", "-xc++", "-",
+    return run(CXX, "-std=c++23", *flags, f"-I{ROOT}/include", "-xc++", "-",
                input=source, env={**os.environ, "LC_ALL": "C"})
 
 
