@@ -25,8 +25,7 @@ class Deb(UserTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        succeed(os.environ["CPACK"], "--config", BUILD / "CPackConfig.cmake", "-B", cls.folder,
-                "-DCPACK_DEBIAN_COMPRESSION_TYPE=zstd", umask=0o077)
+        succeed(os.environ["CPACK"], "--config", BUILD / "CPackConfig.cmake", "-B", cls.folder, umask=0o022)
         cls.packages = {field(file, "Package"): file for file in cls.folder.glob("*.deb")}
 
     def depends(self, name):

@@ -43,8 +43,9 @@ std::size_t size_hint_of(const T& message) {
   }
 }
 
-/// A program and its shared libraries have one tag for `T` only if both this and `T` are visible. So each type that
-/// Sluice sends or takes as a message is marked so too, for programs that are built with `-fvisibility=hidden`.
+/// A program and its shared libraries have one tag for `T` only if both this and `T` are visible. So each
+/// type that Sluice sends or takes as a message is marked so too, for programs that are built with
+/// `-fvisibility=hidden`.
 template <class T>
 [[gnu::visibility("default")]] inline constexpr message_type message_type_of{
     .id = &typeid(T),
