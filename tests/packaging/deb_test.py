@@ -56,8 +56,9 @@ class Deb(UserTest):
             self.assertNotIn("-dev", " ".join(self.depends(RUNTIME)))
         else:
             self.assertCountEqual(self.depends(DEVELOPMENT), [
-                "liburing-dev (>= 2.3)", "libc-ares-dev (>= 1.18)", "zlib1g-dev", "libzstd-dev", "libbrotli-dev",
-                "libssl-dev (>= 3)", "libnghttp2-dev (>= 1.52)", "libsimdjson-dev", "pkgconf"])
+                "liburing-dev (>= 2.3)", "libc-ares-dev (>= 1.18)", "zlib1g-dev", "libzstd-dev",
+                "libbrotli-dev", "libssl-dev (>= 3)", "libnghttp2-dev (>= 1.52)", "libsimdjson-dev",
+                "pkgconf"])
 
     def test_only_the_runtime_package_holds_what_programs_load(self):
         for name in self.packages:
@@ -70,4 +71,4 @@ class Deb(UserTest):
             succeed("dpkg-deb", "--extract", file, self.folder / "root")
         project = Project(self.folder / "project", PROJECT, {"core.cpp": programs.CORE})
         project.build(f"-DCMAKE_PREFIX_PATH={self.folder}/root/usr")
-        self.assert_prints(project.build_folder / "program", programs.CORE_OUTPUT)
+        self.assert_prints(programs.CORE_OUTPUT, project.build_folder / "program")

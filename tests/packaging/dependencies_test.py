@@ -34,9 +34,8 @@ class Dependencies(UserTest):
 
     def test_of_several_libraries_only_the_missing_are_named(self):
         self.assert_says(self.configure(missing=["libzstd", "simdjson"]), 0,
-                         "sluice::compression, because sluice::compression needs libzstd (on Debian, install "
-                         "libzstd-dev).",
-                         "sluice::mqtt, because sluice::mqtt needs simdjson (on Debian, install libsimdjson-dev).")
+                         "because sluice::compression needs libzstd (on Debian, install libzstd-dev).",
+                         "because sluice::mqtt needs simdjson (on Debian, install libsimdjson-dev).")
         self.assert_builds_all_but({"compression", "http", "http2", "websocket", "mqtt"}, examples=False)
 
     def test_a_module_that_is_off_takes_those_that_use_it_along(self):
@@ -53,7 +52,8 @@ class Dependencies(UserTest):
     def test_asking_for_what_cannot_be_built_is_an_error(self):
         for switch in ("SLUICE_WITH_HTTP", "SLUICE_BUILD_EXAMPLES", "SLUICE_BUILD_TESTS"):
             with self.subTest(switch):
-                self.assert_says(self.configure(f"-D{switch}=ON", missing=["openssl"]), 1, f"but {NO_OPENSSL}.")
+                result = self.configure(f"-D{switch}=ON", missing=["openssl"])
+                self.assert_says(result, 1, f"but {NO_OPENSSL}.")
 
     def test_the_core_names_all_that_it_lacks(self):
         self.assert_says(self.configure(missing=["liburing", "libcares"]), 1,

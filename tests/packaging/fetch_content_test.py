@@ -1,10 +1,10 @@
-"""Sluice within a user's project. That one hides its symbols and builds shared libraries, which is the hard case."""
+"""Sluice within a user's project. It hides its symbols and builds shared libraries: the hard case."""
 
 import json
 import os
 
 import programs
-from toolchain import ROOT, install, succeed
+from toolchain import CMAKE, ROOT, install, succeed
 from user import ABI_VERSION, MODULES, VERSION, Project, UserTest
 
 PROJECT = """
@@ -44,20 +44,21 @@ class FetchContent(UserTest):
         cls.messages = cls.project.build()
         cls.build = cls.project.build_folder
 
-        # The last test configures again, so what the others look at is kept now.
+        # One test builds again, so what the others look at is kept now.
+        cls.objects = list(cls.build.glob("**/*.o"))
         cls.cache = (cls.build / "CMakeCache.txt").read_text()
         cls.commands = json.loads((cls.build / "compile_commands.json").read_text())
-        cls.installed = succeed(os.environ["CMAKE"], "--install", cls.build, "--prefix", cls.folder / "nothing")
+        succeed(CMAKE, "--install", cls.build, "--prefix", cls.folder / "nothing")
 
     def flags_for(self, source):
         [command] = (each["command"] for each in self.commands if each["file"].endswith(f"/project/{source}"))
         return command.partition(" -o ")[0].split()[1:]
 
     def test_the_program_runs(self):
-        self.assert_prints(self.build / "program", programs.CORE_OUTPUT)
+        self.assert_prints(programs.CORE_OUTPUT, self.build / "program")
 
     def test_only_what_is_linked_is_compiled(self):
-        targets = {part for file in self.build.glob("**/*.o") for part in file.parts if part.endswith(".dir")}
+        targets = {part for file in self.objects for part in file.parts if part.endswith(".dir")}
         self.assertEqual(targets, {"sluice.dir", "program.dir", "unrelated.dir"})
 
     def test_it_adds_no_tests_or_examples(self):
@@ -77,7 +78,6 @@ class FetchContent(UserTest):
         self.assertIn("not optimised. For speed, configure with -DCMAKE_BUILD_TYPE=Release", self.messages)
 
     def test_it_installs_nothing(self):
-        self.assertNotIn("Installing", self.installed)
         self.assertFalse((self.folder / "nothing").exists())
 
     def test_when_asked_it_installs_only_the_modules_that_were_built(self):

@@ -6,7 +6,7 @@ import programs
 from toolchain import install
 from user import IS_SHARED, MODULES, Project, UserTest
 
-# All of the second program but its start-up code is in a shared library.
+# The same code as a program, as a shared library with the `main` of another, and as two plugins.
 WEB_PROJECT = """
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 find_package(sluice REQUIRED COMPONENTS websocket)
@@ -21,6 +21,14 @@ add_library(library SHARED)
 target_link_libraries(library PRIVATE code)
 add_executable(through_library empty.cpp)
 target_link_libraries(through_library PRIVATE library)
+
+foreach(plugin IN ITEMS one two)
+  add_library(${plugin} MODULE)
+  target_link_libraries(${plugin} PRIVATE code)
+  target_link_options(${plugin} PRIVATE LINKER:--exclude-libs,ALL)
+endforeach()
+add_executable(host host.cpp)
+target_link_libraries(host PRIVATE ${CMAKE_DL_LIBS})
 """
 
 REPORT = """
@@ -46,11 +54,15 @@ class FindPackage(UserTest):
         project = Project(self.folder / "finding", f"find_package(sluice {arguments})" + REPORT)
         return project.configure(self.prefix, env=env)
 
-    def test_a_program_and_a_shared_library_run_with_hidden_visibility(self):
-        project = Project(self.folder / "web", WEB_PROJECT, {"web.cpp": programs.WEB, "empty.cpp": ""})
+    def test_programs_libraries_and_plugins_run_with_hidden_visibility(self):
+        project = Project(self.folder / "web", WEB_PROJECT,
+                          {"web.cpp": programs.WEB, "host.cpp": programs.HOST, "empty.cpp": ""})
         project.build(self.prefix)
-        self.assert_prints(project.build_folder / "plain", programs.WEB_OUTPUT)
-        self.assert_prints(project.build_folder / "through_library", programs.WEB_OUTPUT)
+        built = project.build_folder
+        self.assert_prints(programs.WEB_OUTPUT, built / "plain")
+        self.assert_prints(programs.WEB_OUTPUT, built / "through_library")
+        self.assert_prints(2 * programs.WEB_OUTPUT, built / "host", "global" if IS_SHARED else "local",
+                           built / "libone.so", built / "libtwo.so")
 
     def test_a_component_brings_those_that_it_uses_and_no_others(self):
         self.assert_says(self.find("REQUIRED COMPONENTS http"), 0,

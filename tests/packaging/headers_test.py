@@ -12,23 +12,25 @@ HEADERS = sorted(INCLUDE.glob("**/*.hpp"))
 
 
 def compile_each_alone(headers, folder):
-    """Compiling hundreds of headers one by one takes minutes. As submodules of one Clang module each is parsed
-    once, and still sees only what it includes. The standard headers that they include are submodules too."""
-    names = sorted({name for each in headers for name in re.findall(r"^#include <(\w+)>", each.read_text(), re.M)})
+    """Compiling hundreds of headers one by one takes minutes. As submodules of one Clang module, each is
+    parsed once and still sees only what it includes. The standard headers are submodules too."""
+    text = "".join(each.read_text() for each in headers)
+    names = sorted(set(re.findall(r"^#include <(\w+)>", text, re.MULTILINE)))
     used = succeed(CLANG, "-std=c++23", "-M", "-xc++", "-", input="#include <version>").split()
     standard = next(Path(each).parent.resolve() for each in used if each.endswith("/version"))
     files = [*(standard / name for name in names), *headers]
-    submodules = "".join(f'module m{index} {{ header "{file}" export * }}\n' for index, file in enumerate(files))
-    (folder / "all.modulemap").write_text(f"module all {{\n{submodules}}}\n")
-    return run(CLANG, "-std=c++23", f"-I{INCLUDE}", "-fmodules", "-fno-implicit-module-maps", "-fmodule-name=all",
-               "-Xclang", "-fmodules-local-submodule-visibility", "-Xclang", "-emit-module", "-c", "-xc++",
-               "all.modulemap", "-o", "all.pcm", cwd=folder)
+    submodules = [f'module m{index} {{ header "{file}" export * }}' for index, file in enumerate(files)]
+    (folder / "all.modulemap").write_text("\n".join(["module all {", *submodules, "}"]))
+    return run(CLANG, "-std=c++23", f"-I{INCLUDE}", "-fmodules", "-fno-implicit-module-maps",
+               "-Xclang", "-fmodules-local-submodule-visibility", "-Xclang", "-emit-module",
+               "-fmodule-name=all", "-c", "-xc++", "all.modulemap", "-o", "all.pcm", cwd=folder)
 
 
 def message_types():
     """Gives the types that the libraries send or take, apart from their private ones."""
     libraries = [each for each in BUILD.glob("src/**/libsluice*") if each.suffix in (".a", ".so")]
-    tags = re.findall(r" [uV] sluice::detail::message_type_of<(.*)>$", succeed("nm", "--demangle", *libraries), re.M)
+    symbols = succeed("nm", "--demangle", *libraries)
+    tags = re.findall(r" [uV] sluice::detail::message_type_of<(.*)>$", symbols, re.MULTILINE)
     return sorted({each.strip() for each in tags if "detail::" not in each})
 
 
@@ -37,7 +39,7 @@ def attributes():
     for header in HEADERS:
         text = header.read_text()
         for found in re.finditer(r"\binline const attribute<.*> (\w+);", text):
-            namespace = re.findall(r"^namespace (sluice\S*) {", text[:found.start()], re.M)[-1]
+            namespace = re.findall(r"^namespace (sluice\S*) {", text[:found.start()], re.MULTILINE)[-1]
             names.append(f"{namespace}::{found[1]}")
     return names
 
@@ -64,10 +66,10 @@ class Headers(UserTest):
         source += "const void* addresses[] = {" + ", ".join(f"&{each}" for each in objects) + "};"
         for compiler in ("g++", CLANG):
             with self.subTest(compiler):
-                succeed(compiler, "-std=c++23", "-fvisibility=hidden", f"-I{INCLUDE}", "-c", "-xc++", "-", "-o",
-                        self.folder / "all.o", input=source)
+                succeed(compiler, "-std=c++23", "-fvisibility=hidden", f"-I{INCLUDE}", "-c", "-xc++", "-",
+                        "-o", self.folder / "all.o", input=source)
                 table = succeed("readelf", "--wide", "--symbols", "--demangle", self.folder / "all.o")
                 visible = {re.sub(r"\[abi:\w+]| ", "", each)
                            for each in re.findall(r" OBJECT +\w+ +DEFAULT +\d+ (.*)", table)}
-                self.assertEqual([each for each in objects if each.replace(" ", "") not in visible], [],
-                                 'declare these types or attributes with [[gnu::visibility("default")]]')
+                hidden = [each for each in objects if each.replace(" ", "") not in visible]
+                self.assertFalse(hidden, 'declare these types or keys with [[gnu::visibility("default")]]')

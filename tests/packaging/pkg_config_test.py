@@ -19,14 +19,15 @@ class PkgConfig(UserTest):
 
     def link(self, *inputs):
         program = self.folder / "program"
-        succeed(CXX, *os.environ["CXXFLAGS"].split(), "-o", program, f"-Wl,-rpath,{self.pc_folder.parent}", *inputs)
+        flags = os.environ["CXXFLAGS"].split()
+        succeed(CXX, *flags, "-o", program, f"-Wl,-rpath,{self.pc_folder.parent}", *inputs)
         return program
 
     def test_a_program_from_the_other_compiler_runs_with_hidden_visibility(self):
         code = self.folder / "web.o"
         succeed(os.environ["OTHER_CXX"], "-std=c++23", "-fvisibility=hidden", "-c", "-o", code,
                 *self.ask("--cflags", "sluice_websocket"), "-xc++", "-", input=programs.WEB)
-        self.assert_prints(self.link(code, *self.ask("--libs", "sluice_websocket")), programs.WEB_OUTPUT)
+        self.assert_prints(programs.WEB_OUTPUT, self.link(code, *self.ask("--libs", "sluice_websocket")))
 
     def test_each_file_names_all_that_its_library_needs(self):
         main = self.folder / "main.o"
@@ -38,7 +39,7 @@ class PkgConfig(UserTest):
                 own = f"-l{library}"
                 self.assertIn(own, flags)
                 whole = ["-Wl,--no-as-needed,--whole-archive", own, "-Wl,--no-whole-archive"]
-                self.assert_prints(self.link(main, *whole, *flags), "", LD_BIND_NOW="1")
+                self.assert_prints("", self.link(main, *whole, *flags), LD_BIND_NOW="1")
 
     def test_the_core_needs_at_most_liburing_and_c_ares(self):
         others = [] if IS_SHARED else ["-luring", "-lcares"]

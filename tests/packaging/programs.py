@@ -1,4 +1,4 @@
-"""Programs as users write them. Each serves on loopback, calls itself, and prints what it heard."""
+"""Programs as users write them. The servers listen on loopback, call themselves, and print the answer."""
 
 # Both coroutines and plain handlers, bytes and strings, an attribute, and an exception from the library.
 CORE = """
@@ -70,3 +70,20 @@ sluice::task<int> status_of(http::client web, std::string url) { co_return (co_a
 }
 """
 WEB_OUTPUT = "426\n"
+
+# Takes "global" or "local" and then plugins. It loads each and runs its `main`.
+HOST = """
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstring>
+
+int main(int count, char** arguments) {
+  const int scope = std::strcmp(arguments[1], "global") == 0 ? RTLD_GLOBAL : RTLD_LOCAL;
+  for (int i = 2; i < count; ++i) {
+    void* plugin = dlopen(arguments[i], RTLD_NOW | scope);
+    if (plugin == nullptr) return std::puts(dlerror()), 1;
+    reinterpret_cast<int (*)()>(dlsym(plugin, "main"))();
+  }
+}
+"""

@@ -1,4 +1,4 @@
-"""What a user has: a folder outside the checkout, a CMake project in it, and a machine that may lack things."""
+"""What a user has: a folder outside the checkout, a CMake project, and a machine that may lack things."""
 
 import os
 import tempfile
@@ -23,8 +23,8 @@ class UserTest(unittest.TestCase):
         cls.addClassCleanup(folder.cleanup)
         cls.folder = Path(folder.name).resolve()
 
-    def assert_prints(self, program, output, **environment):
-        self.assertEqual(succeed(program, timeout=PATIENCE, env={**os.environ, **environment}), output)
+    def assert_prints(self, output, *command, **environment):
+        self.assertEqual(succeed(*command, timeout=PATIENCE, env={**os.environ, **environment}), output)
 
     def assert_says(self, result, returncode, *phrases):
         """CMake wraps its messages, so any run of spaces is as good as one."""
@@ -45,7 +45,8 @@ class UserTest(unittest.TestCase):
 
 def configure(source, build, *options, env=None):
     """Starts afresh, as on a first run, but without finding out about the compiler again."""
-    return run(CMAKE, "-S", source, "-B", build, "-U*sluice*", "-USLUICE*", "-UCMAKE_DISABLE_*", *options, env=env)
+    forget = ("-U*sluice*", "-USLUICE*", "-UCMAKE_DISABLE_*")
+    return run(CMAKE, "-S", source, "-B", build, *forget, *options, env=env)
 
 
 class Project:
