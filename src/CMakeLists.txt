@@ -41,7 +41,10 @@ endforeach()
 set(optional_modules "${optional_modules}" PARENT_SCOPE)
 set(module_obstacles "${module_obstacles}" PARENT_SCOPE)
 
-# For the project's own programs.
+# For the project's own programs. Tests call the libraries of others too, which a shared library does not pass on.
 add_library(sluice_whole INTERFACE)
-list(TRANSFORM optional_modules PREPEND sluice:: OUTPUT_VARIABLE optional_targets)
-target_link_libraries(sluice_whole INTERFACE sluice::sluice ${optional_targets})
+list(TRANSFORM optional_modules PREPEND sluice_ OUTPUT_VARIABLE libraries)
+foreach(library IN LISTS libraries ITEMS sluice)
+  target_link_libraries(sluice_whole INTERFACE ${library}
+                        $<LINK_ONLY:$<TARGET_NAME_IF_EXISTS:PkgConfig::${library}_needs>>)
+endforeach()
