@@ -75,7 +75,7 @@ void announce_and_run(sluice::loop_group& loops, const std::function<sluice::add
   // From the first client on, a signal must drain the server and not kill it.
   const sluice::signal_trap trap;
   const sluice::address where = listen();
-  std::cout << "listening on " << where.to_string() << " (" << to_string(loops.transport()) << ")\n"
+  std::cout << "listening on " << where.to_string() << " (" << to_string(loops.poller()) << ")\n"
             << std::flush;
   loops.run_until_signal();
 }
@@ -108,8 +108,8 @@ int run(int argc, char** argv, const std::string& description,
     } catch (const CLI::Success& help) {
       return app.exit(help);
     }
-    for (const auto each : {sluice::transport::epoll, sluice::transport::io_uring}) {
-      if (transport == to_string(each)) given.loops.transport = each;
+    for (const auto each : {sluice::poller_kind::epoll, sluice::poller_kind::io_uring}) {
+      if (transport == to_string(each)) given.loops.poller = each;
     }
     if (auto passed = sluice::activated_sockets(); !passed.empty())
       given.activated = std::move(passed.front().socket);

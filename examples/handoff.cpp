@@ -19,9 +19,8 @@ void show(const sluice::context& ctx, std::string_view text) {
 
 void hand_off(const example::flags& given) {
   sluice::worker aside({.name = "aside"});
-  sluice::loop_group accepting({.threads = 1, .name = "accept", .transport = given.loops.transport});
-  sluice::loop_group working(
-      {.threads = given.loops.threads, .name = "io", .transport = given.loops.transport});
+  sluice::loop_group accepting({.threads = 1, .name = "accept", .poller = given.loops.poller});
+  sluice::loop_group working({.threads = given.loops.threads, .name = "io", .poller = given.loops.poller});
 
   example::serve(
       given, working,

@@ -32,12 +32,12 @@ work make_work(const std::string& name, const shape& given) {
   throw std::invalid_argument("there is no work '" + name + "'");
 }
 
-void serve_rounds(const std::string& port, sluice::transport poller) {
+void serve_rounds(const std::string& port, sluice::poller_kind poller) {
   // Lanes use these until the loop has ended.
   std::map<std::tuple<std::string, std::size_t, std::size_t, std::size_t>, work> cases;
   std::deque<tally> rounds;
   sluice::worker clock;
-  sluice::loop_group loops({.threads = 1, .transport = poller});
+  sluice::loop_group loops({.threads = 1, .poller = poller});
 
   shape given{.loops = loops, .port = port};
   std::string name;
@@ -69,7 +69,7 @@ int main(int argc, char** argv) try {
   parser.add_choice("--transport", poller, {"auto", "epoll"});
   parser.parse(argc, argv);
   bench::serve_rounds(std::to_string(port),
-                      poller == "epoll" ? sluice::transport::epoll : sluice::transport::automatic);
+                      poller == "epoll" ? sluice::poller_kind::epoll : sluice::poller_kind::automatic);
 } catch (const std::exception& failure) {
   std::cerr << "client: " << failure.what() << '\n';
   return 1;

@@ -1,4 +1,4 @@
-#include <sluice/base/type_name.hpp>
+#include <sluice/base/detail/type_name.hpp>
 
 #include <cxxabi.h>
 

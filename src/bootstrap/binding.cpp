@@ -66,6 +66,16 @@ planned_channel planned_channel::of(loop_core& loop, std::unique_ptr<channel_dri
           }};
 }
 
+void log_soon_if_unseen(future_core& failed, scheduler& loops) {
+  static constexpr auto time_to_look = std::chrono::seconds(1);
+  failed.logs_unseen_error_as = "a bind";
+  loop_core& loop = loop_core::of(loops.next());
+  loop.post([&loop, failed = counted(failed)] {
+    if (failed->was_seen() || !loop.takes_work()) return;
+    loop.schedule(time_to_look, [failed] { failed->log_if_unseen(*failed->failure()); });
+  });
+}
+
 future<server> open_server(std::vector<planned_channel> plan, pipeline_builder build,
                            std::optional<future<void>> workers_stopping) {
   // The caller's loop, if it is one of these, must not wait for the future.

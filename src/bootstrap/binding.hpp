@@ -25,4 +25,15 @@ struct planned_channel {
 future<server> open_server(std::vector<planned_channel> plan, pipeline_builder build,
                            std::optional<future<void>> workers_stopping = {});
 
+/// Has the failure logged unless somebody looks at it soon. A program that forgets `get()` would otherwise
+/// run on in silence, with no port.
+void log_soon_if_unseen(future_core& failed, scheduler& loops);
+
+template <class Bound>
+future<Bound> failed_bind(scheduler& loops, const error& cause) {
+  future<Bound> failed = failed_future<Bound>(cause);
+  log_soon_if_unseen(future_access::state_of(failed), loops);
+  return failed;
+}
+
 }  // namespace sluice::detail

@@ -1,6 +1,7 @@
 #include <sluice/bootstrap/client_bootstrap.hpp>
 
-#include "bootstrap/check_timeout.hpp"
+#include <sluice/base/require.hpp>
+
 #include "bootstrap/in_turn.hpp"
 #include "transport/connect/connector.hpp"
 #include "transport/connect/proxied.hpp"
@@ -96,7 +97,7 @@ future<channel> client_bootstrap::adopt(descriptor socket) const {
 
 future<channel> client_bootstrap::start(const endpoint& remote, std::unique_ptr<channel_driver> driver,
                                         std::optional<descriptor> adopted) const try {
-  detail::check_timeout(timeout_, "connect_timeout", "connect");
+  checked_timeout(timeout_, "connect_timeout", "connect");
   detail::connect_request request{.remote = remote,
                                   .local = local_,
                                   .timeout = timeout_,

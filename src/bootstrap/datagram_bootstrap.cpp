@@ -91,33 +91,33 @@ future<channel> datagram_bootstrap::open_client(executor& loop, const endpoint& 
 future<channel> datagram_bootstrap::bind(const address& where) const try {
   return only_channel_of(serve(detail::bind_datagrams(where, 1, socket_)));
 } catch (...) {
-  return failed_future<channel>(error::from_current_exception("bind"));
+  return detail::failed_bind<channel>(*loops_, error::from_current_exception("bind"));
 }
 
 future<channel> datagram_bootstrap::bind(std::string_view host_and_port) const {
   const result<address> where = address::parse(host_and_port);
-  return where ? bind(*where) : failed_future<channel>(where.error());
+  return where ? bind(*where) : detail::failed_bind<channel>(*loops_, where.error());
 }
 
 future<channel> datagram_bootstrap::bind(std::string_view host, int port) const {
   const result<address> where = address::parse(host, port);
-  return where ? bind(*where) : failed_future<channel>(where.error());
+  return where ? bind(*where) : detail::failed_bind<channel>(*loops_, where.error());
 }
 
 future<server> datagram_bootstrap::bind_per_loop(const address& where) const try {
   return serve(detail::bind_datagrams(where, group_ != nullptr ? group_->size() : 1, socket_));
 } catch (...) {
-  return failed_future<server>(error::from_current_exception("bind"));
+  return detail::failed_bind<server>(*loops_, error::from_current_exception("bind"));
 }
 
 future<server> datagram_bootstrap::bind_per_loop(std::string_view host_and_port) const {
   const result<address> where = address::parse(host_and_port);
-  return where ? bind_per_loop(*where) : failed_future<server>(where.error());
+  return where ? bind_per_loop(*where) : detail::failed_bind<server>(*loops_, where.error());
 }
 
 future<server> datagram_bootstrap::bind_per_loop(std::string_view host, int port) const {
   const result<address> where = address::parse(host, port);
-  return where ? bind_per_loop(*where) : failed_future<server>(where.error());
+  return where ? bind_per_loop(*where) : detail::failed_bind<server>(*loops_, where.error());
 }
 
 future<channel> datagram_bootstrap::adopt(descriptor socket) const try {

@@ -71,7 +71,7 @@ class pool_bucket final : public resident, public std::enable_shared_from_this<p
     time_point deadline;
     subscription on_cancel = {};
   };
-  using waiter_list = std::list<waiter, pool_allocator<waiter>>;
+  using waiter_list = std::list<waiter, pooled_allocator<waiter>>;
 
   // In pool_bucket.cpp: who gets what.
   std::size_t size() const noexcept { return coming_.size() + idle_.size() + leased_.size(); }

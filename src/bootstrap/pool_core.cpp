@@ -3,7 +3,8 @@
 #include <atomic>
 #include <map>
 
-#include "bootstrap/check_timeout.hpp"
+#include <sluice/base/require.hpp>
+
 #include "bootstrap/pool_bucket.hpp"
 
 namespace sluice::detail {
@@ -62,13 +63,13 @@ pool_core::pool_core(const client_bootstrap& bootstrap, const pool_options& opti
   if (options.max_connections == 0) {
     throw error(std::errc::invalid_argument, "make a pool", "max_connections must not be 0");
   }
-  check_timeout(options.acquire_timeout, "acquire_timeout", "make a pool");
-  check_timeout(options.check_timeout, "check_timeout", "make a pool");
+  checked_timeout(options.acquire_timeout, "acquire_timeout", "make a pool");
+  checked_timeout(options.check_timeout, "check_timeout", "make a pool");
   const auto recipe = std::make_shared<const pool_recipe>(bootstrap, options, std::move(hooks));
   const auto add_shard = [&](executor& loop) {
     shards_.push_back(std::make_shared<pool_shard>(loop_core::of(loop), recipe));
   };
-  if (const auto* const loops = dynamic_cast<const group*>(&bootstrap.loops())) {
+  if (const auto* const loops = dynamic_cast<const executor_group*>(&bootstrap.loops())) {
     for (executor& loop : *loops) add_shard(loop);
   } else {
     add_shard(bootstrap.loops().next());

@@ -75,7 +75,7 @@ future<server> server_bootstrap::bind(const address& where) const try {
   const std::size_t count = listener_.per_loop ? working_->size() : 1;
   return start(detail::open_listeners(where, count, listener_, socket_), nullptr);
 } catch (...) {
-  return failed_future<server>(error::from_current_exception("bind"));
+  return detail::failed_bind<server>(*accepting_, error::from_current_exception("bind"));
 }
 
 future<server> server_bootstrap::adopt(std::unique_ptr<channel_driver> listener) const try {
@@ -162,12 +162,12 @@ future<server> server_bootstrap::start(std::vector<detail::bound_socket> sockets
 
 future<server> server_bootstrap::bind(std::string_view host_and_port) const {
   const result<address> where = address::parse(host_and_port);
-  return where ? bind(*where) : failed_future<server>(where.error());
+  return where ? bind(*where) : detail::failed_bind<server>(*accepting_, where.error());
 }
 
 future<server> server_bootstrap::bind(std::string_view host, int port) const {
   const result<address> where = address::parse(host, port);
-  return where ? bind(*where) : failed_future<server>(where.error());
+  return where ? bind(*where) : detail::failed_bind<server>(*accepting_, where.error());
 }
 
 }  // namespace sluice

@@ -6,7 +6,7 @@
 #include <memory>
 #include <mutex>
 
-#include <sluice/buffer/block.hpp>
+#include <sluice/buffer/detail/block.hpp>
 
 namespace sluice::detail {
 

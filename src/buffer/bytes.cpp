@@ -39,6 +39,10 @@ bytes bytes::copy_of(std::string_view data) {
   return std::move(buffer(data.size()).write(data));
 }
 
+void bytes::append(bytes more) {
+  *this = empty() ? std::move(more) : bytes(std::move(buffer(std::move(*this)).write(more)));
+}
+
 bytes bytes::wrap(std::string&& text) {
   auto home = detail::wrap_block(std::move(text));
   std::string& kept = *std::launder(reinterpret_cast<std::string*>(home->data()));

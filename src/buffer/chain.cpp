@@ -137,7 +137,7 @@ chain chain::copy_of(std::string_view data) { return std::move(buffer(data.size(
 chain& chain::prepend(std::string_view data) {
   if (headroom() < data.size()) return prepend(copy_of(data));
   last_.first_ -= data.size();
-  detail::copy_bytes(last_.first_, data);
+  copy_bytes(last_.first_, data);
   return *this;
 }
 

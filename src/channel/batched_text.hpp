@@ -9,7 +9,7 @@
 
 #include <sluice/buffer/chain.hpp>
 
-#include "channel/message_batch.hpp"
+#include "channel/offload/message_batch.hpp"
 
 namespace sluice::detail {
 

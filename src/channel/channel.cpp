@@ -4,7 +4,7 @@
 
 #include <sluice/base/require.hpp>
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice {
 
@@ -28,8 +28,8 @@ const detail::address_pair* given_addresses(const channel_core& core) noexcept {
 }  // namespace
 
 channel_core& channel::core() const noexcept {
-  detail::require(static_cast<bool>(core_),
-                  "this sluice::channel is empty: it was never assigned, or was moved from");
+  require(static_cast<bool>(core_),
+          "this sluice::channel is empty: it was never assigned, or was moved from");
   return *core_;
 }
 

@@ -22,7 +22,7 @@ duration grace_of_newcomer(channel_core& accepted) {
   if (!arrival) return {};
   const auto age = accepted.loop().now() - *arrival;
   const bool shakes_hands =
-      accepted.has_handshake() && (age < shutdown_grace || accepted.extras().sent + accepted.unsent() != 0);
+      accepted.has_handshake() && (age < shutdown_grace || accepted.sent() + accepted.unsent() != 0);
   return (shakes_hands ? recent_arrivals::span : shutdown_grace) - age;
 }
 

@@ -412,6 +412,6 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
 inline sluice::detail::channel_core& sluice::context::core() const noexcept {
   detail::channel_core& owner = detail::channel_core::of(*this);
-  detail::require(owner.loop().is_current(), detail::wrong_thread_rule);
+  require(owner.loop().is_current(), detail::wrong_thread_rule);
   return owner;
 }

@@ -4,7 +4,7 @@
 
 #include <sluice/base/log.hpp>
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -90,7 +90,10 @@ void channel_core::call_hook(context& ctx, hook what) {
     case hook::input_recalled: return target.on_input_recalled(ctx);
     case hook::shutdown: return target.on_shutdown(ctx);
     case hook::inactive: return target.on_inactive(ctx);
-    case hook::removed: return target.on_removed(ctx);
+    case hook::removed:
+      target.on_removed(ctx);
+      if (ctx.kind_->after_removal != nullptr) ctx.kind_->after_removal(ctx);
+      return;
     case hook::flush:
       // A handler that removes itself here must not be flushed again for that. If it throws, the channel
       // fails.
@@ -99,7 +102,7 @@ void channel_core::call_hook(context& ctx, hook what) {
       target.on_flush(ctx);
       ctx.flushing_ = false;
       return;
-    case hook::close: return target.on_close(ctx);
+    case hook::output_closing: return target.on_output_closing(ctx);
   }
 }
 

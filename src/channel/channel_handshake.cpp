@@ -1,6 +1,6 @@
 // Handlers that must talk to the peer before the later ones may.
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice::detail {
 

@@ -8,7 +8,7 @@ namespace sluice::detail {
 
 [[gnu::always_inline]] inline void channel_core::invoke(context& ctx, hook what) {
   const auto has_seen = [&](hook earlier) { return (ctx.hooks_seen_ & bit_for(earlier)) != 0; };
-  const bool comes_once = what <= hook::close;
+  const bool comes_once = what <= hook::output_closing;
   const bool needs_active = what == hook::input_closed || what == hook::shutdown || what == hook::inactive ||
                             what == hook::read_complete || what == hook::input_recalled;
   if ((comes_once && has_seen(what)) || (needs_active && !has_seen(hook::active))) return;

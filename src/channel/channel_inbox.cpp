@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice::detail {
 namespace {

@@ -1,6 +1,6 @@
 // A channel's input: delivering it, holding it during a pause, and its end.
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice::detail {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <sluice/base/log.hpp>
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice::detail {
 
@@ -134,7 +134,7 @@ void channel_core::walk_outbound(context* start, outbound_walk walk) {
   }
   // A close that fails on its way must not get a clean ending from the remaining handlers.
   if (has_failed()) walk.is_clean_end = false;
-  context* const stop = call_outbound(start, nullptr, walk.is_clean_end ? hook::close : hook::flush);
+  context* const stop = call_outbound(start, nullptr, walk.is_clean_end ? hook::output_closing : hook::flush);
   if (stop != nullptr && stop->removed_) return walk_outbound(stop->previous_, std::move(walk));
   if (stop != nullptr && (!has_failed() || awaits_handlers())) {
     if (walk.ends_output) extras().awaits_handlers = true;
@@ -185,7 +185,7 @@ context* channel_core::call_outbound(context* start, const context* end, hook wh
     for (context* ctx = start; ctx != end && ctx != nullptr && stop == nullptr; ctx = ctx->previous_) {
       if (!ctx->removed_) invoke(*ctx, hook::flush);
       const bool has_just_failed = has_failed() || ending_after_write_ == ending::failure;
-      if (!ctx->removed_ && what == hook::close && !has_just_failed) invoke(*ctx, what);
+      if (!ctx->removed_ && what == hook::output_closing && !has_just_failed) invoke(*ctx, what);
       if (must_walk_through(*ctx)) stop = ctx;
     }
   } catch (...) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 #include "channel/pacer.hpp"
 
 namespace sluice::detail {

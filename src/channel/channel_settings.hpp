@@ -1,8 +1,9 @@
 #pragma once
 
 #include <sluice/base/address.hpp>
-#include <sluice/base/counted.hpp>
+#include <sluice/base/detail/counted.hpp>
 #include <sluice/base/error.hpp>
+#include <sluice/base/require.hpp>
 #include <sluice/channel/channel_options.hpp>
 
 #include "base/reference_count.hpp"
@@ -33,8 +34,8 @@ inline void check(const channel_options& options) {
   };
   if (options.low_water_mark > options.high_water_mark) refuse("low_water_mark is above high_water_mark");
   if (options.high_water_mark >= options.write_limit) refuse("high_water_mark must be below write_limit");
-  if (options.close_timeout.count() <= 0 || options.work_timeout.count() <= 0)
-    refuse("close_timeout and work_timeout must be above 0; duration::max() turns one off");
+  checked_timeout(options.close_timeout, "close_timeout", "channel options");
+  checked_timeout(options.work_timeout, "work_timeout", "channel options");
   if (options.send_attempts == 0) refuse("send_attempts must not be 0");
 }
 

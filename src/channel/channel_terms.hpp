@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include <sluice/channel/hop.hpp>
+#include <sluice/channel/detail/hop.hpp>
 
 #include "channel/inbox.hpp"
 

@@ -27,7 +27,7 @@ class channel_transport : public Base {
   virtual bool has_many_peers() const noexcept { return false; }
 
   /// The socket's descriptor, or -1.
-  virtual int socket_number() const noexcept { return -1; }
+  virtual int descriptor_number() const noexcept { return -1; }
 
  protected:
   ~channel_transport() = default;

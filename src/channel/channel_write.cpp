@@ -1,7 +1,7 @@
 // The way of one write, from a context through the handlers to the queue. Every message takes it, so the
 // usual steps are inlined into each other and the unusual ones are kept out.
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice {
 

@@ -1,6 +1,6 @@
 #include <sluice/channel/context.hpp>
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice {
 

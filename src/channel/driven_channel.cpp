@@ -9,7 +9,7 @@ driver_link::driver_link(detail::driven_channel& core) noexcept : core_(&core), 
 event_loop& driver_link::loop() const noexcept { return core_->loop(); }
 
 void driver_link::receive_any(detail::message_ref message) const {
-  detail::require(loop().in_loop(), "a driver_link is only for its channel's loop");
+  require(loop().in_loop(), "a driver_link is only for its channel's loop");
   if (!core_->is_closed_ && !core_->has_input_ended_)
     core_->batch_is_open_ |= core_->transport_received_one(message);
 }
@@ -42,8 +42,8 @@ void driver_link::resume_sending() const {
 }
 
 void driver_link::finish_close(const result<void>& outcome) const {
-  detail::require(core_->is_closed_ && std::exchange(core_->closes_later_, false),
-                  "finish_close is called once, after close, by a driver that closes_later");
+  require(core_->is_closed_ && std::exchange(core_->closes_later_, false),
+          "finish_close is called once, after close, by a driver that closes_later");
   if (!outcome && !core_->extras().failure) {
     core_->extras().failure = core_->extras().unreported = outcome.error();
   }
@@ -56,7 +56,7 @@ std::size_t channel_driver::send(const chain& /*data*/) {
 
 void open_child(context& parent, std::unique_ptr<channel_driver> driver, const pipeline_builder& build) {
   detail::channel_core& connection = detail::channel_core::of(parent.pipeline());
-  detail::require(connection.loop().is_current(), "an offloaded handler cannot open a child channel");
+  require(connection.loop().is_current(), "an offloaded handler cannot open a child channel");
   if (!driver) throw error(std::errc::invalid_argument, "open a child channel", "the driver is null");
   (void)detail::driven_channel::make_child(connection, std::move(driver)).open(build);
 }

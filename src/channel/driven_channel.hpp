@@ -20,7 +20,7 @@ class driven_channel final : public channel_core, public pooled {
   sluice::channel parent() const noexcept override { return parent_; }
   address remote_address() const noexcept override { return remote_; }
   bool has_many_peers() const noexcept override { return has_many_peers_; }
-  int socket_number() const noexcept override { return is_closed_ ? -1 : driver_->socket_number(); }
+  int descriptor_number() const noexcept override { return is_closed_ ? -1 : driver_->descriptor_number(); }
 
  private:
   friend class sluice::driver_link;

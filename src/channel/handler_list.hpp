@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include <sluice/channel/context.hpp>
-#include <sluice/channel/handler_node.hpp>
+#include <sluice/channel/detail/handler_node.hpp>
 
 namespace sluice::detail {
 
@@ -85,7 +85,7 @@ class handler_list {
 
   /// Whether a flush or a close could matter to any.
   bool has_part_in_output() const noexcept {
-    constexpr unsigned both = bit_for(hook::flush) | bit_for(hook::close);
+    constexpr unsigned both = bit_for(hook::flush) | bit_for(hook::output_closing);
     const context* each = first_;
     while (each != nullptr && !each->is_writer() && (each->kind_->ignored_hooks & both) == both &&
            !each->is_bridge_)

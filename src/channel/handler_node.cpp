@@ -1,9 +1,50 @@
-#include <sluice/channel/handler_node.hpp>
+#include <sluice/channel/detail/handler_node.hpp>
 
+#include <mutex>
+#include <set>
 #include <tuple>
+
+#include <sluice/base/detail/type_name.hpp>
 
 namespace sluice::detail {
 namespace {
+
+/// Keeps a `per_channel` handler out of other pipelines. One with a single owner needs no claim, and no lock.
+class handler_claim {
+ public:
+  explicit handler_claim(const std::shared_ptr<handler>& shared) {
+    if (shared.use_count() == 1 || dynamic_cast<per_channel*>(shared.get()) == nullptr) return;
+    const std::scoped_lock lock(all().mutex);
+    if (!all().claimed.insert(shared.get()).second) {
+      const handler& refused = *shared;
+      throw error(std::errc::invalid_argument, "add " + name_of(typeid(refused)),
+                  "it keeps the state of a channel, so each channel needs its own");
+    }
+    claimed_ = shared.get();
+  }
+  handler_claim(const handler_claim&) = delete;
+  handler_claim& operator=(const handler_claim&) = delete;
+  ~handler_claim() { give_up(); }
+
+  void give_up() noexcept {
+    if (claimed_ == nullptr) return;
+    const std::scoped_lock lock(all().mutex);
+    all().claimed.erase(std::exchange(claimed_, nullptr));
+  }
+
+ private:
+  struct claims {
+    std::mutex mutex;
+    std::set<const handler*> claimed;
+  };
+
+  static claims& all() {
+    static auto& of_process = *new claims;  // A group with static storage may outlast it otherwise.
+    return of_process;
+  }
+
+  const handler* claimed_ = nullptr;
+};
 
 /// A handler behind a pointer. Its routes come from the object, since its type may be unknown where it is
 /// added.
@@ -11,6 +52,7 @@ struct pointer_node final : context {
   pointer_node(std::string_view name, std::shared_ptr<sluice::handler> shared)
       : context(kind, name),
         held(std::move(shared)),
+        claim(held),
         parts(part<inbound>(), part<outbound>(), part<sideways>()),
         kind{.reads = routes<inbound>(),
              .writes = routes<outbound>(),
@@ -21,6 +63,7 @@ struct pointer_node final : context {
                return *static_cast<pointer_node&>(ctx).held;
              },
              .destroy = [](context& ctx) { static_cast<pointer_node&>(ctx).~pointer_node(); },
+             .after_removal = [](context& ctx) { static_cast<pointer_node&>(ctx).claim.give_up(); },
              .node_size = sizeof(pointer_node),
              .ignored_hooks = 0,
              .may_hold_writes = routes<outbound>()->type != nullptr} {}
@@ -37,6 +80,7 @@ struct pointer_node final : context {
   }
 
   std::shared_ptr<sluice::handler> held;
+  handler_claim claim;
   std::tuple<route_source<inbound>*, route_source<outbound>*, route_source<sideways>*> parts;
   handler_kind kind;
 };

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "channel/message_batch.hpp"
+#include "channel/offload/message_batch.hpp"
 
 namespace sluice::detail {
 

@@ -13,12 +13,12 @@ const any_message* outgoing_messages::at(std::size_t index) const noexcept {
 }
 
 void outgoing_messages::pop() {
-  detail::require(at(0) != nullptr, "a driver popped a message that was not there");
+  require(at(0) != nullptr, "a driver popped a message that was not there");
   queue_->consume(queue_->at(0)->length);
 }
 
 void outgoing_messages::drop(const error& cause) {
-  detail::require(at(0) != nullptr, "a driver dropped a message that was not there");
+  require(at(0) != nullptr, "a driver dropped a message that was not there");
   queue_->drop(cause);
 }
 

@@ -1,6 +1,6 @@
 #include <sluice/channel/pipeline.hpp>
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice {
 
@@ -47,7 +47,7 @@ pipeline& pipeline::edit(const position& where, bool removes, change apply) {
     core().take_inbox(detail::inbox_reach::before_call);  // Earlier writes meet the handlers as they were.
     apply(core(), at(where));
   } else {
-    detail::require(where.context_ == nullptr, detail::wrong_thread_rule);
+    require(where.context_ == nullptr, detail::wrong_thread_rule);
     core().run_in_order([this, name = std::string(where.name_), is_named = where.is_given_,
                          apply = std::move(apply)](channel_core& self) mutable {
       apply_from_afar([&] { apply(self, is_named ? at(name) : nullptr); });

@@ -1,6 +1,6 @@
 // Handlers and pipelines in words.
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice::detail {
 namespace {

@@ -1,6 +1,6 @@
-#include <sluice/channel/stream_handler.hpp>
+#include <sluice/channel/detail/stream_handler.hpp>
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice::detail {
 

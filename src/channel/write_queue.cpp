@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <sluice/channel/hop.hpp>
+#include <sluice/channel/detail/hop.hpp>
 
 namespace sluice::detail {
 namespace {

@@ -1,7 +1,5 @@
 #include <sluice/codec/decoder_driver.hpp>
 
-#include <sluice/buffer/buffer.hpp>
-
 namespace sluice {
 namespace {
 
@@ -12,26 +10,19 @@ void give_up(context& ctx, bytes& input, const error& failure) {
   input = {};
 }
 
-bytes joined(bytes front, const bytes& back) { return std::move(buffer(std::move(front)).write(back)); }
-
 }  // namespace
 
 decoder_driver::decoder_driver(std::size_t limit) : limit_(limit) {
   if (limit == 0) throw error(std::errc::invalid_argument, "make a decoder", "its limit must not be 0");
 }
 
-void decoder_driver::on_added(context& ctx) {
-  if (pipelines_++ == 0) return;
-  const error shared(std::errc::invalid_argument, "add a decoder",
-                     "it keeps input, so each channel needs its own");
-  ctx.pass_error(shared);
-  ctx.fail(shared);
-}
-
 void decoder_driver::on_read(context& ctx, bytes input) {
   // An earlier handler may pass more on from inside a reply. That must wait behind the input in hand.
   if (activity_ == activity::decoding) return ctx.unread(std::move(input));
-  if (!pending_.empty()) input = joined(std::move(pending_), input);
+  if (!pending_.empty()) {
+    pending_.append(std::move(input));
+    input = std::move(pending_);
+  }
   if (activity_ == activity::idle) {
     try {
       activity_ = activity::decoding;
@@ -83,11 +74,7 @@ void decoder_driver::finish(context& ctx, bytes leftover, bool is_new) {
                            .with_leftover(leftover.view()));
 }
 
-void decoder_driver::on_removed(context& ctx) {
-  if (pipelines_ != 0) --pipelines_;  // It was never counted if `on_added` is overridden.
-  if (pipelines_ != 0) return;        // The input is another channel's.
-  on_input_recalled(ctx);
-}
+void decoder_driver::on_removed(context& ctx) { on_input_recalled(ctx); }
 
 void decoder_driver::on_input_recalled(context& ctx) {
   forget_input();

@@ -120,7 +120,7 @@ void length_field_encoder::on_write(context& ctx, chain&& body) {
 char* length_field_encoder::frame_in_place(std::string_view body, char* out) const noexcept {
   out = write_field(body.size(), out);
   if (out == nullptr) return nullptr;
-  detail::copy_bytes(out, body);
+  copy_bytes(out, body);
   return out + body.size();
 }
 

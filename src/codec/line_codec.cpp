@@ -89,7 +89,7 @@ char* line_encoder::frame_in_place(std::string_view line, char* out) const noexc
   char* end = out + line.size();
   if (write_crlf_) *end++ = '\r';
   *end++ = '\n';
-  detail::copy_bytes(out, line);
+  copy_bytes(out, line);
   return end;
 }
 

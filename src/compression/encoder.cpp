@@ -31,7 +31,7 @@ void encoder::on_flush(context& ctx) {
   if (state_ == state::unflushed) advance(ctx, state::flushed);
 }
 
-void encoder::on_close(context& ctx) {
+void encoder::on_output_closing(context& ctx) {
   advance(ctx, state::ended);
   compressor_.release();
 }

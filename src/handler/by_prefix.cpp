@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bootstrap/check_timeout.hpp"
+#include <sluice/base/require.hpp>
 
 namespace sluice {
 namespace {
@@ -41,7 +41,7 @@ by_prefix::by_prefix(std::vector<choice> choices, const prefix_options& options)
 
 by_prefix::by_prefix(chooser choose, const prefix_options& options)
     : terms_(std::make_shared<const terms>(terms{.choose = std::move(choose), .options = options})) {
-  detail::check_timeout(options.timeout, "timeout", choosing);
+  checked_timeout(options.timeout, "timeout", choosing);
 }
 
 pipeline_builder by_prefix::builder() const {
@@ -54,7 +54,8 @@ void by_prefix::on_active(context& ctx) {
 
 void by_prefix::on_read(context& ctx, bytes input) {
   if (input.empty()) return;
-  if (!first_bytes_.empty()) input = std::move(buffer(std::move(first_bytes_)).write(input));
+  first_bytes_.append(std::move(input));
+  input = std::move(first_bytes_);
   first_bytes_ = std::move(input);
   const bool is_full = first_bytes_.size() >= terms_->options.max_length;
   if (bytes first = try_to_choose(ctx, is_full ? errc::too_long : std::error_code()); !first.empty())

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <vector>
 
+#include <sluice/base/require.hpp>
 #include <sluice/buffer/pooled_memory.hpp>
 
-#include "bootstrap/check_timeout.hpp"
 #include "handler/request_batch.hpp"
 
 namespace sluice::detail {
@@ -99,7 +99,7 @@ class locked_call_table final : public call_table, public std::enable_shared_fro
     timer alarm;
   };
   using entry_map =
-      std::map<std::uint64_t, entry, std::less<>, pool_allocator<std::pair<const std::uint64_t, entry>>>;
+      std::map<std::uint64_t, entry, std::less<>, pooled_allocator<std::pair<const std::uint64_t, entry>>>;
 
   static bool was_never_sent(const entry& known) {
     return known.request && future_access::state_of(known.request->done()).failure() != nullptr;
@@ -253,7 +253,7 @@ class locked_call_table final : public call_table, public std::enable_shared_fro
 
 std::shared_ptr<call_table> call_table::make(std::size_t max_calls, duration timeout, bool requests_have_ids,
                                              bool replies_have_ids) {
-  check_timeout(timeout, "timeout", "make a caller");
+  checked_timeout(timeout, "timeout", "make a caller");
   if (requests_have_ids != replies_have_ids) {
     throw error(std::errc::invalid_argument, "make a caller", "set both request_id and reply_id, or neither");
   }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "handler/sure_post.hpp"
-
 namespace sluice::detail {
 namespace {
 
@@ -111,10 +109,8 @@ void group_roster::visit(const outpost_list& targets) {
 }
 
 void group_roster::post(const std::shared_ptr<outpost>& target) {
-  const auto self = shared_from_this();
-  post_surely(
-      target->anchor.loop(), [target] { return !target->taken.empty(); },
-      [self, target] { self->serve(target, true); }, [self, target] { self->abandon(target); });
+  if (!target->anchor.loop().post([self = shared_from_this(), target] { self->serve(target, true); }))
+    abandon(target);
 }
 
 void group_roster::serve(const std::shared_ptr<outpost>& target, bool is_its_task) {

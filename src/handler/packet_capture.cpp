@@ -106,7 +106,7 @@ class capture_tap final : public reader<bytes>, public writer<chain> {
   }
 
   void on_input_closed(context& ctx) override { opened(ctx).finish(made_up_connection::theirs); }
-  void on_close(context& ctx) override { opened(ctx).finish(made_up_connection::ours); }
+  void on_output_closing(context& ctx) override { opened(ctx).finish(made_up_connection::ours); }
 
   void on_inactive(context& ctx) override {
     // Only `closed()` knows how it ended, and that completes after the handlers are gone.

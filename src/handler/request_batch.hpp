@@ -18,7 +18,7 @@ class request_batch {
     counted<future_core> call;
     stored_message message;
   };
-  using request_list = std::vector<request, pool_allocator<request>>;
+  using request_list = std::vector<request, pooled_allocator<request>>;
 
   /// Returns false, and leaves the message, if it needs a tracked write. The first of a batch has what
   /// `make_errand` gives called in its place among the channel's writes.

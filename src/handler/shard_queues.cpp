@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "base/guarded.hpp"
-#include "handler/sure_post.hpp"
 
 namespace sluice::detail {
 
@@ -93,7 +92,7 @@ void shard_queues::wake(std::size_t index) {
     shard_batch batch = take();
     for (task_function& each : batch.tasks) queue.run(each);
   };
-  post_surely(*queue.loop, [&queue] { return queue.is_running; }, serve, take);
+  if (!queue.loop->post(serve)) take();
 }
 
 }  // namespace sluice::detail

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include <sluice/base/require.hpp>
 #include <sluice/channel/pipeline.hpp>
 
-#include "bootstrap/check_timeout.hpp"
 #include "transport/connect/proxied.hpp"
 
 namespace sluice {
@@ -16,7 +16,7 @@ tunnel_handshake::tunnel_handshake(std::string_view protocol, endpoint destinati
       timeout_(timeout),
       max_answer_(max_answer) {
   detail::check_proxied(destination_);
-  detail::check_timeout(timeout_, "timeout", "use a proxy");
+  checked_timeout(timeout_, "timeout", "use a proxy");
   if (max_answer_ == 0) throw error(std::errc::invalid_argument, "use a proxy", "its limit must not be 0");
 }
 
@@ -36,7 +36,7 @@ void tunnel_handshake::on_active(context& ctx) {
 
 void tunnel_handshake::on_read(context& ctx, bytes input) {
   if (state_ == state::given_up) return;
-  input_ = input_.empty() ? std::move(input) : bytes(std::move(buffer(std::move(input_)).write(input)));
+  input_.append(std::move(input));
   try {
     if (state_ != state::asking || read_answers(ctx) != progress::stands) return;
   } catch (...) {

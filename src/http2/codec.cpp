@@ -13,8 +13,6 @@ future<T> with_codec(const channel& given, std::string_view doing, Use use) {
   promise<T> done(&connection.loop());
   future<T> outcome = done.get_future();
   task_function call = [connection, doing, use = std::move(use), done = std::move(done)]() mutable {
-    // A full loop may hand the task back to the caller.
-    if (!connection.loop().in_loop()) return (void)done.set_error(error(errc::queue_full, doing));
     if (!connection.is_open()) return (void)done.set_error(error(errc::closed, doing));
     auto* const found = connection.pipeline().find<Codec>();
     if (found != nullptr) return use(*found, std::move(done));
@@ -22,9 +20,9 @@ future<T> with_codec(const channel& given, std::string_view doing, Use use) {
   };
   if (connection.loop().in_loop()) {
     call();
-  } else if (const result<void> taken = connection.loop().try_execute(std::move(call)); !taken) {
+  } else if (!connection.loop().post(std::move(call))) {
     outcome.on_complete([](const result<T>& /*broken*/) {});
-    return failed_future<T>(taken.error());
+    return failed_future<T>(error(errc::stopped, doing));
   }
   return outcome;
 }
@@ -43,7 +41,7 @@ void codec::on_input_closed(context& ctx) {
 }
 void codec::on_shutdown(context& /*ctx*/) { connection_->drain(); }
 void codec::on_flush(context& /*ctx*/) { connection_->send(); }
-void codec::on_close(context& /*ctx*/) { connection_->stop_taking_streams(NGHTTP2_NO_ERROR); }
+void codec::on_output_closing(context& /*ctx*/) { connection_->stop_taking_streams(NGHTTP2_NO_ERROR); }
 void codec::on_removed(context& /*ctx*/) { connection_->detach(); }
 
 void codec::on_writability_changed(context& ctx) {

@@ -60,7 +60,7 @@ void stream::begin_tunnel() {
 void stream::deliver_soon() noexcept {
   if (std::exchange(is_delivery_due_, true)) return;
   // A loop that takes no more tasks aborts its channels.
-  (void)link_.loop().try_execute([this, ours = channel()] {
+  link_.loop().post([this, ours = channel()] {
     if (ours.state() != channel_state::closed) deliver_held();
   });
 }

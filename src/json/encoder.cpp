@@ -41,12 +41,12 @@ void encoder::on_write(context& ctx, chain&& text) {
 char* encoder::frame_in_place(std::string_view text, char* out) noexcept {
   if (!fault_in(text, depth_without_memory).empty()) return nullptr;
   if (const std::string_view prefix = take_prefix(); !prefix.empty()) *out++ = prefix.front();
-  sluice::detail::copy_bytes(out, text);
+  copy_bytes(out, text);
   out[text.size()] = '\n';
   return out + text.size() + 1;
 }
 
-void encoder::on_close(context& ctx) {
+void encoder::on_output_closing(context& ctx) {
   if (layout_ == layout::array) ctx.write(std::string_view(has_written_ ? "]\n" : "[]\n"));
 }
 

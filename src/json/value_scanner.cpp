@@ -53,7 +53,7 @@ void value_scanner::reset() noexcept {
     const char* block = piece.data() + at;
     if (size < block_size) {
       padded.fill(' ');
-      sluice::detail::copy_bytes(padded.data(), {block, size});
+      copy_bytes(padded.data(), {block, size});
       block = padded.data();
     }
     const stop found = scan_block(block, size);

@@ -6,9 +6,9 @@ namespace sluice {
 
 using detail::loop_core;
 
-std::string_view to_string(transport kind) noexcept {
-  if (kind == transport::automatic) return "auto";
-  return kind == transport::epoll ? "epoll" : "io_uring";
+std::string_view to_string(poller_kind kind) noexcept {
+  if (kind == poller_kind::automatic) return "auto";
+  return kind == poller_kind::epoll ? "epoll" : "io_uring";
 }
 
 event_loop* event_loop::current() noexcept {
@@ -16,7 +16,7 @@ event_loop* event_loop::current() noexcept {
   return running != nullptr && !running->parts().is_worker ? running : nullptr;
 }
 loop_group* event_loop::parent() const noexcept { return loop_core::of(*this).parts().parent; }
-transport event_loop::transport() const noexcept { return loop_core::of(*this).poller_kind(); }
+poller_kind event_loop::poller() const noexcept { return loop_core::of(*this).kind_of_poller(); }
 
 descriptor_watch event_loop::watch(int descriptor, readiness interest,
                                    std::move_only_function<void(readiness)> on_ready) {

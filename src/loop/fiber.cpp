@@ -1,4 +1,4 @@
-#include <sluice/loop/fiber.hpp>
+#include <sluice/loop/detail/fiber.hpp>
 
 #include <sluice/base/log.hpp>
 #include <sluice/base/require.hpp>
@@ -93,7 +93,7 @@ void log_orphaned(const std::exception_ptr& thrown) noexcept {
 
 void sluice::started_task::cancel() const {
   if (running_.expired()) return;
-  detail::require(detail::loop_core::running() != nullptr, "a started_task is only for its coroutine's loop");
+  require(detail::loop_core::running() != nullptr, "a started_task is only for its coroutine's loop");
   // A loop that takes no more tasks is about to cancel all that is left.
   detail::loop_core::running()->post([running = running_] {
     if (const auto fiber = running.lock()) fiber->cancel();

@@ -1,4 +1,4 @@
-#include <sluice/loop/future_core.hpp>
+#include <sluice/loop/detail/future_core.hpp>
 
 #include <condition_variable>
 #include <list>
@@ -165,8 +165,9 @@ bool future_core::wait_for(duration limit) {
   return is_done();
 }
 
-void future_core::log_if_unseen(const error& failure) const noexcept {
+void future_core::log_if_unseen(const error& failure) noexcept {
   if (logs_unseen_error_as == nullptr || was_seen() || failure == std::errc::operation_canceled) return;
+  mark_as_seen();
   log(log_level::error,
       logs_unseen_error_as + (" failed, and nobody looked at its future: " + failure.message()));
 }

@@ -15,7 +15,7 @@ namespace sluice::detail {
 /// A group's loops, and the shutdown that takes them through its stages together.
 class group_core final : private loop_host {
  public:
-  static const std::shared_ptr<group_core>& of(const group& any) noexcept { return any.core_; }
+  static const std::shared_ptr<group_core>& of(const executor_group& any) noexcept { return any.core_; }
 
   /// Checks the options, and fills in the defaults that depend on the process.
   static loop_options resolved(loop_options options, const std::string& default_name);

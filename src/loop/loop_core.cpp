@@ -38,7 +38,7 @@ counted<loop_core> loop_core::make(loop_parts parts) {
 loop_core::loop_core(loop_parts parts)
     : parts_(std::move(parts)),
       poller_(dynamic_cast<detail::poller*>(parts_.waiter.get())),
-      poller_kind_(poller_ != nullptr ? poller_->kind() : transport::automatic),
+      poller_kind_(poller_ != nullptr ? poller_->kind() : poller_kind::automatic),
       started_(!parts_.has_thread),
       pool_(block_pool::make([this] { wake(); })) {}
 

@@ -71,7 +71,7 @@ class loop_core final : public event_loop {
   const loop_parts& parts() const noexcept { return parts_; }
   const loop_options& options() const noexcept { return *parts_.options; }
   detail::poller* io() const noexcept { return poller_; }
-  sluice::transport poller_kind() const noexcept { return poller_kind_; }
+  sluice::poller_kind kind_of_poller() const noexcept { return poller_kind_; }
   shutdown_stage stage() const noexcept { return stage_.load(std::memory_order_acquire); }
   bool is_current() const noexcept { return this_thread_loop == this; }
   static loop_core* running() noexcept { return this_thread_loop; }
@@ -160,7 +160,7 @@ class loop_core final : public event_loop {
   // Read by every thread that posts, and seldom written.
   loop_parts parts_;
   detail::poller* poller_;
-  sluice::transport poller_kind_;
+  sluice::poller_kind poller_kind_;
   std::atomic<bool> started_;
   std::atomic<shutdown_stage> stage_ = shutdown_stage::running;
   std::atomic<time_point> deadline_ = time_point::max();

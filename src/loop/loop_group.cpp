@@ -11,23 +11,23 @@ namespace {
 
 std::shared_ptr<detail::group_core> make_loops(loop_group* parent, loop_options options, bool has_threads) {
   options = detail::group_core::resolved(std::move(options), "sluice");
-  const auto make = [&](transport kind) {
+  const auto make = [&](poller_kind kind) {
     return std::make_shared<detail::group_core>(options, [&](detail::loop_parts& parts) {
       parts.parent = parent;
       parts.has_thread = has_threads;
       if (detail::simulator::current() != nullptr) return;
       auto watches = std::make_unique<detail::watch_set>();
-      parts.waiter = kind == transport::epoll ? detail::make_epoll_poller(*watches)
-                                              : detail::make_uring_poller(*watches, options.io_uring);
+      parts.waiter = kind == poller_kind::epoll ? detail::make_epoll_poller(*watches)
+                                                : detail::make_uring_poller(*watches, options.io_uring);
       parts.watches = std::move(watches);
     });
   };
   try {
-    return make(options.transport);
+    return make(options.poller);
   } catch (const error& refused) {
-    if (options.transport != transport::automatic) throw;
+    if (options.poller != poller_kind::automatic) throw;
     log(log_level::debug, "using epoll, after: " + refused.message());
-    return make(transport::epoll);
+    return make(poller_kind::epoll);
   }
 }
 
@@ -36,7 +36,7 @@ loop_options for_this_thread(loop_options options) {
     throw error(std::errc::not_supported, "make a manual loop on " + other->name(), "the thread has a loop");
   }
   options.threads = 1;
-  if (options.transport == transport::automatic) options.transport = transport::epoll;
+  if (options.poller == poller_kind::automatic) options.poller = poller_kind::epoll;
   return options;
 }
 
@@ -54,7 +54,7 @@ bool has_unused_server(const detail::group_core& loops) {
 }  // namespace
 
 loop_group::loop_group(loop_options options, bool has_threads)
-    : group(make_loops(this, std::move(options), has_threads)) {}
+    : executor_group(make_loops(this, std::move(options), has_threads)) {}
 
 loop_group::~loop_group() {
   if (!shutting_down().is_done() && std::uncaught_exceptions() == 0 && has_unused_server(core())) {
@@ -67,7 +67,7 @@ loop_group::~loop_group() {
 
 event_loop& loop_group::next() { return core().next(); }
 event_loop& loop_group::operator[](std::size_t index) const { return core().at(index); }
-transport loop_group::transport() const noexcept { return core().at(0).transport(); }
+poller_kind loop_group::poller() const noexcept { return core().at(0).poller(); }
 
 manual_loop::manual_loop(loop_options options) : loop_group(for_this_thread(std::move(options)), false) {
   detail::loop_core& loop = core().at(0);
@@ -81,7 +81,7 @@ duration manual_loop::prepare_to_wait() {
   return core().at(0).prepare_to_wait(duration::max(), next().now());
 }
 
-int manual_loop::descriptor() const {
+int manual_loop::descriptor_number() const {
   const detail::loop_core& loop = core().at(0);
   if (loop.has_ended()) throw error(errc::stopped, "get a loop's descriptor");
   if (loop.io()->number() < 0)

@@ -133,7 +133,7 @@ class waiter {
 /// own way.
 class poller : public waiter {
  public:
-  virtual transport kind() const noexcept = 0;
+  virtual poller_kind kind() const noexcept = 0;
 
   /// A descriptor that is readable when `wait` would return, or -1 if there is none.
   virtual int number() const noexcept { return -1; }

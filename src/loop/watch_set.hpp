@@ -6,7 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "loop/epoll_set.hpp"
+#include "loop/epoll/epoll_set.hpp"
 #include "loop/watcher.hpp"
 
 namespace sluice::detail {

@@ -1,7 +1,7 @@
 #include "loop/watchdog.hpp"
 
+#include <sluice/base/detail/type_name.hpp>
 #include <sluice/base/log.hpp>
-#include <sluice/base/type_name.hpp>
 
 #include "base/thread_name.hpp"
 

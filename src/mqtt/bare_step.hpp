@@ -31,7 +31,7 @@ struct bare_step {
 
   std::array<char, size> encode() const noexcept {
     std::array<char, size> encoded{};
-    sluice::detail::store(encoded.data(), as_number(), std::endian::big);
+    store_number(encoded.data(), as_number(), std::endian::big);
     return encoded;
   }
 

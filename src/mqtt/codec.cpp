@@ -17,7 +17,7 @@ codec::~codec() = default;
 void codec::on_active(context& ctx) { connection_->start(ctx); }
 void codec::on_shutdown(context& /*ctx*/) { connection_->note_shutdown(); }
 void codec::on_flush(context& ctx) { connection_->flush(ctx); }
-void codec::on_close(context& ctx) { connection_->write_last(ctx); }
+void codec::on_output_closing(context& ctx) { connection_->write_last(ctx); }
 
 void codec::on_write(context& ctx, publish&& message) { connection_->write(ctx, message); }
 void codec::on_write(context& ctx, prepared&& message) { connection_->write(ctx, message); }

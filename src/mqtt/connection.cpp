@@ -2,6 +2,8 @@
 
 #include "mqtt/connection.hpp"
 
+#include <sluice/base/require.hpp>
+
 namespace sluice::mqtt::detail {
 
 connection::connection(side ours, const options& settings)
@@ -9,10 +11,7 @@ connection::connection(side ours, const options& settings)
   constexpr std::string_view making = "make an MQTT codec";
   if (settings.max_packet < 2)
     throw error(std::errc::invalid_argument, making, "max_packet is less than any packet");
-  if (handshake_timeout_ <= duration()) {
-    throw error(std::errc::invalid_argument, making,
-                "handshake_timeout must be above 0; duration::max() turns it off");
-  }
+  checked_timeout(handshake_timeout_, "handshake_timeout", making);
   terms_.of(ours).max_packet = settings.max_packet;
 }
 

@@ -92,7 +92,7 @@ void connection::send(context& ctx, packet& any) {
   ctx.write(std::move(encoded));
 }
 
-/// A channel that fails gets a flush, but no `on_close`.
+/// A channel that fails gets a flush, but no `on_output_closing`.
 void connection::flush(context& ctx) {
   if (!failure_ || output_is_over_) return;
   output_is_over_ = true;

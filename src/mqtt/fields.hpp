@@ -78,7 +78,7 @@ class field_reader {
 
   template <number T>
   T read() {
-    return sluice::detail::load<T>(&take(sizeof(T)).front(), std::endian::big);
+    return load_number<T>(&take(sizeof(T)).front(), std::endian::big);
   }
 
   std::uint32_t read_integer() {

@@ -13,12 +13,12 @@ namespace sluice::mqtt::detail {
 inline constexpr std::size_t largest_small_packet = 512;
 
 [[gnu::always_inline]] inline char* put(char* out, std::string_view data) noexcept {
-  sluice::detail::copy_bytes(out, data);
+  copy_bytes(out, data);
   return out + data.size();
 }
 
 inline char* put_two_bytes(char* out, std::size_t value) noexcept {
-  sluice::detail::store(out, static_cast<std::uint16_t>(value), std::endian::big);
+  store_number(out, static_cast<std::uint16_t>(value), std::endian::big);
   return out + 2;
 }
 

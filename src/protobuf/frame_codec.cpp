@@ -40,7 +40,7 @@ void detail::write_frame(context& ctx, chain&& body) {
 char* detail::frame_in_place(std::string_view body, char* out) noexcept {
   if (body.size() > longest_message) return nullptr;
   out = put_varint(out, body.size());
-  sluice::detail::copy_bytes(out, body);
+  copy_bytes(out, body);
   return out + body.size();
 }
 

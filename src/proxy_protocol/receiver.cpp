@@ -1,5 +1,6 @@
 #include <sluice/proxy_protocol/receiver.hpp>
 
+#include <sluice/base/require.hpp>
 #include <sluice/channel/pipeline.hpp>
 
 #include "proxy_protocol/formats.hpp"
@@ -24,10 +25,7 @@ error distrust_of(const address& peer) {
 receiver::receiver(receiver_options options) : options_(std::move(options)) {
   if (options_.trusted.has_value() == options_.insecure_trust_anybody)
     throw error(std::errc::invalid_argument, detail::reading, "set either trusted or insecure_trust_anybody");
-  if (options_.timeout <= duration()) {
-    throw error(std::errc::invalid_argument, detail::reading,
-                "timeout must be above 0; duration::max() turns it off");
-  }
+  checked_timeout(options_.timeout, "timeout", detail::reading);
 }
 
 void receiver::on_active(context& ctx) {
@@ -37,7 +35,7 @@ void receiver::on_active(context& ctx) {
 }
 
 void receiver::on_read(context& ctx, bytes input) {
-  input_ = input_.empty() ? std::move(input) : bytes(std::move(buffer(std::move(input_)).write(input)));
+  input_.append(std::move(input));
   decoded<header> step = decode(input_, options_.max_length);
   if (step.failure) return refuse(ctx, *step.failure);
   step.message ? admit(ctx, std::move(*step.message)) : input_.shrink_to_fit();

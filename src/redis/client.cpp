@@ -1,5 +1,6 @@
 #include <sluice/redis/client.hpp>
 
+#include <sluice/base/require.hpp>
 #include <sluice/redis/codec.hpp>
 
 #include "redis/greeter.hpp"
@@ -13,9 +14,7 @@ std::optional<std::string> text_if_error(const value& reply) {
 }
 
 duration timeout_in(const client_options& options) {
-  if (options.timeout > duration()) return options.timeout;
-  throw error(std::errc::invalid_argument, "make a Redis client",
-              "timeout must be above 0; duration::max() turns it off");
+  return checked_timeout(options.timeout, "timeout", "make a Redis client");
 }
 
 /// Throws for invalid options now, and not in the pipeline of each connection.

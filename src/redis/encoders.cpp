@@ -80,7 +80,7 @@ void value_encoder::on_write(context& ctx, end_stream /*end*/) {
   ctx.write(std::exchange(waiting_pushes_, {}));
 }
 
-void value_encoder::on_close(context& ctx) {
+void value_encoder::on_output_closing(context& ctx) {
   if (!streams_.empty()) ctx.fail(error(errc::truncated, streaming, "the channel was closed before its end"));
 }
 

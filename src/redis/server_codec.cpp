@@ -1,3 +1,4 @@
+#include <sluice/base/require.hpp>
 #include <sluice/redis/codec.hpp>
 
 namespace sluice::redis {
@@ -6,16 +7,9 @@ server_codec::server_codec(const server_options& options)
     : command_decoder(options.commands),
       value_encoder(options.max_gathered),
       pace_above_(options.pace_above),
-      pace_timeout_(options.pace_timeout) {
-  if (pace_timeout_ > duration()) return;
-  throw error(std::errc::invalid_argument, "make a Redis codec",
-              "pace_timeout must be above 0; duration::max() turns it off");
-}
+      pace_timeout_(checked_timeout(options.pace_timeout, "pace_timeout", "make a Redis codec")) {}
 
-void server_codec::on_added(context& ctx) {
-  command_decoder::on_added(ctx);
-  ctx.channel().set_pause_when_unwritable(false);
-}
+void server_codec::on_added(context& ctx) { ctx.channel().set_pause_when_unwritable(false); }
 
 void server_codec::on_write(context& ctx, value&& reply) {
   value_encoder::on_write(ctx, std::move(reply));

@@ -97,7 +97,7 @@ class value_writer {
 
   [[gnu::always_inline]] void put_short(std::string_view text) {
     make_room(text.size());
-    sluice::detail::copy_bytes(room_.data() + used_, text);
+    copy_bytes(room_.data() + used_, text);
     used_ += text.size();
   }
 

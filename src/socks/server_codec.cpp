@@ -1,5 +1,6 @@
 #include <sluice/socks/server_codec.hpp>
 
+#include <sluice/base/require.hpp>
 #include <sluice/channel/pipeline.hpp>
 
 #include "socks/wire.hpp"
@@ -12,11 +13,8 @@ constexpr std::string_view serving = "serve SOCKS5";
 }  // namespace
 
 server_codec::server_codec(const server_options& options)
-    : decoder_driver(wire::longest_message), timeout_(options.handshake_timeout) {
-  if (timeout_ > duration()) return;
-  throw error(std::errc::invalid_argument, serving,
-              "handshake_timeout must be above 0; duration::max() turns it off");
-}
+    : decoder_driver(wire::longest_message),
+      timeout_(checked_timeout(options.handshake_timeout, "handshake_timeout", serving)) {}
 
 void server_codec::on_active(context& ctx) {
   deadline_ = ctx.schedule(timeout_, [this, &ctx] {

@@ -1,5 +1,6 @@
 #include <sluice/tls/codec.hpp>
 
+#include <sluice/base/require.hpp>
 #include <sluice/transport/endpoint.hpp>
 
 #include "tls/client_core.hpp"
@@ -30,12 +31,8 @@ codec::codec(const client_context& client, std::string name)
           client.core_->handshake_timeout())) {}
 
 codec codec::or_plain(const server_context& server, duration silence) {
-  if (silence <= duration()) {
-    throw error(std::errc::invalid_argument, "set up TLS",
-                "silence must be above 0; duration::max() turns it off");
-  }
   codec made(server);
-  made.connection_->allow_plain(silence);
+  made.connection_->allow_plain(checked_timeout(silence, "silence", "set up TLS"));
   return made;
 }
 
@@ -54,7 +51,7 @@ void codec::offer(const std::vector<std::string>& protocols) {
 
 ssl_st* codec::native() const noexcept { return connection_->native(); }
 
-void codec::on_added(context& ctx) { connection_->join(ctx); }
+void codec::on_added(context& ctx) { ctx.begin_handshake(); }
 void codec::on_active(context& ctx) { connection_->start(ctx); }
 void codec::on_read(context& ctx, bytes input) { connection_->read(ctx, std::move(input)); }
 void codec::on_read(context& ctx, any_message other) { connection_->give_up(ctx, only_bytes("read", other)); }
@@ -64,7 +61,7 @@ void codec::on_write(context& ctx, output_mark mark) { connection_->write(ctx, s
 void codec::on_write(context& /*ctx*/, any_message other) { throw only_bytes("write", other); }
 buffer* codec::gathering() noexcept { return connection_->gathering(); }
 void codec::on_flush(context& ctx) { connection_->flush(ctx); }
-void codec::on_close(context& /*ctx*/) { connection_->note_clean_end(); }
+void codec::on_output_closing(context& /*ctx*/) { connection_->note_clean_end(); }
 void codec::on_removed(context& ctx) { connection_->leave(ctx); }
 
 }  // namespace sluice::tls

@@ -26,7 +26,6 @@ class connection {
   }
   SSL* native() const noexcept { return engine_ ? engine_->native() : nullptr; }
 
-  void join(context& ctx);
   void start(context& ctx);
   void read(context& ctx, bytes input);
   void end_input(context& ctx);
@@ -87,7 +86,6 @@ class connection {
   /// Exists only while OpenSSL cannot encrypt.
   std::unique_ptr<held_output> held_ = std::make_unique<held_output>();
   state state_ = state::waiting;
-  bool has_joined_ = false;
   bool ends_cleanly_ = false;
   bool output_has_ended_ = false;
   bool input_has_ended_ = false;

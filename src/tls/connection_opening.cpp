@@ -17,12 +17,6 @@ bool may_begin_tls(std::string_view start) {
 
 }  // namespace
 
-void connection::join(context& ctx) {
-  if (!std::exchange(has_joined_, true)) return ctx.begin_handshake();
-  ctx.abort();  // First, because a failure would end the output of the other channel's codec.
-  ctx.pass_error(error(std::errc::invalid_argument, "add a TLS codec", "each channel needs its own"));
-}
-
 void connection::start(context& ctx) {
   if (state_ != state::waiting) return;
   if (!opening_->silence) return begin_handshake(ctx, {});

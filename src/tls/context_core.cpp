@@ -37,12 +37,6 @@ trusted_authorities::trusted_authorities(const std::optional<std::string>& sourc
   digest = sha256(fingerprints);
 }
 
-void context_core::check_timeout() const {
-  if (handshake_timeout_ > duration()) return;
-  throw error(std::errc::invalid_argument, setting_up,
-              "handshake_timeout must be above 0; duration::max() turns it off");
-}
-
 void context_core::set_defaults(version oldest) {
   SSL_CTX* const all = native();
   check(SSL_CTX_set_min_proto_version(all, oldest == version::tls_1_3 ? TLS1_3_VERSION : TLS1_2_VERSION),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <sluice/base/descriptor.hpp>
+#include <sluice/base/require.hpp>
 #include <sluice/tls/context.hpp>
 
 #include "tls/openssl.hpp"
@@ -62,9 +63,8 @@ class context_core {
   template <class Options>
   context_core(const SSL_METHOD* side, const Options& options)
       : native_(own(SSL_CTX_new(side))),
-        handshake_timeout_(options.handshake_timeout),
+        handshake_timeout_(checked_timeout(options.handshake_timeout, "handshake_timeout", "set up TLS")),
         protocols_(protocol_list(options.protocols)) {
-    check_timeout();
     set_defaults(options.oldest_version);
     if (!options.key_log.empty()) log_keys(options.key_log);
   }
@@ -75,7 +75,6 @@ class context_core {
   identity load(const identity_source& source, const std::vector<identity>& current) const;
 
  private:
-  void check_timeout() const;
   void set_defaults(version oldest);
   void log_keys(const std::string& path);
 

@@ -14,7 +14,6 @@ codec::codec(std::unique_ptr<detail::connection> made) noexcept : connection_(st
 codec::codec(codec&& other) noexcept : connection_(std::move(other.connection_)) {}
 codec::~codec() = default;
 
-void codec::on_added(context& ctx) { connection_->join(ctx); }
 void codec::on_active(context& ctx) { connection_->watch_peer(ctx); }
 void codec::on_read(context& ctx, bytes input) { connection_->read(ctx, std::move(input)); }
 void codec::on_input_closed(context& ctx) { connection_->read_end(ctx); }
@@ -34,6 +33,6 @@ char* codec::frame_in_place(std::string_view plain, char* out) const noexcept {
 }
 
 void codec::on_flush(context& ctx) { connection_->flush(ctx); }
-void codec::on_close(context& ctx) { connection_->write_close(ctx); }
+void codec::on_output_closing(context& ctx) { connection_->write_close(ctx); }
 
 }  // namespace sluice::websocket

@@ -26,12 +26,6 @@ connection::connection(side ours, const options& settings, const std::optional<d
       reader_(peer_of(ours), message_assembler(settings, inflater_for(peer_of(ours), deflate))),
       heartbeat_(settings) {}
 
-void connection::join(context& ctx) {
-  if (!std::exchange(has_joined_, true)) return;
-  ctx.abort();  // First, because a failure would flush the other channel's codec.
-  ctx.pass_error(error(std::errc::invalid_argument, "add a WebSocket codec", "each channel needs its own"));
-}
-
 // Reading.
 
 void connection::read(context& ctx, bytes input) {
@@ -134,7 +128,7 @@ void connection::fail(context& ctx, std::uint16_t code, const error& failure) {
   if (ctx.channel().is_open()) ctx.fail(failure);
 }
 
-/// A channel that fails gets a flush, but no `on_close`.
+/// A channel that fails gets a flush, but no `on_output_closing`.
 void connection::flush(context& ctx) {
   if (failure_code_) writer_.write_close(ctx, encode_close({.code = *failure_code_}));
   writer_.frames().flush(ctx);

@@ -18,7 +18,6 @@ class connection {
 
   message_writer& writer() noexcept { return writer_; }
 
-  void join(context& ctx);
   void watch_peer(context& ctx);
   void read(context& ctx, bytes input);
   void read_end(context& ctx);
@@ -47,7 +46,6 @@ class connection {
   std::uint64_t sent_at_last_pong_ = 0;
   std::optional<std::uint16_t> peers_code_;
   std::optional<std::uint16_t> failure_code_;
-  bool has_joined_ = false;
   bool is_reading_ = false;
   bool input_is_over_ = false;
   bool is_going_away_ = false;

@@ -22,10 +22,9 @@ compressor new_compressor(int window_bits, int level) {
 
 /// Channels that keep no window between messages share their loop's memory for one.
 compressor& fresh_shared_compressor(int window_bits, int level) {
-  // Never destroyed, because a group with static storage may outlast it.
-  static const auto& all = *new loop_local<std::map<std::pair<int, int>, compressor>>;
+  auto& all = loop_singleton<std::map<std::pair<int, int>, compressor>>();
   compressor& shared =
-      all->try_emplace({window_bits, level}, new_compressor(window_bits, level)).first->second;
+      all.try_emplace({window_bits, level}, new_compressor(window_bits, level)).first->second;
   shared.reset();
   return shared;
 }

@@ -3,6 +3,8 @@
 #include <string>
 #include <utility>
 
+#include <sluice/base/require.hpp>
+
 namespace sluice::websocket::detail {
 namespace {
 
@@ -15,9 +17,7 @@ heartbeat::heartbeat(const options& settings)
   constexpr std::string_view making = "make a WebSocket codec";
   if (ping_after_ < duration())
     throw error(std::errc::invalid_argument, making, "ping_after must not be negative");
-  if (pong_timeout_ <= duration())
-    throw error(std::errc::invalid_argument, making,
-                "pong_timeout must be above 0; duration::max() turns it off");
+  checked_timeout(pong_timeout_, "pong_timeout", making);
 }
 
 duration heartbeat::time_to_next_look() const noexcept {

@@ -24,9 +24,7 @@ constexpr std::size_t vectors_in_a_step = 8;
 }  // namespace
 
 mask_key new_mask_key() {
-  // Never destroyed, because a group with static storage may outlast it.
-  static const auto& stocks = *new loop_local<key_stock>;
-  key_stock& stock = *stocks;
+  auto& stock = loop_singleton<key_stock>();
   if (stock.left == 0) {
     stock.keys = random_value<decltype(stock.keys)>();
     stock.left = stock.keys.size();

@@ -30,7 +30,7 @@ int poll_until(manual_loop& loop, const std::function<bool()>& is_finished) {
   for (; !is_finished(); ++rounds) {
     const duration wanted = loop.prepare_to_wait();
     const auto limit = std::chrono::ceil<std::chrono::milliseconds>(std::min<duration>(wanted, patience));
-    pollfd ready{.fd = loop.descriptor(), .events = POLLIN, .revents = 0};
+    pollfd ready{.fd = loop.descriptor_number(), .events = POLLIN, .revents = 0};
     if (poll(&ready, 1, static_cast<int>(limit.count())) == 0 && wanted > patience) {
       throw std::runtime_error("nothing woke the main loop");
     }
@@ -121,7 +121,7 @@ TEST(foreign_main_loop, carries_a_shutdown_to_its_end) {
   const std::jthread other([&] { loop.shutdown(); });
   poll_until(loop, [&] { return loop.terminated().is_done(); });
   EXPECT_FALSE(has_listener(server));
-  EXPECT_EQ(thrown_by([&] { loop.descriptor(); }), errc::stopped);
+  EXPECT_EQ(thrown_by([&] { loop.descriptor_number(); }), errc::stopped);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 #include <sluice/bootstrap/client_bootstrap.hpp>
 #include <sluice/bootstrap/datagram_bootstrap.hpp>
-#include <sluice/bootstrap/tunnel.hpp>
+#include <sluice/bootstrap/relay.hpp>
 
 #include "support/log_capture.hpp"
 #include "support/test_server.hpp"
@@ -73,16 +73,16 @@ TEST_P(channel_metrics, show_the_output_that_a_slow_peer_has_not_taken) {
 
 TEST_P(channel_metrics, count_what_a_relay_splices) {
   test_server origin(on_poller(), discard_input);
-  test_server relay(on_poller(), [&](pipeline& p) {
-    (void)tunnel(p.channel(), client_bootstrap(p.channel().loop()), endpoint(origin.local_address()));
+  test_server proxy(on_poller(), [&](pipeline& p) {
+    (void)relay(p.channel(), client_bootstrap(p.channel().loop()), endpoint(origin.local_address()));
   });
-  auto [far, near] = relay.connect();
+  auto [far, near] = proxy.connect();
   far.send(std::string(more_than_a_socket_holds, 'x'));
   far.send_fin();
   far.read_to_end();
   value_of(near.closed());
   EXPECT_EQ(near.received_bytes(), more_than_a_socket_holds);
-  EXPECT_EQ(metrics_of(relay.loops()[0]).sent_bytes, more_than_a_socket_holds);
+  EXPECT_EQ(metrics_of(proxy.loops()[0]).sent_bytes, more_than_a_socket_holds);
 }
 
 TEST_P(channel_metrics, count_the_bytes_of_datagrams_and_no_connection) {

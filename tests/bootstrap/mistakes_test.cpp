@@ -6,6 +6,7 @@
 
 #include <sluice/sluice.hpp>
 
+#include "support/eventually.hpp"
 #include "support/held_loop.hpp"
 #include "support/log_capture.hpp"
 #include "support/probes.hpp"
@@ -14,7 +15,9 @@
 namespace sluice::test::mistakes_test {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::Contains;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
@@ -112,10 +115,37 @@ TEST(a_mistake, returning_from_main_right_after_the_bind) {
   EXPECT_THAT(log.lines(), Contains(HasSubstr("call run_until_signal() before main returns")));
 }
 
+TEST(a_mistake, not_looking_at_a_bind_that_fails) {
+  const log_capture log;
+  loop_group loops(1);
+  const auto bootstrap = server_bootstrap(loops).pipeline(discard_input);
+  const future<server> seen = bootstrap.bind("seen");
+  EXPECT_FALSE(seen.wait());
+  const future<server> forgotten = bootstrap.bind("forgotten");
+  ASSERT_TRUE(eventually([&] { return !log.lines().empty(); }));
+  EXPECT_THAT(log.lines(),
+              ElementsAre(AllOf(HasSubstr("a bind failed, and nobody looked"), HasSubstr("forgotten"))));
+}
+
+TEST(a_mistake, sharing_a_handler_that_keeps_the_state_of_a_channel) {
+  struct login final : handler, virtual per_channel {};
+  for (const auto& shared :
+       std::vector<std::shared_ptr<handler>>{std::make_shared<login>(), std::make_shared<string_decoder>(),
+                                             std::make_shared<read_timeout>(std::chrono::seconds(1))}) {
+    const testing::embedded_channel first([&](pipeline& p) { p.add("shared", shared); });
+    const testing::embedded_channel second([](pipeline& /*p*/) {});
+    EXPECT_THAT(thrown_by([&] { second.pipeline().add(shared); }).message(),
+                HasSubstr("each channel needs its own"));
+    first.pipeline().remove("shared");
+    second.pipeline().add("shared", shared);
+    EXPECT_EQ(second.pipeline().find<handler>("shared"), shared.get());
+  }
+}
+
 TEST(a_mistake, turning_a_timeout_off_with_0) {
   loop_group loops(1);
   const auto bootstrap = server_bootstrap(loops).pipeline(discard_input).options({.work_timeout = {}});
-  EXPECT_THAT(error_of(bootstrap.bind("127.0.0.1:0")).message(), HasSubstr("duration::max() turns one off"));
+  EXPECT_THAT(error_of(bootstrap.bind("127.0.0.1:0")).message(), HasSubstr("duration::max() turns it off"));
 }
 
 }  // namespace

@@ -247,8 +247,9 @@ TEST(pools, closing_or_dropping_it_ends_waiters_and_idle_connections_but_no_exch
 
 TEST(pools, a_mistake_is_named) {
   loop_group loops(1);
-  EXPECT_THAT(thrown_by([&] { keyed_pool<>(client_bootstrap(loops), {.max_connections = 0}); }).message(),
-              HasSubstr("max_connections"));
+  EXPECT_THAT(
+      thrown_by([&] { (void)keyed_pool<>(client_bootstrap(loops), {.max_connections = 0}); }).message(),
+      HasSubstr("max_connections"));
 }
 
 }  // namespace

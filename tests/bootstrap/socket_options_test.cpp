@@ -31,7 +31,7 @@ std::string congestion_control_of(const channel& any) {
   return value_of(any.loop().submit([&] {
     std::array<char, 32> name{};
     socklen_t size = name.size() - 1;
-    getsockopt(detail::channel_core::of(any).socket_number(), IPPROTO_TCP, TCP_CONGESTION, name.data(),
+    getsockopt(detail::channel_core::of(any).descriptor_number(), IPPROTO_TCP, TCP_CONGESTION, name.data(),
                &size);
     return std::string(name.data());
   }));
@@ -169,7 +169,7 @@ TEST_P(setting_options, the_backlog_reaches_the_listener) {
   tcp_info info{};
   value_of(loops.submit([&] {
     socklen_t size = sizeof info;
-    getsockopt(detail::channel_core::of(listener).socket_number(), IPPROTO_TCP, TCP_INFO, &info, &size);
+    getsockopt(detail::channel_core::of(listener).descriptor_number(), IPPROTO_TCP, TCP_INFO, &info, &size);
   }));
   EXPECT_EQ(info.tcpi_sacked, 7U);  // For a listener, this field is the backlog.
 }

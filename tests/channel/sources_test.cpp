@@ -159,7 +159,7 @@ TEST(sources, are_not_stuck_behind_a_handler_that_waits_for_a_flush) {
 
 TEST(sources, that_a_handler_writes_as_its_last_word_are_sent_before_the_fin) {
   struct signer final : handler {
-    void on_close(context& ctx) override { ctx.write(pieces({" yours", " truly"})); }
+    void on_output_closing(context& ctx) override { ctx.write(pieces({" yours", " truly"})); }
   };
   embedded_channel channel([](pipeline& p) { p.add(signer()); });
   channel.channel().write("letter");

@@ -22,14 +22,14 @@ constinit std::atomic<std::size_t> signals_caught = 0;
 /// Signals every thread of some groups, and the thread that makes it, thousands of times a second.
 class signal_storm {
  public:
-  explicit signal_storm(const std::vector<group*>& groups) {
+  explicit signal_storm(const std::vector<executor_group*>& groups) {
     // The handler stays, because a signal may still be pending when the storm is over.
     struct sigaction action{};
     action.sa_handler = [](int /*number*/) { ++signals_caught; };
     sigaction(SIGUSR1, &action, nullptr);
 
     std::vector<pid_t> targets{gettid()};
-    for (const group* each : groups) {
+    for (const executor_group* each : groups) {
       for (executor& member : *each) targets.push_back(value_of(member.submit(gettid)));
     }
     sender_ = std::jthread([targets](const std::stop_token& stop) {
@@ -89,7 +89,7 @@ TEST_P(interrupts, make_no_timer_early_and_put_none_off_for_ever) {
   worker workers;
   loop_group loops(on_poller());
   const signal_storm storm({&loops, &workers});
-  for (group* where : std::initializer_list<group*>{&loops, &workers}) {
+  for (executor_group* where : std::initializer_list<executor_group*>{&loops, &workers}) {
     for (const duration delay : {150us, 1'000us, 7'300us, 40'000us}) {
       promise<time_point> fired(nullptr);
       const future<time_point> when = fired.get_future();

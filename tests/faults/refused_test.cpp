@@ -29,7 +29,7 @@ void with_each_call_refused(void (*check)()) {
 TEST(io_uring_refused, auto_serves_on_epoll) {
   with_each_call_refused([] {
     test_server server({.threads = 2}, echo_bytes);
-    EXPECT_EQ(server.loops().transport(), transport::epoll);
+    EXPECT_EQ(server.loops().poller(), poller_kind::epoll);
     peer far = server.connect().far;
     EXPECT_TRUE(echoes_whole(far, patterned_bytes(more_than_a_socket_holds)));
   });
@@ -37,7 +37,7 @@ TEST(io_uring_refused, auto_serves_on_epoll) {
 
 TEST(io_uring_refused, asking_for_it_is_an_error_that_names_it) {
   with_each_call_refused([] {
-    const error refused = thrown_by([] { const loop_group loops({.transport = transport::io_uring}); });
+    const error refused = thrown_by([] { const loop_group loops({.poller = poller_kind::io_uring}); });
     EXPECT_THAT(refused.message(), ::testing::HasSubstr("io_uring"));
   });
 }

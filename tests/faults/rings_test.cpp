@@ -62,12 +62,12 @@ std::string overflow_from_a_crowd(const loop_options& options) {
 TEST_P(small_rings, a_completion_queue_that_overflows_loses_no_byte_fin_or_reset) {
   const std::string overflowed =
       overflow_from_a_crowd(on_poller({.io_uring = {.submission_entries = 4, .completion_entries = 4}}));
-  EXPECT_EQ(!overflowed.empty(), GetParam() == transport::io_uring);
+  EXPECT_EQ(!overflowed.empty(), GetParam() == poller_kind::io_uring);
 }
 
 TEST_P(small_rings, a_buffer_ring_that_runs_empty_during_an_overflow_loses_no_byte_fin_or_reset) {
   const std::string overflowed = overflow_from_a_crowd(on_poller({.io_uring = cramped_rings}));
-  EXPECT_EQ(overflowed.contains("res=-" + std::to_string(ENOBUFS)), GetParam() == transport::io_uring);
+  EXPECT_EQ(overflowed.contains("res=-" + std::to_string(ENOBUFS)), GetParam() == poller_kind::io_uring);
 }
 
 TEST_P(small_rings, one_buffer_is_enough_for_handlers_that_keep_their_input_and_pause) {

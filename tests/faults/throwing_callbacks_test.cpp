@@ -48,7 +48,7 @@ ON_BOTH_POLLERS(throwing_callbacks);
 TEST_P(throwing_callbacks, tasks_and_timers_are_logged_on_loops_and_workers) {
   while_serving([&](test_server& server, const thrower& kind) {
     worker workers;
-    for (group* where : std::initializer_list<group*>{&server.loops(), &workers}) {
+    for (executor_group* where : std::initializer_list<executor_group*>{&server.loops(), &workers}) {
       for (int i = 0; i < 50; ++i) {
         where->execute(kind.raise);
         where->schedule(i * 100us, kind.raise);

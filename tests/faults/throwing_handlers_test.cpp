@@ -30,7 +30,7 @@ class saboteur final : public reader<bytes>, public writer<chain>, public observ
   void on_input_closed(context& /*ctx*/) override { reach("input_closed"); }
   void on_writability_changed(context& /*ctx*/) override { reach("writability_changed"); }
   void on_flush(context& /*ctx*/) override { reach("flush"); }
-  void on_close(context& /*ctx*/) override { reach("close"); }
+  void on_output_closing(context& /*ctx*/) override { reach("close"); }
   void on_shutdown(context& /*ctx*/) override { reach("shutdown"); }
   void on_inactive(context& /*ctx*/) override { reach("inactive"); }
   void on_removed(context& /*ctx*/) override { reach("removed"); }

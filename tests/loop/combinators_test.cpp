@@ -8,7 +8,7 @@
 #include <string>
 #include <thread>
 
-#include <sluice/loop/group.hpp>
+#include <sluice/loop/executor_group.hpp>
 
 #include "support/held_loop.hpp"
 #include "support/test_server.hpp"

@@ -33,7 +33,7 @@ TEST_P(groups, list_their_loops) {
   std::vector<std::size_t> indexes;
   for (const event_loop& loop : loops) {
     EXPECT_EQ(loop.parent(), &loops);
-    EXPECT_EQ(loop.transport(), GetParam());
+    EXPECT_EQ(loop.poller(), GetParam());
     indexes.push_back(loop.index());
   }
   EXPECT_THAT(indexes, ElementsAre(0, 1, 2));

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <thread>
 
-#include <sluice/loop/group.hpp>
+#include <sluice/loop/executor_group.hpp>
 
 #include "loop/group_core.hpp"
 #include "loop/loop_core.hpp"
@@ -47,10 +47,10 @@ class jumping_waiter final : public detail::waiter {
 };
 
 /// One loop, with default options.
-class jumping_group final : public group {
+class jumping_group final : public executor_group {
  public:
   explicit jumping_group(mailbox<time_point>& releases)
-      : group(std::make_shared<detail::group_core>(
+      : executor_group(std::make_shared<detail::group_core>(
             detail::group_core::resolved({.threads = 1}, "jumping"), [&](detail::loop_parts& parts) {
               const auto clock = std::make_shared<jumping_clock>();
               parts.waiter = std::make_unique<jumping_waiter>(*clock, releases);

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include <sluice/loop/group.hpp>
+#include <sluice/loop/executor_group.hpp>
 
 #include "support/held_loop.hpp"
 #include "support/test_server.hpp"

@@ -46,15 +46,15 @@ void executors(simulation& sim) {
     }
 
     jobs.note_shutdown();
-    std::array<group*, 2> groups{&loops, &workers};
+    std::array<executor_group*, 2> groups{&loops, &workers};
     if (sim.chance(0.5)) std::ranges::reverse(groups);
-    for (group* each : groups) {
+    for (executor_group* each : groups) {
       sim.note("shuts a group down");
       futures.watch("a shutdown", each->shutdown(sim.chance(0.3) ? sim.random_duration(10ms) : 1h));
       sim.sleep_for(sim.random_duration(50ms));
     }
     // Each may use the other until it has ended.
-    for (const group* each : groups)
+    for (const executor_group* each : groups)
       sim.check(each->terminated().wait_for(5min), "a shutdown needs no deadline");
   }
   jobs.judge();

@@ -39,7 +39,7 @@ task<> echo_frames(message_stream<bytes>& stream) {
 
 void add_echo(simulation& sim, pipeline& p, scheduler& workers) {
   const auto add = [&](auto added) {
-    sim.chance(0.4) ? p.add(offload(workers, std::move(added), {.max_waiting_bytes = unit}))
+    sim.chance(0.4) ? p.add(offload(workers, std::move(added), {.high_water_mark = unit}))
                     : p.add(std::move(added));
   };
   add(length_field_codec());

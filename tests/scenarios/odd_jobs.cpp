@@ -4,7 +4,7 @@
 
 namespace sluice::test {
 
-void odd_jobs::add(group& executors, const loop_options& options) {
+void odd_jobs::add(executor_group& executors, const loop_options& options) {
   for (executor& each : executors) venues_.push_back({.runs = &each, .options = &options});
 }
 

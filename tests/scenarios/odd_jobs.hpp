@@ -25,7 +25,7 @@ class odd_jobs {
   odd_jobs(simulation& sim, future_tally& tally) : sim_(sim), tally_(tally) {}
 
   /// `options` are those of the group, and must last.
-  void add(group& executors, const loop_options& options);
+  void add(executor_group& executors, const loop_options& options);
 
   std::size_t left() const noexcept { return left_; }
 

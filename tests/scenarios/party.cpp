@@ -73,9 +73,8 @@ void party::build(pipeline& handlers) {
   });
   add_framer(handlers, false);
   if (set.sim.chance(0.5)) handlers.add(string_decoder());
-  offloads_last_
-      ? handlers.add("last", offload(*set.workers, last_handler(*this), {.max_waiting_bytes = 2000}))
-      : handlers.add("last", last_handler(*this));
+  offloads_last_ ? handlers.add("last", offload(*set.workers, last_handler(*this), {.high_water_mark = 2000}))
+                 : handlers.add("last", last_handler(*this));
   while (set.sim.chance(0.3)) add_middle_handler();
 }
 

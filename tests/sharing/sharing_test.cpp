@@ -23,9 +23,9 @@ constexpr std::size_t loop_count = 64;
 /// A service on watched loops, with a client on each that has had its first replies.
 class busy_server {
  public:
-  busy_server(const service& served, transport poller)
+  busy_server(const service& served, poller_kind poller)
       : loops_({.threads = loop_count,
-                .transport = poller,
+                .poller = poller,
                 .on_thread_start = watch,
                 .io_uring = {.receive_buffers = 8, .submission_entries = 16, .completion_entries = 64}}) {
     surroundings around{.loops = loops_, .workers = workers_};

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "loop/epoll_set.hpp"
+#include "loop/epoll/epoll_set.hpp"
 #include "soak/client.hpp"
 #include "soak/server.hpp"
 

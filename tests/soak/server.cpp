@@ -62,7 +62,7 @@ address listen_on(loop_group& loops, const std::string& host, const pipeline_bui
 /// Sends its addresses down the lifeline, and serves until the other end of that closes.
 void serve(const descriptor& lifeline) {
   worker workers;
-  loop_group first({.threads = 1, .transport = transport::epoll});
+  loop_group first({.threads = 1, .poller = poller_kind::epoll});
   loop_group second(1);
   const std::array<pipeline_builder, 3> kinds{[](pipeline& p) { p.add(frame_repeater()); },
                                               [&](pipeline& p) { p.add(offload(workers, frame_repeater())); },
@@ -73,8 +73,8 @@ void serve(const descriptor& lifeline) {
     addresses[i] = listen_on(i < kinds.size() ? first : second, "127.0.0.1" + std::to_string(i),
                              kinds[i % kinds.size()]);
   }
-  std::cout << "The server has one loop on " << to_string(first.transport()) << ", one on "
-            << to_string(second.transport()) << ", and a worker.\n";
+  std::cout << "The server has one loop on " << to_string(first.poller()) << ", one on "
+            << to_string(second.poller()) << ", and a worker.\n";
   value_or_throw(system_call(write, lifeline.get(), &addresses, sizeof addresses), "send the addresses");
   char nothing = 0;
   (void)system_call(read, lifeline.get(), &nothing, sizeof nothing);

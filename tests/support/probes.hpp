@@ -35,7 +35,7 @@ class probe final : public reader<bytes>, public writer<chain>, public observer<
   void on_inactive(context& ctx) override { note(ctx, "inactive"); }
   void on_removed(context& ctx) override { note(ctx, "removed"); }
   void on_flush(context& ctx) override { note(ctx, "flush"); }
-  void on_close(context& ctx) override { note(ctx, "close"); }
+  void on_output_closing(context& ctx) override { note(ctx, "close"); }
   void on_event(context& ctx, const std::string& event) override { note(ctx, "event " + event); }
   void on_writability_changed(context& ctx) override;
   void on_read(context& ctx, bytes input) override;

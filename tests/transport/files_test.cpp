@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include <sluice/loop/group.hpp>
+#include <sluice/loop/executor_group.hpp>
 
 #include "loop/loop_core.hpp"
 #include "support/log_capture.hpp"

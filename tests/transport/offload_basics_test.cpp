@@ -29,7 +29,7 @@ class life_recorder final : public reader<std::string> {
   void on_read(context& /*ctx*/, std::string line) override { note(line); }
   void on_read_complete(context& /*ctx*/) override { note("complete"); }
   void on_input_closed(context& /*ctx*/) override { note("input_closed"); }
-  void on_close(context& /*ctx*/) override { note("close"); }
+  void on_output_closing(context& /*ctx*/) override { note("close"); }
   void on_error(context& /*ctx*/, const error& /*failure*/) override { note("error"); }
   void on_inactive(context& /*ctx*/) override { note("inactive"); }
   void on_removed(context& /*ctx*/) override { note("removed"); }
@@ -47,7 +47,7 @@ void expect_calls(mailbox<std::string>& calls, std::initializer_list<std::string
 TEST_P(offloading, a_channel_stays_on_one_executor_of_a_group_of_either_kind) {
   worker_group workers({.threads = 2, .name = "w"});
   loop_group loops(on_poller({.threads = 2, .name = "w"}));
-  for (group* where : std::initializer_list<group*>{&workers, &loops}) {
+  for (executor_group* where : std::initializer_list<executor_group*>{&workers, &loops}) {
     test_server server(on_poller(), [&](pipeline& p) {
       text_lines(p).add(offload(*where, [](context& ctx, std::string line) {
         say_where(ctx, line);

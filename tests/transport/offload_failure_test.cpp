@@ -37,7 +37,7 @@ class thrower final : public repeater, public observer<int> {
   void on_shutdown(context& /*ctx*/) override { reach("shutdown"); }
   void on_writability_changed(context& /*ctx*/) override { reach("writability_changed"); }
   void on_flush(context& /*ctx*/) override { reach("flush"); }
-  void on_close(context& /*ctx*/) override { reach("close"); }
+  void on_output_closing(context& /*ctx*/) override { reach("close"); }
   void on_inactive(context& /*ctx*/) override { reach("inactive"); }
   void on_removed(context& /*ctx*/) override { reach("removed"); }
 
@@ -110,7 +110,7 @@ TEST_P(offload_failure, an_offloaded_decoders_error_waits_behind_its_messages) {
   expect_reset_after(numbered_lines(5), numbered_lines(5) + std::string(9000, 'x') + "\nc\n",
                      [](pipeline& p, executor& aside) {
                        p.add(offload(aside, line_codec())).add(string_decoder());
-                       p.add(offload(aside, repeater(), {.max_waiting_bytes = 1}));
+                       p.add(offload(aside, repeater(), {.high_water_mark = 1}));
                      });
 }
 
@@ -154,7 +154,7 @@ TEST_P(offload_failure, a_handler_that_takes_its_own_error_goes_on) {
 
 TEST_P(offload_failure, a_close_that_a_failure_overtakes_writes_no_farewell) {
   struct farewell : handler {
-    void on_close(context& ctx) override { ctx.write("the end"); }
+    void on_output_closing(context& ctx) override { ctx.write("the end"); }
   };
   for (const bool fails_on_loop : {false, true}) {
     offload_rig rig(on_poller(),

@@ -18,7 +18,7 @@ TEST_P(offload_flow, reading_pauses_while_the_worker_is_behind) {
       ++handed_over;
       ctx.pass(std::move(line));
     });
-    p.add(offload(aside, repeater(), {.max_waiting_bytes = 1000}));
+    p.add(offload(aside, repeater(), {.high_water_mark = 1000}));
   });
   std::string input;
   for (int line = 0; line < 200; ++line) input += std::string(100, 'x') + "\n";
@@ -166,7 +166,7 @@ TEST_P(offload_flow, lines_stay_whole_and_in_order_under_random_edits_and_pauses
     const auto somewhere = [&](auto added, const auto& add) {
       if (random.up_to(3) == 0) return add(std::move(added));
       add(offload(random.up_to(1) == 0 ? first : second, std::move(added),
-                  {.max_waiting_bytes = 1 + random.up_to(2000)}));
+                  {.high_water_mark = 1 + random.up_to(2000)}));
     };
     test_server server(on_poller(), [](pipeline& /*handlers*/) {});
     connected_pair ends = server.connect();

@@ -37,7 +37,7 @@ pipeline_builder note_filled_pages(mailbox<const char*>& filled) {
 class receive_pages : public ::testing::Test {
  protected:
   void SetUp() override {
-    if (loop_group(1).transport() != transport::io_uring) GTEST_SKIP() << "this kernel refuses io_uring";
+    if (loop_group(1).poller() != poller_kind::io_uring) GTEST_SKIP() << "this kernel refuses io_uring";
     if (page_size > 4096) GTEST_SKIP() << "a read of this size does not cover a page";
   }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <sluice/base/counted.hpp>
+#include <sluice/base/detail/counted.hpp>
 #include <sluice/base/error.hpp>
 #include <sluice/base/printing.hpp>
 
@@ -41,11 +41,11 @@ class address {
 
   /// Reads "127.0.0.1:80", "[::1]:80", "[fe80::1%eth0]:80" or "localhost:80". ":80" and "80" mean `any`.
   /// "unix:/run/app.sock", "unix:@app" and "in-process:app" need no port, and ignore one that is given apart.
-  static result<address> parse(std::string_view text);
-  static result<address> parse(std::string_view host, int port_number);
+  [[nodiscard]] static result<address> parse(std::string_view text);
+  [[nodiscard]] static result<address> parse(std::string_view host, int port_number);
 
   /// Only an IP address or "localhost". The port is 0.
-  static result<address> parse_ip(std::string_view host);
+  [[nodiscard]] static result<address> parse_ip(std::string_view host);
 
   family kind() const noexcept { return family_; }
   std::uint16_t port() const noexcept { return port_; }

@@ -43,12 +43,12 @@ class [[nodiscard]] keyed_pool {
   /// to the session's `call` too.
   template <class Calling = Session, class... More>
   [[nodiscard]] auto call(std::string_view key, detail::request_of<Calling> request, More... more) const {
-    return acquire(key).then_at_once([request = std::move(request),
-                                               ... more = std::move(more)](lease<Calling> leased) mutable {
-      auto reply = leased.call(std::move(request), std::move(more)...);
-      detail::future_access::state_of(reply).listen(nullptr, [kept = std::move(leased)] {});
-      return reply;
-    });
+    return acquire(key).then_at_once(
+        [request = std::move(request), ... more = std::move(more)](lease<Calling> leased) mutable {
+          auto reply = leased.call(std::move(request), std::move(more)...);
+          detail::future_access::state_of(reply).listen(nullptr, [kept = std::move(leased)] {});
+          return reply;
+        });
   }
 
   /// Waiting and later acquires fail with `errc::closed`. Idle connections close, and leased ones when they

@@ -53,7 +53,7 @@ class buffer : public readable {
     if (room() < data.size()) [[unlikely]] {
       grow(data.size(), data);
     } else {
-      detail::copy_bytes(std::exchange(last_, last_ + data.size()), data);
+      copy_bytes(std::exchange(last_, last_ + data.size()), data);
     }
     return *this;
   }
@@ -75,7 +75,7 @@ class buffer : public readable {
   template <number T>
   buffer& write(std::type_identity_t<T> value, std::endian order = std::endian::big) {
     reserve(sizeof(T));
-    detail::store<T>(std::exchange(last_, last_ + sizeof(T)), value, order);
+    store_number<T>(std::exchange(last_, last_ + sizeof(T)), value, order);
     return *this;
   }
 
@@ -85,7 +85,7 @@ class buffer : public readable {
   /// Overwrites unread bytes, such as a length that was not known when its place was written.
   template <number T>
   void set(std::size_t offset, std::type_identity_t<T> value, std::endian order = std::endian::big) {
-    detail::store<T>(checked(offset, sizeof(T)), value, order);
+    store_number<T>(checked(offset, sizeof(T)), value, order);
   }
 
   /// All of the room, at least `count` bytes, for other code to fill. `commit` says how much of it was.

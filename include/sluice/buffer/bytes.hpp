@@ -41,6 +41,10 @@ class [[gnu::visibility("default")]] bytes : public readable {
   }
   bytes slice(std::size_t offset) const { return slice(offset, size() - offset); }
 
+  /// Adds `more` at the end. It is copied, unless these bytes are empty. So are these, if their block is
+  /// shared or full, in a way that keeps the time of many calls linear.
+  void append(bytes more);
+
   /// Whether these bytes keep a much larger block alive, so that a `copy` is the better thing to keep.
   bool pins_larger_block() const noexcept {
     return block_ && block_->footprint() > detail::smallest_block && block_->footprint() / 4 > size();

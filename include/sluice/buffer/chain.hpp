@@ -76,7 +76,7 @@ class [[gnu::visibility("default")]] chain {
     if (room() < data.size()) [[unlikely]] {
       return append_to_new_part(data);
     }
-    detail::copy_bytes(extend(data.size()), data);
+    copy_bytes(extend(data.size()), data);
     return *this;
   }
 
@@ -97,7 +97,7 @@ class [[gnu::visibility("default")]] chain {
   T peek(std::size_t offset = 0, std::endian order = std::endian::big) const {
     std::array<char, sizeof(T)> gathered{};
     copy_to(gathered, offset);
-    return detail::load<T>(gathered.data(), order);
+    return load_number<T>(gathered.data(), order);
   }
 
   template <number T>

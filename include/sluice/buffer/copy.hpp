@@ -1,7 +1,5 @@
 #pragma once
 
-// Internal: copying the few bytes that most messages have.
-
 #include <cstddef>
 #include <cstring>
 #include <string_view>
@@ -13,7 +11,8 @@
 #pragma GCC diagnostic ignored "-Wstringop-overread"
 #endif
 
-namespace sluice::detail {
+namespace sluice {
+namespace detail {
 
 /// Copies from `Half` bytes to twice that, as two halves that may overlap.
 template <std::size_t Half>
@@ -22,19 +21,21 @@ void copy_ends(char* to, std::string_view from) noexcept {
   std::memcpy(to + from.size() - Half, from.data() + from.size() - Half, Half);
 }
 
-/// A call of `memcpy` costs more than a small copy does, so those are done in place.
+}  // namespace detail
+
+/// As `memcpy`, for encoders. That call costs more than a small copy does, so those are done in place.
 [[gnu::always_inline]] inline void copy_bytes(char* to, std::string_view from) noexcept {
   const std::size_t size = from.size();
   if (__builtin_constant_p(size) != 0 || size > 64) {
     from.copy(to, size);
   } else if (size >= 16 && size <= 32) [[likely]] {
-    copy_ends<16>(to, from);
+    detail::copy_ends<16>(to, from);
   } else if (size > 32) {
-    copy_ends<32>(to, from);
+    detail::copy_ends<32>(to, from);
   } else if (size >= 8) {
-    copy_ends<8>(to, from);
+    detail::copy_ends<8>(to, from);
   } else if (size >= 4) {
-    copy_ends<4>(to, from);
+    detail::copy_ends<4>(to, from);
   } else if (size != 0) {
     to[0] = from[0];
     to[size / 2] = from[size / 2];
@@ -42,6 +43,6 @@ void copy_ends(char* to, std::string_view from) noexcept {
   }
 }
 
-}  // namespace sluice::detail
+}  // namespace sluice
 
 #pragma GCC diagnostic pop

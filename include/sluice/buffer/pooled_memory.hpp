@@ -7,7 +7,7 @@
 #include <memory>
 #include <utility>
 
-#include <sluice/buffer/block.hpp>
+#include <sluice/buffer/detail/block.hpp>
 
 namespace sluice {
 
@@ -42,25 +42,26 @@ struct pooled {
 
 /// For the standard containers.
 template <class T>
-struct pool_allocator {
+struct pooled_allocator {
   using value_type = T;
 
-  pool_allocator() noexcept = default;
+  pooled_allocator() noexcept = default;
   template <class Other>
-  pool_allocator(const pool_allocator<Other>& /*other*/) noexcept {}  // NOLINT(google-explicit-constructor)
+  pooled_allocator(const pooled_allocator<Other>& /*other*/) noexcept {
+  }  // NOLINT(google-explicit-constructor)
 
   T* allocate(std::size_t count) {
     static_assert(alignof(T) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
     return static_cast<T*>(allocate_pooled(count * sizeof(T)));
   }
   void deallocate(T* memory, std::size_t /*count*/) noexcept { free_pooled(memory); }
-  bool operator==(const pool_allocator&) const noexcept = default;
+  bool operator==(const pooled_allocator&) const noexcept = default;
 };
 
 /// As `std::make_shared`.
 template <class T, class... Arguments>
 std::shared_ptr<T> make_pooled_shared(Arguments&&... arguments) {
-  return std::allocate_shared<T>(pool_allocator<T>(), std::forward<Arguments>(arguments)...);
+  return std::allocate_shared<T>(pooled_allocator<T>(), std::forward<Arguments>(arguments)...);
 }
 
 }  // namespace sluice

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include <sluice/buffer/block.hpp>
+#include <sluice/buffer/detail/block.hpp>
 #include <sluice/buffer/number.hpp>
 
 namespace sluice {
@@ -53,12 +53,12 @@ class readable {
 
   template <number T>
   T peek(std::size_t offset = 0, std::endian order = std::endian::big) const {
-    return detail::load<T>(checked(offset, sizeof(T)), order);
+    return load_number<T>(checked(offset, sizeof(T)), order);
   }
 
   template <number T>
   T read(std::endian order = std::endian::big) {
-    return detail::load<T>(consume(sizeof(T)), order);
+    return load_number<T>(consume(sizeof(T)), order);
   }
 
   /// An unsigned integer of 1 to 8 bytes.

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include <sluice/base/address.hpp>
-#include <sluice/base/counted.hpp>
-#include <sluice/channel/conversions.hpp>
+#include <sluice/base/detail/counted.hpp>
+#include <sluice/channel/detail/conversions.hpp>
 #include <sluice/channel/tracked_write.hpp>
 #include <sluice/loop/event_loop.hpp>
 

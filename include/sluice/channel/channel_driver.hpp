@@ -154,7 +154,7 @@ class channel_driver {
   virtual bool is_busy() const noexcept { return false; }
 
   /// For `get_socket_option`, if there is one.
-  virtual int socket_number() const noexcept { return -1; }
+  virtual int descriptor_number() const noexcept { return -1; }
 };
 
 /// Opens a channel for one stream of the connection that `parent` is in, on its loop and with its options. It

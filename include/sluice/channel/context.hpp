@@ -6,8 +6,8 @@
 #include <utility>
 
 #include <sluice/channel/channel.hpp>
-#include <sluice/channel/conversions.hpp>
-#include <sluice/channel/hop.hpp>
+#include <sluice/channel/detail/conversions.hpp>
+#include <sluice/channel/detail/hop.hpp>
 #include <sluice/channel/output_mark.hpp>
 
 namespace sluice {

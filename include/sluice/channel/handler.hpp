@@ -1,7 +1,7 @@
 #pragma once
 
 #include <sluice/channel/context.hpp>
-#include <sluice/channel/routes.hpp>
+#include <sluice/channel/detail/routes.hpp>
 
 namespace sluice {
 
@@ -53,7 +53,7 @@ class handler {
   virtual void on_flush(context& /*ctx*/) {}
 
   /// The output is about to end cleanly: the last chance to write. A channel that fails skips this.
-  virtual void on_close(context& /*ctx*/) {}
+  virtual void on_output_closing(context& /*ctx*/) {}
 
   /// Whether each `bytes` that this handler passes on is a whole frame, and not a piece of a stream.
   virtual bool emits_frames() const noexcept { return false; }
@@ -66,6 +66,10 @@ class handler {
   handler(const handler&) = default;
   handler& operator=(const handler&) = default;
 };
+
+/// A further base, as `public virtual per_channel`, for a handler that keeps the state of one channel. Adding
+/// it by `std::shared_ptr` while it is in a pipeline then throws, before two channels can mix their data.
+struct [[gnu::visibility("default")]] per_channel {};
 
 namespace detail {
 

@@ -9,8 +9,8 @@
 #include <typeinfo>
 #include <utility>
 
-#include <sluice/base/type_name.hpp>
-#include <sluice/buffer/block.hpp>
+#include <sluice/base/detail/type_name.hpp>
+#include <sluice/buffer/detail/block.hpp>
 
 namespace sluice {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include <sluice/channel/detail/stream_handler.hpp>
 #include <sluice/channel/pipeline.hpp>
-#include <sluice/channel/stream_handler.hpp>
 #include <sluice/loop/awaitables.hpp>
 
 namespace sluice {

@@ -10,7 +10,7 @@ namespace sluice {
 
 struct offload_options {
   /// Reading pauses while messages of this many bytes, by their size hints, wait for the handler.
-  std::size_t max_waiting_bytes = std::size_t{256} << 10;
+  std::size_t high_water_mark = std::size_t{256} << 10;
 };
 
 template <class Handler>

@@ -15,7 +15,7 @@ class write_tracker;
 
 /// A flush or a close on its way from the tail to the head.
 struct outbound_walk {
-  bool is_clean_end = false;  ///< Handlers get `on_close` after `on_flush`.
+  bool is_clean_end = false;  ///< Handlers get `on_output_closing` after `on_flush`.
   bool ends_output = false;
   bool ends_input = false;
   std::shared_ptr<write_tracker> tracker = nullptr;  ///< The write that ends where this walk does.
@@ -35,7 +35,7 @@ class [[gnu::visibility("default")]] output_mark {
   output_mark& operator=(output_mark&&) noexcept = default;
   ~output_mark() = default;
 
-  /// Whether no write follows it. The end is a clean one if `on_close` came.
+  /// Whether no write follows it. The end is a clean one if `on_output_closing` came.
   bool ends_output() const noexcept { return walk_.ends_output; }
 
   /// Whether no read follows it either: it is a close or a failure, and no half-close.

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include <sluice/channel/detail/handler_node.hpp>
 #include <sluice/channel/handler.hpp>
-#include <sluice/channel/handler_node.hpp>
 
 namespace sluice {
 

@@ -34,11 +34,10 @@ struct frame_place {
 ///
 /// Most decoders derive from `decoder`. One that passes on several types, or that needs the context, derives
 /// from this.
-class decoder_driver : public reader<bytes> {
+class decoder_driver : public reader<bytes>, public virtual per_channel {
  public:
   decoder_driver& operator=(const decoder_driver&) = delete;
 
-  void on_added(context& ctx) override;
   void on_read(context& ctx, bytes input) final;
   void on_input_closed(context& ctx) final;
   void on_input_recalled(context& ctx) final;
@@ -112,8 +111,7 @@ class decoder_driver : public reader<bytes> {
 
   bytes pending_;
   std::size_t limit_;
-  std::uint16_t pipelines_ : 14 = 0;  ///< More than one is a mistake, which fails the later channels.
-  activity activity_ : 2 = activity::idle;
+  activity activity_ = activity::idle;
 };
 
 }  // namespace sluice

@@ -13,7 +13,7 @@ namespace sluice {
 ///
 /// Behind a framer, each frame is one string. With none, each read is, except that a UTF-8 character that a
 /// read cuts short waits for its other bytes. Nothing is validated or changed.
-class string_decoder final : public reader<bytes&&> {
+class string_decoder final : public reader<bytes&&>, public virtual per_channel {
  public:
   [[gnu::always_inline]] void on_read(context& ctx, bytes&& input) override {
     const std::string_view text = input.view();

@@ -17,7 +17,7 @@ namespace sluice::compression {
 ///
 /// Corrupt input is an error and fails the channel. In the middle of a stream, so is removing the handler or
 /// beginning a handshake before it. A FIN there is an `errc::truncated` error.
-class decoder : public reader<bytes> {
+class decoder : public reader<bytes>, public virtual per_channel {
  public:
   explicit decoder(format kind, const decompressor_options& options = {}) noexcept
       : decompressor_(kind, options), removes_at_end_(options.stop_at_end) {}
@@ -51,7 +51,7 @@ struct encoder_options {
 ///
 /// A clean close or half-close ends the stream, and so does removing the handler once it has been written to.
 /// A channel that fails leaves it unended, so that the peer cannot take it for whole.
-class encoder : public writer<chain&&> {
+class encoder : public writer<chain&&>, public virtual per_channel {
  public:
   /// Throws as `compressor` does.
   explicit encoder(format kind, const encoder_options& options = {})
@@ -59,7 +59,7 @@ class encoder : public writer<chain&&> {
 
   void on_write(context& ctx, chain&& data) final;
   void on_flush(context& ctx) final;
-  void on_close(context& ctx) final;
+  void on_output_closing(context& ctx) final;
   void on_inactive(context& ctx) final;
   void on_removed(context& ctx) override;
 

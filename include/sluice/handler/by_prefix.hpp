@@ -26,7 +26,7 @@ struct prefix_options {
 ///
 /// The handlers that it adds read the stream from its start. If there is no choice, the channel fails. Copies
 /// share the choices and no input, so make one and add it to every pipeline.
-class by_prefix final : public reader<bytes> {
+class by_prefix final : public reader<bytes>, public virtual per_channel {
  public:
   /// The handlers for a stream that begins with `prefix`.
   struct choice {

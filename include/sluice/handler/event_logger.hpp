@@ -38,7 +38,7 @@ class event_logger final : public reader<any_message>,
   void on_input_closed(context& ctx) override { note(ctx, "input closed"); }
   void on_shutdown(context& ctx) override { note(ctx, "shutdown"); }
   void on_flush(context& ctx) override { note(ctx, "flush"); }
-  void on_close(context& ctx) override { note(ctx, "close"); }
+  void on_output_closing(context& ctx) override { note(ctx, "close"); }
   void on_inactive(context& ctx) override { note(ctx, "inactive"); }
   void on_removed(context& ctx) override { note(ctx, "removed"); }
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include <sluice/channel/handler.hpp>
-#include <sluice/loop/group.hpp>
+#include <sluice/loop/executor_group.hpp>
 
 namespace sluice {
 

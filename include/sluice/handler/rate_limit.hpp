@@ -38,7 +38,7 @@ class rate_limit {
 ///
 /// It cuts the stream anywhere, so it goes in front of the framers. Given options, it has a limit of its own.
 /// For a limit on each channel and one on all together, add two. All this holds for `write_limiter` too.
-class read_limiter final : public reader<bytes, datagram> {
+class read_limiter final : public reader<bytes, datagram>, public virtual per_channel {
  public:
   explicit read_limiter(rate_limit shared) noexcept;
   explicit read_limiter(const rate_options& options);
@@ -54,7 +54,7 @@ class read_limiter final : public reader<bytes, datagram> {
 
 /// Sends output at the rate. What waits counts for backpressure, and flushes, tracked writes and closes keep
 /// their places behind it. Removing the limiter sends it at once.
-class write_limiter final : public writer<chain, output_mark, datagram> {
+class write_limiter final : public writer<chain, output_mark, datagram>, public virtual per_channel {
  public:
   explicit write_limiter(rate_limit shared) noexcept;
   explicit write_limiter(const rate_options& options);

@@ -18,7 +18,9 @@ namespace sluice {
 /// what is written earlier waits for that. It then sets `remote_name` to the destination, so that TLS checks
 /// that and not the proxy, and leaves the pipeline. A failure is an error event and aborts the channel, and
 /// none of what waited is sent. It cannot be offloaded or shared, and removing it is a failure.
-class tunnel_handshake : public reader<bytes>, public writer<chain&&, output_mark> {
+class tunnel_handshake : public reader<bytes>,
+                         public writer<chain&&, output_mark>,
+                         public virtual per_channel {
  public:
   const endpoint& destination() const noexcept { return destination_; }
 

@@ -11,7 +11,7 @@ namespace sluice::http {
 
 /// Behind a server's codec: passes on each `request` whole. It gives the `go_ahead`, and refuses a body that
 /// is over the limit with 413.
-class request_aggregator final : public reader<request_head&&, bytes, body_end> {
+class request_aggregator final : public reader<request_head&&, bytes, body_end>, public virtual per_channel {
  public:
   explicit request_aggregator(std::size_t max_body = default_frame_limit) noexcept : max_body_(max_body) {}
 
@@ -29,7 +29,8 @@ class request_aggregator final : public reader<request_head&&, bytes, body_end> 
 
 /// Behind a client's codec: passes on each `response` whole, and no interim ones. A body that is over the
 /// limit is `errc::too_long`, and fails the channel.
-class response_aggregator final : public reader<response_head&&, bytes, body_end> {
+class response_aggregator final : public reader<response_head&&, bytes, body_end>,
+                                  public virtual per_channel {
  public:
   explicit response_aggregator(std::size_t max_body = default_frame_limit) noexcept : max_body_(max_body) {}
 

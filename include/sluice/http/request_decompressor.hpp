@@ -22,7 +22,8 @@ struct request_decompressor_options {
 /// channels have a turn after each MiB. Another coding, or several at once, gets 415. A body that is corrupt
 /// or cut short gets 400, and is a `request_failed` to the later handlers.
 class request_decompressor final : public reader<request_head&&, bytes, body_end>,
-                                   public observer<request_failed> {
+                                   public observer<request_failed>,
+                                   public virtual per_channel {
  public:
   explicit request_decompressor(const request_decompressor_options& options = {}) noexcept
       : options_(options) {}

@@ -46,7 +46,8 @@ struct response_compressor_options {
 /// What a turn of the loop has written is flushed at its end. Files, sources and large bodies are compressed
 /// only as fast as the client takes them. A body that fails never gets the coding's trailer.
 class response_compressor final : public reader<request_head&&>,
-                                  public writer<response&&, response_head&&, chain&&, source, body_end> {
+                                  public writer<response&&, response_head&&, chain&&, source, body_end>,
+                                  public virtual per_channel {
  public:
   /// Throws `std::errc::invalid_argument` for a level that the coding does not have.
   explicit response_compressor(response_compressor_options options = {});

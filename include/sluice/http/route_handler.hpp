@@ -14,7 +14,8 @@ class route_service;
 
 /// The last handler of a server's pipeline, which `router::handler` makes.
 class route_handler final : public reader<request_head&&, bytes, body_end, detail::chosen_route&&>,
-                            public observer<request_failed> {
+                            public observer<request_failed>,
+                            public virtual per_channel {
  public:
   explicit route_handler(std::shared_ptr<const detail::route_table> routes);
   route_handler(route_handler&& other) noexcept;

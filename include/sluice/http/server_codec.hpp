@@ -52,7 +52,7 @@ class server_codec final
 
   void on_active(context& ctx) override;
   void on_shutdown(context& ctx) override;
-  void on_close(context& ctx) override;
+  void on_output_closing(context& ctx) override;
 
   void on_write(context& ctx, response&& whole) override;
   void on_write(context& ctx, response_head&& head) override;

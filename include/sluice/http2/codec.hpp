@@ -40,7 +40,7 @@ struct [[gnu::visibility("default")]] going_away {
 /// Nothing is written to it, and it cannot be offloaded.
 ///
 /// A graceful shutdown does as `go_away`. Closing the connection cuts the streams that are open.
-class codec : public reader<bytes>, public writer<chain&&, output_mark> {
+class codec : public reader<bytes>, public writer<chain&&, output_mark>, public virtual per_channel {
  public:
   codec(codec&& other) noexcept;
   ~codec() override;
@@ -55,7 +55,7 @@ class codec : public reader<bytes>, public writer<chain&&, output_mark> {
   void on_write(context& ctx, chain&& data) override;
   void on_write(context& ctx, output_mark mark) override;
   void on_flush(context& ctx) override;
-  void on_close(context& ctx) override;
+  void on_output_closing(context& ctx) override;
   void on_removed(context& ctx) override;
 
  protected:

@@ -55,12 +55,12 @@ class decoder : public sluice::decoder<bytes> {
 
 /// Sets writes apart as `options::write_as` says. Each must be the text of one value, or else it fails, so
 /// that no text can add a value or swallow the next.
-class encoder : public writer<chain&&> {
+class encoder : public writer<chain&&>, public virtual per_channel {
  public:
   explicit encoder(const options& settings = {}) noexcept : layout_(settings.write_as) {}
 
   void on_write(context& ctx, chain&& text) final;
-  void on_close(context& ctx) final;
+  void on_output_closing(context& ctx) final;
   char* frame_in_place(std::string_view text, char* out) noexcept;
 
  private:

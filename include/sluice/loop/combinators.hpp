@@ -61,7 +61,7 @@ class derived : public promise<T> {
   bool has_called_step = false;
 
  private:
-  std::vector<task_function, pool_allocator<task_function>> settlements_;
+  std::vector<task_function, pooled_allocator<task_function>> settlements_;
 };
 
 /// It completes on the caller's loop, or else on its source's.

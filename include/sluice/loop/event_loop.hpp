@@ -48,7 +48,7 @@ class event_loop : public executor {
   loop_group* parent() const noexcept;
 
   /// The poller that it uses.
-  sluice::transport transport() const noexcept;
+  poller_kind poller() const noexcept;
 
   /// Calls `on_ready` on this loop in every turn in which the descriptor is ready. Any thread may call this.
   /// It throws if the descriptor cannot be polled, or is watched here already.

@@ -8,8 +8,8 @@
 
 #include <sluice/base/error.hpp>
 #include <sluice/base/time.hpp>
+#include <sluice/loop/detail/task_ref.hpp>
 #include <sluice/loop/future.hpp>
-#include <sluice/loop/task_ref.hpp>
 #include <sluice/loop/timer.hpp>
 
 namespace sluice {

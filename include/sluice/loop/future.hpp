@@ -7,7 +7,7 @@
 
 #include <sluice/base/error.hpp>
 #include <sluice/base/time.hpp>
-#include <sluice/loop/future_core.hpp>
+#include <sluice/loop/detail/future_core.hpp>
 
 namespace sluice {
 

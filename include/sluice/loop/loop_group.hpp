@@ -3,12 +3,12 @@
 #include <cstddef>
 
 #include <sluice/loop/event_loop.hpp>
-#include <sluice/loop/group.hpp>
+#include <sluice/loop/executor_group.hpp>
 
 namespace sluice {
 
 /// A set of event loops.
-class loop_group : public group {
+class loop_group : public executor_group {
  public:
   using value_type = event_loop;
 
@@ -23,7 +23,7 @@ class loop_group : public group {
   detail::member_iterator<loop_group> begin() const noexcept { return {this, 0}; }
   detail::member_iterator<loop_group> end() const noexcept { return {this, size()}; }
 
-  sluice::transport transport() const noexcept;
+  poller_kind poller() const noexcept;
 
  protected:
   loop_group(loop_options options, bool has_threads);
@@ -51,7 +51,7 @@ class manual_loop final : public loop_group {
   /// To sleep in another main loop: call `prepare_to_wait`, wait for at most that long for `descriptor` to be
   /// readable, and call `run_once`. On io_uring, `descriptor` throws.
   duration prepare_to_wait();
-  int descriptor() const;
+  int descriptor_number() const;
 };
 
 }  // namespace sluice

@@ -13,10 +13,10 @@ namespace sluice {
 class executor;
 
 /// How loops learn of I/O. `automatic` is io_uring where the kernel allows it, and epoll elsewhere.
-enum class transport : std::uint8_t { automatic, epoll, io_uring };
+enum class poller_kind : std::uint8_t { automatic, epoll, io_uring };
 
 /// "auto", "epoll" or "io_uring".
-std::string_view to_string(transport kind) noexcept;
+std::string_view to_string(poller_kind kind) noexcept;
 
 /// What a loop does when it has nothing to do.
 enum class wait_strategy : std::uint8_t {
@@ -49,7 +49,7 @@ struct loop_options {
   /// Threads are named "<name>-<index>". Unnamed groups are "sluice1", "worker2" and so on.
   std::string name = {};
 
-  sluice::transport transport = transport::automatic;
+  poller_kind poller = poller_kind::automatic;
 
   /// Runs on each thread before its first task, for set-up such as pinning it to a core.
   std::function<void(executor&)> on_thread_start = {};

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <sluice/base/time.hpp>
-#include <sluice/loop/group.hpp>
+#include <sluice/loop/executor_group.hpp>
 
 namespace sluice {
 
@@ -59,10 +59,10 @@ struct loop_metrics {
 /// Any thread may call these. They take no lock, and need no turn of the loop.
 loop_metrics metrics_of(const executor& loop);
 
-template <std::derived_from<group>... Groups>
+template <std::derived_from<executor_group>... Groups>
 std::vector<loop_metrics> metrics_of(const Groups&... groups) {
   std::vector<loop_metrics> all;
-  for (const group* each : std::array<const group*, sizeof...(Groups)>{&groups...}) {
+  for (const executor_group* each : std::array<const executor_group*, sizeof...(Groups)>{&groups...}) {
     for (const executor& loop : *each) all.push_back(metrics_of(loop));
   }
   return all;

@@ -15,7 +15,7 @@ class signal_trap {
   ~signal_trap();
 
   /// Readable from the signal until the last trap is gone.
-  int descriptor() const noexcept { return descriptor_; }
+  int descriptor_number() const noexcept { return descriptor_; }
 
  private:
   int descriptor_ = -1;

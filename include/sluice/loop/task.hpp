@@ -7,7 +7,7 @@
 #include <utility>
 
 #include <sluice/buffer/pooled_memory.hpp>
-#include <sluice/loop/fiber.hpp>
+#include <sluice/loop/detail/fiber.hpp>
 
 namespace sluice {
 

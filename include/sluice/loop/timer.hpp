@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <sluice/base/counted.hpp>
+#include <sluice/base/detail/counted.hpp>
 
 namespace sluice {
 

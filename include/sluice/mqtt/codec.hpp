@@ -45,7 +45,7 @@ class codec
   void on_active(context& ctx) final;
   void on_shutdown(context& ctx) final;
   void on_flush(context& ctx) final;
-  void on_close(context& ctx) final;
+  void on_output_closing(context& ctx) final;
 
   void on_write(context& ctx, publish&& message) final;
   void on_write(context& ctx, prepared&& message) final;

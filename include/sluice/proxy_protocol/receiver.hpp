@@ -35,7 +35,7 @@ struct receiver_options {
 ///
 /// The later handlers become active only then, and what is written earlier waits. A header without addresses
 /// leaves the socket's own. A peer that is not trusted, or whose header is wrong, missing or late, is reset.
-class receiver final : public reader<bytes>, public writer<chain&&, output_mark> {
+class receiver final : public reader<bytes>, public writer<chain&&, output_mark>, public virtual per_channel {
  public:
   /// Throws unless the options say whom to trust, in one way, and the timeout is above 0.
   explicit receiver(receiver_options options);

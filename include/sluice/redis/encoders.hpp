@@ -23,7 +23,7 @@ struct [[gnu::visibility("default")]] end_stream {};
 
 /// Writes each `value` in the connection's version. That is RESP2 until a `version` is written, which takes
 /// effect at its place among the values.
-class value_encoder : public writer<value&&, version, begin_stream, end_stream> {
+class value_encoder : public writer<value&&, version, begin_stream, end_stream>, public virtual per_channel {
  public:
   explicit value_encoder(std::size_t max_gathered = default_frame_limit) noexcept
       : max_gathered_(max_gathered) {}
@@ -34,7 +34,7 @@ class value_encoder : public writer<value&&, version, begin_stream, end_stream> 
   void on_write(context& ctx, end_stream /*end*/) final;
 
   /// Fails the channel if a stream is open, so that a cut reply cannot pass for the end.
-  void on_close(context& ctx) override;
+  void on_output_closing(context& ctx) override;
 
  private:
   struct open_stream {

@@ -24,7 +24,7 @@ struct credentials {
 /// A base for the handler behind a `server_codec`, with what all servers have in common. Override `on_read`,
 /// and write one reply for each command. End subscriptions in `on_inactive`, which never comes from inside a
 /// write, and so may take a lock that publishers hold.
-class server_session : public reader<command&&> {
+class server_session : public reader<command&&>, public virtual per_channel {
  public:
   /// Answers a command that is malformed or too long as Redis does: with an error, and a close.
   void on_error(context& ctx, const error& failure) override;

@@ -188,7 +188,7 @@ class [[gnu::visibility("default")]] value {
       long_text_ = bytes::copy_of(text);
     } else {
       short_size_ = static_cast<std::uint8_t>(text.size());
-      sluice::detail::copy_bytes(short_.text.data(), text);
+      copy_bytes(short_.text.data(), text);
     }
   }
   value(value_kind kind, std::vector<value> elements);

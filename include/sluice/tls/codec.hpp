@@ -21,7 +21,9 @@ class connection;
 /// the peer's close_notify as the end of input; an end without one is the error `tls::errc::cut`, and a
 /// handler that takes that error accepts the end. Only bytes get past it, in either direction. It cannot be
 /// offloaded, and removing it fails the channel.
-class codec final : public reader<bytes, any_message>, public writer<chain&&, output_mark, any_message> {
+class codec final : public reader<bytes, any_message>,
+                    public writer<chain&&, output_mark, any_message>,
+                    public virtual per_channel {
  public:
   explicit codec(const server_context& server);
 
@@ -57,7 +59,7 @@ class codec final : public reader<bytes, any_message>, public writer<chain&&, ou
   void on_write(context& ctx, any_message other) override;
   buffer* gathering() noexcept;
   void on_flush(context& ctx) override;
-  void on_close(context& ctx) override;
+  void on_output_closing(context& ctx) override;
   void on_removed(context& ctx) override;
 
  private:

@@ -11,7 +11,9 @@ namespace sluice::websocket {
 /// Where messages end means nothing in either direction. A turn's writes go together, in messages of at most
 /// 32 KiB. With `options::read_fragments`, the peer's may have any size. A text message is `errc::malformed`,
 /// and closes the connection with `close_code::unsupported_data`.
-class byte_stream final : public reader<message, fragment>, public writer<chain&&> {
+class byte_stream final : public reader<message, fragment>,
+                          public writer<chain&&>,
+                          public virtual per_channel {
  public:
   void on_read(context& ctx, message whole) override;
   void on_read(context& ctx, fragment piece) override;

@@ -25,12 +25,12 @@ class connection;
 ///
 /// `accept` and `connect` add one. By hand, add a `server_codec` or a `client_codec`.
 class codec : public reader<bytes>,
-              public writer<message&&, chain&&, fragment&&, prepared&&, source&&, ping&&, close&&> {
+              public writer<message&&, chain&&, fragment&&, prepared&&, source&&, ping&&, close&&>,
+              public virtual per_channel {
  public:
   codec(codec&& other) noexcept;
   ~codec() override;
 
-  void on_added(context& ctx) final;
   void on_active(context& ctx) final;
   void on_read(context& ctx, bytes input) final;
   void on_input_closed(context& ctx) final;
@@ -46,7 +46,7 @@ class codec : public reader<bytes>,
   void on_write(context& ctx, close&& farewell) final;
   char* frame_in_place(std::string_view plain, char* out) const noexcept;
   void on_flush(context& ctx) final;
-  void on_close(context& ctx) final;
+  void on_output_closing(context& ctx) final;
 
  protected:
   explicit codec(std::unique_ptr<detail::connection> made) noexcept;

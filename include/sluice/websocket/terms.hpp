@@ -9,7 +9,7 @@
 namespace sluice::websocket {
 
 /// The one that the opening handshake has chosen, for `channel::get`. It is unset if there is none.
-inline const attribute<std::string> subprotocol;
+[[gnu::visibility("default")]] inline const attribute<std::string> subprotocol;
 
 /// The terms of permessage-deflate (RFC 7692): what a side wishes for, or what both have agreed.
 struct deflate_parameters {

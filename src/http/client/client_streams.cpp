@@ -30,7 +30,7 @@ future<void> body_has_ended() {
 }  // namespace
 
 client_transfer& response_stream::transfer() const noexcept {
-  sluice::detail::require(transfer_ != nullptr, "this http::response_stream was moved from");
+  require(transfer_ != nullptr, "this http::response_stream was moved from");
   return *transfer_;
 }
 

@@ -120,10 +120,10 @@ std::optional<compressed_body> apply_coding(response_head& head, std::optional<s
 bytes compress_whole(std::string_view body, const coding_wishes& wishes,
                      const response_compressor_options& options) {
   using by_coding = std::map<std::pair<std::string_view, std::optional<int>>, compression::compressor>;
-  // Never destroyed, because a group with static storage may outlast it.
-  static const auto& kept = *new loop_local<by_coding>;
   const coding_offer offer = offer_named(wishes.coding, options);
-  auto& packer = kept->try_emplace({offer.name, offer.level}, offer.make_compressor()).first->second;
+  auto& packer = loop_singleton<by_coding>()
+                     .try_emplace({offer.name, offer.level}, offer.make_compressor())
+                     .first->second;
   try {
     chain out;
     packer.finish(body, out);

@@ -93,7 +93,7 @@ source compressing_output::counted_until_read(chain data) {
       self->in_sources_ -= size;
       self->recount();
     };
-    home.in_loop() ? release() : home.execute(release);  // The handler may be offloaded.
+    home.in_loop() ? release() : void(home.post(release));  // The handler may be offloaded.
     return bytes();
   });
 }

@@ -26,7 +26,7 @@ class head_writer {
   ~head_writer() = default;
 
   [[gnu::always_inline]] void add(std::string_view text) noexcept {
-    sluice::detail::copy_bytes(std::exchange(next_, next_ + text.size()), text);
+    copy_bytes(std::exchange(next_, next_ + text.size()), text);
   }
 
   void add_status_line(int status);

@@ -23,7 +23,7 @@ server_codec::~server_codec() = default;
 
 void server_codec::on_active(context& ctx) { connection_->start(ctx); }
 void server_codec::on_shutdown(context& ctx) { connection_->drain(ctx); }
-void server_codec::on_close(context& /*ctx*/) { connection_->check_close(); }
+void server_codec::on_output_closing(context& /*ctx*/) { connection_->check_close(); }
 
 void server_codec::on_write(context& ctx, response&& whole) { connection_->write(ctx, std::move(whole)); }
 void server_codec::on_write(context& ctx, response_head&& head) { connection_->write(ctx, std::move(head)); }

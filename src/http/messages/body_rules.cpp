@@ -97,7 +97,7 @@ void length_check::end() const {
 /// Inside the write of the answer the new handlers would never see the channel turn unwritable, since all
 /// that they wrote would count as a part of that write.
 [[gnu::noinline]] void start_next_protocol(const channel& switched, pipeline_builder build) {
-  switched.loop().execute(
+  switched.loop().post(
       [switched, build = std::move(build), pause = switched.pause_reading(), work = switched.begin_work()] {
         try {
           if (switched.is_open() && build) build(switched.pipeline());

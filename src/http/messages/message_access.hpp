@@ -22,7 +22,7 @@ template <class... Pieces>
 [[gnu::always_inline]] inline void write_all(buffer& out, Pieces... pieces) {
   const std::size_t size = (pieces.size() + ...);
   char* next = out.prepare(0).data();
-  (sluice::detail::copy_bytes(std::exchange(next, next + pieces.size()), pieces), ...);
+  (copy_bytes(std::exchange(next, next + pieces.size()), pieces), ...);
   out.commit(size);
 }
 

@@ -11,7 +11,7 @@ namespace sluice::http {
 using detail::exchange_state;
 
 exchange_state& exchange::state() const noexcept {
-  sluice::detail::require(state_ != nullptr, "this http::exchange was moved from");
+  require(state_ != nullptr, "this http::exchange was moved from");
   return *state_;
 }
 

@@ -51,7 +51,7 @@ class route_service : public pooled {
 
  private:
   using exchange_list =
-      std::list<std::shared_ptr<exchange_state>, pool_allocator<std::shared_ptr<exchange_state>>>;
+      std::list<std::shared_ptr<exchange_state>, pooled_allocator<std::shared_ptr<exchange_state>>>;
 
   void look_at_held_up();
   bool ignores(std::uint32_t number) const noexcept;

@@ -36,7 +36,7 @@ event_sender::~event_sender() {
 }
 
 exchange& event_sender::client() const noexcept {
-  sluice::detail::require(client_ != nullptr, "this http::event_sender was moved from");
+  require(client_ != nullptr, "this http::event_sender was moved from");
   return *client_;
 }
 

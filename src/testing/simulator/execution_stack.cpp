@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include <sluice/buffer/block.hpp>
-#include <sluice/loop/future_core.hpp>
+#include <sluice/buffer/detail/block.hpp>
+#include <sluice/loop/detail/future_core.hpp>
 
 #include "base/system_call.hpp"
 #include "loop/thread_marks.hpp"

@@ -42,14 +42,14 @@ class simulated_target : public std::enable_shared_from_this<simulated_target> {
 /// as io_uring, it happens at the next wait, and input can come after a stop.
 class simulated_poller final : public poller, public list_link<simulated_poller> {
  public:
-  simulated_poller(simulated_network& network, transport imitated) noexcept
+  simulated_poller(simulated_network& network, poller_kind imitated) noexcept
       : network_(network), kind_(imitated) {}
 
   void wait(duration timeout) override;
   bool dispatch() override;
   void wake() noexcept override;
 
-  transport kind() const noexcept override { return kind_; }
+  poller_kind kind() const noexcept override { return kind_; }
   system_result<stream*> open_stream(descriptor socket, stream::events& owner) override;
   system_result<acceptor*> open_acceptor(descriptor socket, acceptor::events& owner) override;
   void rebuild() override {}
@@ -69,7 +69,7 @@ class simulated_poller final : public poller, public list_link<simulated_poller>
   friend class simulated_target;
 
   simulated_network& network_;
-  transport kind_;
+  poller_kind kind_;
   bool is_woken_ = false;
   std::vector<task_function> requests_;
   std::vector<std::shared_ptr<simulated_target>> marked_;

@@ -41,7 +41,7 @@ class simulated_polled : public simulated_target, public Interface {
   virtual bool has_failed_send() const noexcept { return false; }
   virtual void report_output() {}
 
-  bool completes_later() const noexcept { return poller().kind() == transport::io_uring; }
+  bool completes_later() const noexcept { return poller().kind() == poller_kind::io_uring; }
   simulated_socket& socket() const noexcept { return *socket_; }
   void end_input() noexcept { input_ended_ = true; }
 

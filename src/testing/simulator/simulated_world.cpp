@@ -73,8 +73,8 @@ void simulated_world::resolve(loop_options& options, const std::string& default_
   if (options.name.empty()) options.name = default_name + std::to_string(++unnamed_groups_);
   if (options.threads == 0) options.threads = roll_.between(1, 4);
   if (options.write_budget == 0) options.write_budget = (std::size_t{1} << 30) / options.threads;
-  if (options.transport == transport::automatic) {
-    options.transport = roll_.chance(0.5) ? transport::epoll : transport::io_uring;
+  if (options.poller == poller_kind::automatic) {
+    options.poller = roll_.chance(0.5) ? poller_kind::epoll : poller_kind::io_uring;
   }
   options.wait = wait_strategy::block;
   options.watchdog = {};
@@ -83,7 +83,7 @@ void simulated_world::resolve(loop_options& options, const std::string& default_
 void simulated_world::equip(loop_parts& parts) {
   parts.simulator = this;
   parts.clock = clock_;
-  auto polls = std::make_unique<simulated_poller>(network_, parts.options->transport);
+  auto polls = std::make_unique<simulated_poller>(network_, parts.options->poller);
   pollers_.push_back(*polls);
   if (parts.is_worker) {
     parts.waiter = std::make_unique<simulated_parking>(std::move(polls));

@@ -81,7 +81,7 @@ class two_pipes final : public polled_driver {
     polled_driver::close(with_reset);
   }
 
-  int socket_number() const noexcept override { return -1; }
+  int descriptor_number() const noexcept override { return -1; }
 
  private:
   /// A shell, or the next program, does not expect its standard streams to be non-blocking.

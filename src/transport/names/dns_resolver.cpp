@@ -121,8 +121,7 @@ dns_resolver::dns_resolver(dns_options options)
     : cache_(std::make_shared<detail::dns_cache>(checked(std::move(options)))) {}
 
 future<addresses> dns_resolver::find(const endpoint& host, address::family family, event_loop& loop) {
-  detail::require(loop.in_loop(),
-                  "a resolver's find is for the loop's thread; elsewhere, use sluice::resolve");
+  require(loop.in_loop(), "a resolver's find is for the loop's thread; elsewhere, use sluice::resolve");
   detail::loop_core& core = detail::loop_core::of(loop);
   try {
     if (core.parts().simulator != nullptr) {

@@ -19,7 +19,7 @@ class listener_channel final : public channel_core, private acceptor_events {
   void stop_accepting();
   void stop_and_close();
 
-  int socket_number() const noexcept override { return acceptor_ != nullptr ? acceptor_->number() : -1; }
+  int descriptor_number() const noexcept override { return acceptor_ != nullptr ? acceptor_->number() : -1; }
 
  private:
   listener_channel(loop_core& loop, const address& local)

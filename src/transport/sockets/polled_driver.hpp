@@ -19,7 +19,7 @@ class polled_driver : public channel_driver, private stream_events {
   void start(driver_link link) final;
   void set_receiving(bool on) noexcept override;
   void close(bool with_reset) noexcept override;
-  int socket_number() const noexcept override { return input_number(); }
+  int descriptor_number() const noexcept override { return input_number(); }
 
  protected:
   /// Without `output`, it writes to `input`. Both are non-blocking.

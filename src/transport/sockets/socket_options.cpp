@@ -76,9 +76,8 @@ void option_setter::check_max_descriptors(unsigned most) const {
 }
 
 result<int> detail::socket_of(const channel& any) {
-  detail::require(any.loop().in_loop(),
-                  "socket options are only for the channel's loop: use loop().execute()");
-  const int socket = detail::channel_core::of(any).socket_number();
+  require(any.loop().in_loop(), "socket options are only for the channel's loop: use loop().execute()");
+  const int socket = detail::channel_core::of(any).descriptor_number();
   if (socket >= 0) return socket;
   if (!any.is_open()) return std::unexpected(error(errc::closed, "use a socket option"));
   return std::unexpected(error(std::errc::not_a_socket, "use a socket option", "this channel has no socket"));

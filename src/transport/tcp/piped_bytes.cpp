@@ -23,11 +23,7 @@ struct spare_pipes {
   timer closing;
 };
 
-spare_pipes& spares() {
-  // Never destroyed, because a group with static storage may outlast it.
-  static const auto& of_loops = *new loop_local<spare_pipes>;
-  return *of_loops;
-}
+spare_pipes& spares() { return loop_singleton<spare_pipes>(); }
 
 }  // namespace
 

@@ -26,7 +26,7 @@ class tcp_channel final : public channel_core, private stream_events {
   /// and no handler but `joiner` could see it (tcp_splice.cpp).
   void splice_to(tcp_channel& target, const context& joiner);
 
-  int socket_number() const noexcept override { return stream_ != nullptr ? stream_->number() : -1; }
+  int descriptor_number() const noexcept override { return stream_ != nullptr ? stream_->number() : -1; }
 
  private:
   tcp_channel(loop_core& loop, counted<channel_settings> settings, channel_role role, const address& remote)

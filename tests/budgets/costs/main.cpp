@@ -27,7 +27,7 @@ std::vector<customer> connect_to(const stage& server, std::size_t count) {
   return customers;
 }
 
-void count_batches(const service& counted, transport poller) {
+void count_batches(const service& counted, poller_kind poller) {
   constexpr std::size_t connections = 4;
   stage server(counted, poller);
   std::vector<customer> customers = connect_to(server, connections);
@@ -39,7 +39,7 @@ void count_batches(const service& counted, transport poller) {
 }
 
 /// That many are open at once. Each has one line answered, and is closed by its client.
-void count_connections(unsigned count, transport poller, unsigned round_count) {
+void count_connections(unsigned count, poller_kind poller, unsigned round_count) {
   const service lines = line_service();
   stage server(lines, poller);
   for (unsigned round = 0; round < round_count; ++round) {
@@ -53,7 +53,7 @@ void count_connections(unsigned count, transport poller, unsigned round_count) {
   }
 }
 
-void count_tasks(unsigned count, transport poller) {
+void count_tasks(unsigned count, poller_kind poller) {
   const service lines = line_service();
   stage server(lines, poller);
   for (unsigned round = 0; round < rounds; ++round) {
@@ -67,7 +67,7 @@ void count_tasks(unsigned count, transport poller) {
 }
 
 /// That many are set, with scattered delays, and then cancelled.
-void count_timers(unsigned count, transport poller, unsigned round_count) {
+void count_timers(unsigned count, poller_kind poller, unsigned round_count) {
   const service lines = line_service();
   stage server(lines, poller);
   std::vector<timer> timers(count);
@@ -87,7 +87,7 @@ void count_timers(unsigned count, transport poller, unsigned round_count) {
 /// That many are open at once on one connection, and then get their bodies.
 void count_streams(unsigned count) {
   const service web = http2_service();
-  stage server(web, transport::epoll);
+  stage server(web, poller_kind::epoll);
   std::vector<customer> one = connect_to(server, 1);
   for (unsigned round = 0; round < rounds_for_growth; ++round) {
     const unsigned first = 2 * round * count + 1;
@@ -100,7 +100,7 @@ void count_streams(unsigned count) {
 }
 
 void count_bytes(const service& counted, std::size_t size) {
-  stage server(counted, transport::epoll);
+  stage server(counted, poller_kind::epoll);
   std::vector<customer> one = connect_to(server, 1);
   for (unsigned round = 0; round < rounds_for_growth; ++round) {
     one[0].ask(1);
@@ -109,7 +109,7 @@ void count_bytes(const service& counted, std::size_t size) {
   }
 }
 
-void count_steady_work(transport poller) {
+void count_steady_work(poller_kind poller) {
   for (const auto& family :
        {local_services(), {offloaded_service(), other_thread_service()}, client_services()}) {
     for (const service& each : family) count_batches(each, poller);
@@ -124,8 +124,8 @@ void count_growth() {
   for (const unsigned times : {1U, 10U}) {
     const std::size_t size = times * std::size_t{100'000};
     for (const service& each : bulk_services(size)) count_bytes(each, size);
-    count_timers(times * 2000, transport::epoll, rounds_for_growth);
-    count_connections(times * 40, transport::epoll, rounds_for_growth);
+    count_timers(times * 2000, poller_kind::epoll, rounds_for_growth);
+    count_connections(times * 40, poller_kind::epoll, rounds_for_growth);
     count_streams(times * 100);
   }
 }
@@ -135,12 +135,12 @@ int count(std::string_view what) {
   if (what == "growth") {
     count_growth();
   } else if (what == "epoll") {
-    count_steady_work(transport::epoll);
+    count_steady_work(poller_kind::epoll);
   } else if (what != "io_uring") {
     std::cerr << "Usage: costs epoll|io_uring|growth\n";
     return 2;
-  } else if (loop_group(1).transport() == transport::io_uring) {
-    count_steady_work(transport::io_uring);
+  } else if (loop_group(1).poller() == poller_kind::io_uring) {
+    count_steady_work(poller_kind::io_uring);
   } else {
     return poller_is_refused;
   }

@@ -26,14 +26,14 @@ extern "C" std::time_t time(std::time_t* now) noexcept {
 
 namespace sluice::test {
 
-stepped_loop::stepped_loop(transport poller)
+stepped_loop::stepped_loop(poller_kind poller)
     : thread_([this] {
         for (begun_.acquire(); job_ != nullptr; begun_.acquire()) {
           (*std::exchange(job_, nullptr))();
           ended_.release();
         }
       }) {
-  run([&] { loop_.emplace(loop_options{.transport = poller, .shutdown_timeout = {}}); });
+  run([&] { loop_.emplace(loop_options{.poller = poller, .shutdown_timeout = {}}); });
 }
 
 stepped_loop::~stepped_loop() {
@@ -54,8 +54,8 @@ bool stepped_loop::run_turns() {
   return worked;
 }
 
-stage::stage(const service& shown, transport poller)
-    : shown_(&shown), backend_(transport::epoll), worker_(transport::epoll), server_(poller) {
+stage::stage(const service& shown, poller_kind poller)
+    : shown_(&shown), backend_(poller_kind::epoll), worker_(poller_kind::epoll), server_(poller) {
   surroundings around{.loops = server_.group(), .workers = worker_.group()};
   if (shown.make_backend) around.backend = bind(backend_, shown.make_backend(around));
   address_ = bind(server_, shown.make_pipeline(around));

@@ -17,7 +17,7 @@ namespace sluice::test {
 /// A loop on a thread that runs only while the caller waits for it.
 class stepped_loop {
  public:
-  explicit stepped_loop(transport poller);
+  explicit stepped_loop(poller_kind poller);
   ~stepped_loop();
 
   loop_group& group() noexcept { return *loop_; }
@@ -41,7 +41,7 @@ class stepped_loop {
 /// callgrind collects instructions where it is toggled on, and strace sees the thread's name change there.
 class stage {
  public:
-  stage(const service& shown, transport poller);
+  stage(const service& shown, poller_kind poller);
   ~stage();
 
   customer connect() const { return {*shown_, address_}; }

@@ -41,7 +41,7 @@ class lease_core {
 
  private:
   std::shared_ptr<pooled_connection> leased_;
-  std::vector<counted<future_core>, pool_allocator<counted<future_core>>> calls_;
+  std::vector<counted<future_core>, pooled_allocator<counted<future_core>>> calls_;
   bool is_in_exchange_ = false;
 };
 

@@ -10,7 +10,7 @@ namespace sluice::detail {
 
 /// Looks at a channel eight times in each period. It takes no message, so reads and writes pass it at no
 /// cost.
-class activity_watch : public handler {
+class activity_watch : public handler, public virtual per_channel {
  public:
   void on_active(context& ctx) final;
   void on_read_complete(context& /*ctx*/) final { has_read_ = true; }

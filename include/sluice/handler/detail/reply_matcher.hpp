@@ -26,7 +26,7 @@ struct call_state {
 
 /// A `caller`'s handler. It completes each call with its reply, and passes pushes on.
 template <class Request, class Reply>
-class reply_matcher final : public reader<Reply&&> {
+class reply_matcher final : public reader<Reply&&>, public virtual per_channel {
  public:
   explicit reply_matcher(std::shared_ptr<call_state<Request, Reply>> state) : shared_(std::move(state)) {}
 
@@ -50,7 +50,7 @@ class reply_matcher final : public reader<Reply&&> {
   void on_error(context& ctx, const error& failure) override {
     is_attached_ ? shared_->table->fail_channel(ctx, failure) : ctx.pass_error(failure);
   }
-  void on_close(context& /*ctx*/) override {
+  void on_output_closing(context& /*ctx*/) override {
     if (is_attached_) shared_->table->note_output_end();
   }
   void on_shutdown(context& /*ctx*/) override {

@@ -23,7 +23,7 @@ constexpr unsigned hooks_where() {
          bit(hook::writability_changed,
              requires { requires Test<decltype(&Handler::on_writability_changed)>::value; }) |
          bit(hook::flush, requires { requires Test<decltype(&Handler::on_flush)>::value; }) |
-         bit(hook::close, requires { requires Test<decltype(&Handler::on_close)>::value; }) |
+         bit(hook::output_closing, requires { requires Test<decltype(&Handler::on_output_closing)>::value; }) |
          bit(hook::shutdown, requires { requires Test<decltype(&Handler::on_shutdown)>::value; }) |
          bit(hook::inactive, requires { requires Test<decltype(&Handler::on_inactive)>::value; }) |
          bit(hook::removed, requires { requires Test<decltype(&Handler::on_removed)>::value; });

@@ -11,8 +11,8 @@
 #include <functional>
 #include <new>
 
-#include <sluice/base/counted.hpp>
-#include <sluice/buffer/spare_string.hpp>
+#include <sluice/base/detail/counted.hpp>
+#include <sluice/buffer/detail/spare_string.hpp>
 
 namespace sluice::detail {
 

@@ -6,7 +6,7 @@
 
 #include <sluice/loop/loop_local.hpp>
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice::detail {
 namespace {

@@ -28,18 +28,18 @@ struct member_iterator {
 
 /// What a `loop_group` and a `worker_group` have in common. Any thread may use it. Its destructor shuts down
 /// gracefully and joins the threads, so it cannot run on one of them.
-class group : public scheduler {
+class executor_group : public scheduler {
  public:
   using value_type = executor;
 
-  virtual ~group();
+  virtual ~executor_group();
 
   executor& next() override;
 
   std::size_t size() const noexcept;
   executor& operator[](std::size_t index) const;
-  detail::member_iterator<group> begin() const noexcept { return {this, 0}; }
-  detail::member_iterator<group> end() const noexcept { return {this, size()}; }
+  detail::member_iterator<executor_group> begin() const noexcept { return {this, 0}; }
+  detail::member_iterator<executor_group> end() const noexcept { return {this, size()}; }
 
   /// Starts a graceful shutdown and returns `terminated()`.
   ///
@@ -60,7 +60,7 @@ class group : public scheduler {
   void run_until_signal();
 
  protected:
-  explicit group(std::shared_ptr<detail::group_core> core) noexcept : core_(std::move(core)) {}
+  explicit executor_group(std::shared_ptr<detail::group_core> core) noexcept : core_(std::move(core)) {}
 
   detail::group_core& core() const noexcept { return *core_; }
 
@@ -71,14 +71,14 @@ class group : public scheduler {
 };
 
 /// Executors without I/O, for work that is slow or blocks. The options about I/O do not apply.
-class worker_group final : public group {
+class worker_group final : public executor_group {
  public:
   explicit worker_group(loop_options options = {});
   explicit worker_group(std::size_t threads) : worker_group(loop_options{.threads = threads}) {}
 };
 
 /// One such executor, which `next()` gives.
-class worker final : public group {
+class worker final : public executor_group {
  public:
   explicit worker(loop_options options = {});
 };

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include <sluice/base/counted.hpp>
+#include <sluice/base/detail/counted.hpp>
 #include <sluice/base/error.hpp>
 #include <sluice/base/time.hpp>
 #include <sluice/buffer/pooled_memory.hpp>
@@ -144,11 +144,12 @@ class future_core : public pooled_object {
   bool was_seen() const noexcept { return was_seen_.load(std::memory_order_relaxed); }
   void mark_as_seen() noexcept { was_seen_.store(true, std::memory_order_relaxed); }
 
+  /// Once at most.
+  void log_if_unseen(const error& failure) noexcept;
+
  protected:
   /// `home` is the executor that is expected to complete it, or null.
   explicit future_core(executor* home) noexcept;
-
-  void log_if_unseen(const error& failure) const noexcept;
 
  private:
   friend class future_listener;

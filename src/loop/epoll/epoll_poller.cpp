@@ -1,4 +1,4 @@
-#include "loop/epoll_poller.hpp"
+#include "loop/epoll/epoll_poller.hpp"
 
 #include <algorithm>
 #include <limits>

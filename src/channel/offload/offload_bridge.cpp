@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -118,7 +118,7 @@ void offload_link::send(job kind, message_ref message) {
     if (auto* data = any.get_if<bytes>()) data->shrink_to_fit();
     outgoing_.push(label, message);
   }
-  if (kind == job::write || (waiting_charge_ > options_.max_waiting_bytes && !is_full_)) update_bridge();
+  if (kind == job::write || (waiting_charge_ > options_.high_water_mark && !is_full_)) update_bridge();
 }
 
 inline void offload_link::note_sent(job kind, std::size_t charge) {
@@ -242,7 +242,7 @@ void offload_link::catch_up() {
 void offload_link::update_bridge() {
   if (bridge_ == nullptr) return;
   const std::size_t waiting_input = waiting_charge_ - std::min(waiting_charge_, waiting_write_charge_);
-  is_full_ = waiting_input > (is_full_ ? options_.max_waiting_bytes / 2 : options_.max_waiting_bytes);
+  is_full_ = waiting_input > (is_full_ ? options_.high_water_mark / 2 : options_.high_water_mark);
   update_suspension();
   core_->set_held_bytes(*bridge_, waiting_write_charge_ + held_by_handler_);
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "loop/direct_io.hpp"
-#include "loop/epoll_set.hpp"
+#include "loop/epoll/epoll_set.hpp"
 #include "loop/poller.hpp"
 #include "loop/wake_event.hpp"
 
@@ -40,7 +40,7 @@ class epoll_poller final : public poller {
   void release_idle_memory() override { direct_.release_block(); }
   void wake() noexcept override { wake_.signal(); }
 
-  transport kind() const noexcept override { return transport::epoll; }
+  poller_kind kind() const noexcept override { return poller_kind::epoll; }
   int number() const noexcept override { return epoll_.number(); }
   system_result<stream*> open_stream(descriptor socket, stream::events& owner) override;
   system_result<acceptor*> open_acceptor(descriptor socket, acceptor::events& owner) override;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "loop/epoll_poller.hpp"
+#include "loop/epoll/epoll_poller.hpp"
 
 namespace sluice::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <sluice/base/require.hpp>
 #include <sluice/buffer/buffer.hpp>
 
-#include "channel/offload_link.hpp"
+#include "channel/offload/offload_link.hpp"
 
 namespace sluice::detail {
 
@@ -135,7 +135,7 @@ void offload_link::call_outbound(const outbound_walk& walk) {
     if (handler_->is_writer()) write_kind_ = errand::encoded_write;
     if (!handler_->removed_) channel_core::invoke(*handler_, hook::flush);
     write_kind_ = errand::offloaded_write;
-    if (!handler_->removed_ && walk.is_clean_end) channel_core::invoke(*handler_, hook::close);
+    if (!handler_->removed_ && walk.is_clean_end) channel_core::invoke(*handler_, hook::output_closing);
   } catch (...) {
     write_kind_ = errand::offloaded_write;
     relay([failure = error::from_current_exception("flush"), tracker = walk.tracker](context& bridge) {
@@ -263,7 +263,8 @@ void offload_link::relay(std::move_only_function<void(context&)> call, bool at_o
 }
 
 void offload_link::unread(bytes rest) {
-  unread_ = unread_ ? bytes(std::move(buffer(std::move(rest)).write(*unread_))) : std::move(rest);
+  if (unread_) rest.append(std::move(*unread_));
+  unread_ = std::move(rest);
   unread_->shrink_to_fit();
 }
 

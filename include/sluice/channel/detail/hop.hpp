@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <sluice/channel/message.hpp>
-#include <sluice/loop/future_core.hpp>
+#include <sluice/loop/detail/future_core.hpp>
 
 namespace sluice {
 class buffer;
@@ -44,7 +44,7 @@ enum class hook : std::uint8_t {
   input_closed,
   shutdown,
   inactive,
-  close,
+  output_closing,
   read_complete,
   writability_changed,
   input_recalled,
@@ -64,6 +64,7 @@ struct handler_kind {
   buffer* (*gathering)(context& ctx);                                       ///< Null for most.
   handler& (*handler_in)(context& ctx);
   void (*destroy)(context& ctx);
+  void (*after_removal)(context& ctx);  ///< Null for most.
   std::size_t node_size;
   unsigned ignored_hooks;  ///< Those that it is known not to override.
   bool may_hold_writes;    ///< What it writes by itself may be earlier writes.

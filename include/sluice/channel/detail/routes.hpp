@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <sluice/channel/context.hpp>
-#include <sluice/channel/hop.hpp>
+#include <sluice/channel/detail/hop.hpp>
 
 namespace sluice::detail {
 

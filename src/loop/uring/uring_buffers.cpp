@@ -1,4 +1,4 @@
-#include "loop/uring_buffers.hpp"
+#include "loop/uring/uring_buffers.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

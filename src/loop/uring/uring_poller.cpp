@@ -1,4 +1,4 @@
-#include "loop/uring_poller.hpp"
+#include "loop/uring/uring_poller.hpp"
 
 #include <poll.h>
 

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "loop/uring_poller.hpp"
+#include "loop/uring/uring_poller.hpp"
 
 namespace sluice::detail {
 namespace {

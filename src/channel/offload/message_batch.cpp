@@ -1,4 +1,4 @@
-#include "channel/message_batch.hpp"
+#include "channel/offload/message_batch.hpp"
 
 #include <algorithm>
 #include <memory>

@@ -11,8 +11,8 @@
 #include <utility>
 
 #include <sluice/buffer/pooled_memory.hpp>
+#include <sluice/channel/detail/handler_traits.hpp>
 #include <sluice/channel/handler.hpp>
-#include <sluice/channel/handler_traits.hpp>
 #include <sluice/channel/offload.hpp>
 
 namespace sluice::detail {
@@ -118,6 +118,7 @@ constinit const handler_kind value_node<Handler>::kind{
     .gathering = gathering(),
     .handler_in = [](context& ctx) -> sluice::handler& { return static_cast<value_node&>(ctx).held; },
     .destroy = [](context& ctx) { static_cast<value_node&>(ctx).~value_node(); },
+    .after_removal = nullptr,
     .node_size = sizeof(value_node),
     .ignored_hooks = ignored_hooks<Handler>,
     .may_hold_writes = may_hold_writes()};

@@ -9,7 +9,7 @@
 #include "loop/direct_io.hpp"
 #include "loop/gathered_send.hpp"
 #include "loop/poller.hpp"
-#include "loop/uring_buffers.hpp"
+#include "loop/uring/uring_buffers.hpp"
 #include "loop/wake_event.hpp"
 
 namespace sluice::detail {
@@ -53,7 +53,7 @@ class uring_poller final : public poller {
   void release_idle_memory() override;
   void wake() noexcept override { wake_.signal(); }
 
-  transport kind() const noexcept override { return transport::io_uring; }
+  poller_kind kind() const noexcept override { return poller_kind::io_uring; }
   system_result<stream*> open_stream(descriptor socket, stream::events& owner) override;
   system_result<acceptor*> open_acceptor(descriptor socket, acceptor::events& owner) override;
   void rebuild() override;

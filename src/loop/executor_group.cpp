@@ -1,4 +1,4 @@
-#include <sluice/loop/group.hpp>
+#include <sluice/loop/executor_group.hpp>
 
 #include <poll.h>
 
@@ -58,8 +58,8 @@ loop_options with_one_thread(loop_options options) {
 void drive_until_signal(detail::group_core& core, const signal_trap& trap) {
   if (core.shutting_down().is_done()) return;  // The loop may take no more watches.
   const descriptor_watch signalled =
-      core.driven_loop()->watch(trap.descriptor(), {.readable = true}, [](readiness /*ready*/) {});
-  pollfd caught{.fd = trap.descriptor(), .events = POLLIN, .revents = 0};
+      core.driven_loop()->watch(trap.descriptor_number(), {.readable = true}, [](readiness /*ready*/) {});
+  pollfd caught{.fd = trap.descriptor_number(), .events = POLLIN, .revents = 0};
   while (!core.shutting_down().is_done() && poll(&caught, 1, 0) != 1) core.drive(duration::max());
 }
 
@@ -68,34 +68,34 @@ void sleep_until_signal(const detail::group_core& core, const signal_trap& trap)
   const auto begun = std::make_shared<detail::wake_event>();
   const subscription told =
       core.shutting_down().subscribe([begun](const result<void>& /*begun*/) { begun->signal(); });
-  std::array<pollfd, 2> either{{{.fd = trap.descriptor(), .events = POLLIN, .revents = 0},
+  std::array<pollfd, 2> either{{{.fd = trap.descriptor_number(), .events = POLLIN, .revents = 0},
                                 {.fd = begun->number(), .events = POLLIN, .revents = 0}}};
   detail::value_or_throw(detail::system_call(poll, either.data(), either.size(), -1), "wait for a signal");
 }
 
 }  // namespace
 
-worker_group::worker_group(loop_options options) : group(make_workers(std::move(options))) {}
-worker::worker(loop_options options) : group(make_workers(with_one_thread(std::move(options)))) {}
+worker_group::worker_group(loop_options options) : executor_group(make_workers(std::move(options))) {}
+worker::worker(loop_options options) : executor_group(make_workers(with_one_thread(std::move(options)))) {}
 
-group::~group() { core_->join(); }
+executor_group::~executor_group() { core_->join(); }
 
-executor& group::next() { return core_->next(); }
-std::size_t group::size() const noexcept { return core_->size(); }
-executor& group::operator[](std::size_t index) const { return core_->at(index); }
+executor& executor_group::next() { return core_->next(); }
+std::size_t executor_group::size() const noexcept { return core_->size(); }
+executor& executor_group::operator[](std::size_t index) const { return core_->at(index); }
 
-future<void> group::shutdown() { return shutdown(core_->options().shutdown_timeout); }
+future<void> executor_group::shutdown() { return shutdown(core_->options().shutdown_timeout); }
 
-future<void> group::shutdown(duration timeout) {
+future<void> executor_group::shutdown(duration timeout) {
   future<void> done = terminated();
   core_->shutdown(timeout);
   return done;
 }
 
-future<void> group::shutting_down() const { return core_->shutting_down(); }
-future<void> group::terminated() const { return core_->terminated(); }
+future<void> executor_group::shutting_down() const { return core_->shutting_down(); }
+future<void> executor_group::terminated() const { return core_->terminated(); }
 
-void group::run_until_signal() {
+void executor_group::run_until_signal() {
   detail::loop_core* const driven = core_->driven_loop();
   if (const executor* loop = executor::current(); loop != nullptr && driven == nullptr) {
     throw error(errc::would_deadlock, "run_until_signal on " + loop->name(), "it would block that loop");
