@@ -54,7 +54,9 @@ std::string channel_core::describe_pipeline() const {
 error channel_core::unhandled(message_ref message, route_table handler_kind::* way) const {
   const bool is_read = way == &handler_kind::reads;
   std::string advice = is_read ? "add one that reads it, or a decoder" : "add an encoder for it";
-  for (context* each = shown_after(nullptr); each != nullptr; each = shown_after(each)) {
+  // Whoever reads bytes may well be the one that passed these on.
+  const bool may_be_misplaced = *message.type->id != typeid(bytes);
+  for (context* each = shown_after(nullptr); may_be_misplaced && each != nullptr; each = shown_after(each)) {
     if (handler_list::declared(users_kind_of(*each).*way, message.type) == nullptr) continue;
     advice = label_of(*each) + (is_read ? " reads it, but comes before the handler that passed it on"
                                         : " encodes it, but must come before the handler that writes it");

@@ -88,8 +88,8 @@ TEST(a_mistake, feeding_one_stream_from_two_channels) {
   const message_stream<bytes> stream;
   const auto build = [&](pipeline& p) { p.add(stream.handler()); };
   const testing::embedded_channel first(build);
-  testing::embedded_channel second(build);
-  EXPECT_THAT(second.next_error().value().message(), HasSubstr("make a message_stream for each connection"));
+  EXPECT_THAT(thrown_by([&] { const testing::embedded_channel second(build); }).message(),
+              HasSubstr("make a message_stream for each connection"));
   EXPECT_EQ(stream.channel(), first.channel());
   EXPECT_TRUE(first.channel().is_open());
 }

@@ -1,8 +1,9 @@
 """A likely mistake does not compile, and its few errors begin with one that says what to do."""
 
+import re
 import unittest
 
-from toolchain import check_syntax, compile_program
+from toolchain import CXX, check_syntax, compile_program
 
 PROGRAM = """
 #include <sluice/channel/pipeline.hpp>
@@ -11,7 +12,9 @@ using namespace sluice;
 void build(pipeline& p) {{ {building}; }}
 """
 READS_INT = "void on_read(context&, int) override {}"
-MOST_LINES = 25
+INCLUDED_FROM = re.compile(r"(In file included| +) from ")
+MOST_ERRORS = 3
+MOST_LINES = 70 if "clang" in CXX else 25  # Clang quotes the source for each step of an instantiation.
 
 
 def handler(members, bases="reader<int>", kind="struct"):
@@ -28,10 +31,11 @@ def adding(expression):
 
 class Misuse(unittest.TestCase):
     def assert_refused(self, program, message):
-        output = check_syntax(program).stdout.splitlines()
+        output = [line for line in check_syntax(program).stdout.splitlines() if not INCLUDED_FROM.match(line)]
         errors = [line for line in output if " error: " in line]
         self.assertTrue(errors, "it compiled")
         self.assertRegex(errors[0], message)
+        self.assertLessEqual(len(errors), MOST_ERRORS, "\n".join(errors))
         self.assertLessEqual(len(output), MOST_LINES, "\n".join(output))
 
     def test_the_right_way_compiles(self):

@@ -182,8 +182,8 @@ TEST_P(socket_events, a_message_that_nobody_takes_is_reported_with_its_type_and_
   far.send("hello\n");
   EXPECT_EQ(error_of(near.closed()), errc::unhandled_message);
   EXPECT_THAT(log.lines(),
-              ElementsAre(AllOf(StartsWith("error"), HasSubstr("sluice::bytes"), HasSubstr("[framer]"),
-                                HasSubstr(far.local_address().to_string()))));
+              ElementsAre(AllOf(StartsWith("error"), HasSubstr("sluice::bytes; add one that reads it"),
+                                HasSubstr("[framer: "), HasSubstr(far.local_address().to_string()))));
   EXPECT_EQ(far.read_to_end(), "");
   EXPECT_TRUE(far.saw_reset());
 }

@@ -3,6 +3,7 @@
 #include <sluice/http/static_files.hpp>
 #include <sluice/http2/serve.hpp>
 #include <sluice/mqtt/codec.hpp>
+#include <sluice/mqtt/wire.hpp>
 #include <sluice/redis/codec.hpp>
 #include <sluice/websocket.hpp>
 
