@@ -43,7 +43,8 @@ void pool_bucket::wait(const pending_acquire& acquire) {
   if (!timeout_.is_pending())
     timeout_ = loop_.schedule(options().acquire_timeout, [this] { time_out_waiters(); });
   const auto added = waiters_.insert(waiters_.end(), {.acquire = acquire, .deadline = deadline});
-  added->on_cancel = acquire.state->subscribe(&loop_, [this, added] { withdraw(added); });
+  added->on_cancel =
+      future_core::subscribe(counted(acquire.state), &loop_, [this, added] { withdraw(added); });
 }
 
 pending_acquire pool_bucket::take(waiter_list::iterator leaving) {

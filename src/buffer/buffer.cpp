@@ -8,13 +8,15 @@
 
 namespace sluice {
 
-buffer::buffer(bytes&& frozen) {
+buffer::buffer(bytes&& frozen, std::size_t count) {
   bytes source = std::move(frozen);
   if (source.block_ && detail::is_unique(*source.block_)) {
     limit_ = source.block_->limit();
     readable::operator=(std::move(source));
-  } else {
-    write(source);
+    reserve(count);
+  } else if (!source.empty() || count != 0) {
+    grow(source.size() + std::min(count, std::numeric_limits<std::size_t>::max() - source.size()),
+         source.view());
   }
 }
 

@@ -40,7 +40,7 @@ bytes bytes::copy_of(std::string_view data) {
 }
 
 void bytes::append(bytes more) {
-  *this = empty() ? std::move(more) : bytes(std::move(buffer(std::move(*this)).write(more)));
+  *this = empty() ? std::move(more) : bytes(std::move(buffer(std::move(*this), more.size()).write(more)));
 }
 
 bytes bytes::wrap(std::string&& text) {

@@ -1,5 +1,9 @@
 #include <sluice/codec/decoder_driver.hpp>
 
+#include <algorithm>
+
+#include <sluice/buffer/buffer.hpp>
+
 namespace sluice {
 namespace {
 
@@ -33,9 +37,19 @@ void decoder_driver::on_read(context& ctx, bytes input) {
       give_up(ctx, input, error::from_current_exception("decode"));
     }
   }
-  if (input.empty()) return;
-  pending_ = std::move(input);
-  pending_.shrink_to_fit();
+  if (!input.empty()) keep(std::move(input));
+}
+
+[[gnu::noinline]] void decoder_driver::keep(bytes unused) {
+  constexpr std::size_t worth_asking = 4096;
+  constexpr std::size_t largest_read = std::size_t{256} << 10;
+  pending_ = std::move(unused);
+  const bool asks = pending_.size() >= worth_asking && activity_ == activity::idle;
+  const std::size_t whole = asks ? awaited_size(pending_.view()) : 0;
+  const std::size_t room = room_for_announced(whole, pending_.size());
+  if (room == 0) return pending_.shrink_to_fit();
+  // The read that ends the message may bring a part of the next.
+  pending_ = buffer(std::move(pending_), room + std::min(whole / 2, largest_read));
 }
 
 void decoder_driver::stop(context& ctx, bytes& input, const std::optional<error>& failure,

@@ -65,6 +65,11 @@ std::optional<frame_place> length_field_decoder::place_frame(std::string_view in
   return need_more;
 }
 
+std::size_t length_field_decoder::awaited_size(std::string_view input) const {
+  if (input.size() < header_size() || !accepts(field_in(input))) return 0;
+  return header_size() + static_cast<std::size_t>(body_length(field_in(input), adjustment_));
+}
+
 decoded<bytes> length_field_decoder::refuse(bytes& input, std::uint64_t field) {
   const std::int64_t body = body_length(field, adjustment_);
   const error too_short(errc::malformed, "read a frame",

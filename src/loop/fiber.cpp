@@ -30,14 +30,15 @@ class resident_fiber final : public fiber, public resident {
 
 std::weak_ptr<fiber> fiber::start(std::coroutine_handle<> root, fiber*& link, bool ends_at_shutdown) {
   require(loop_core::running() != nullptr, "start_now is for a loop's thread; from others, use spawn");
-  const auto started = make_pooled_shared<resident_fiber>(root, ends_at_shutdown);
-  loop_core::running()->residents().add(*started, shutdown_stage::draining_clients);
-  started->self_ = started;
-  link = started.get();
+  auto made = make_pooled_shared<resident_fiber>(root, ends_at_shutdown);
+  loop_core::running()->residents().add(*made, shutdown_stage::draining_clients);
+  std::weak_ptr<fiber> started = made;
+  fiber& self = *(link = made.get());
+  self.self_ = std::move(made);
   // The caller may be a destructor in a cancelled coroutine, and that cancel is not this one's.
   const bool was_unwinding = std::exchange(this_thread_marks.unwinds_coroutine, false);
   // Once the loop's queue has closed, what it awaits could only resume it on another thread.
-  loop_core::running()->takes_work() ? root.resume() : started->cancel();
+  loop_core::running()->takes_work() ? root.resume() : self.cancel();
   this_thread_marks.unwinds_coroutine = was_unwinding;
   return started;
 }

@@ -55,20 +55,6 @@ counted<loop_core> share(executor* any) {
   return any != nullptr ? counted(loop_core::of(*any)) : counted<loop_core>();
 }
 
-/// It is held for a few stores, and seldom wanted by two threads.
-class spin_guard {
- public:
-  explicit spin_guard(std::atomic<bool>& is_locked) noexcept : is_locked_(is_locked) {
-    while (is_locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
-  }
-  spin_guard(const spin_guard&) = delete;
-  spin_guard& operator=(const spin_guard&) = delete;
-  ~spin_guard() { is_locked_.store(false, std::memory_order_release); }
-
- private:
-  std::atomic<bool>& is_locked_;
-};
-
 struct sleeper {
   std::mutex mutex;
   std::condition_variable woken;
@@ -96,13 +82,17 @@ future_core::future_core(executor* home) noexcept : home_(share(home)) {}
 
 executor* future_core::home() const noexcept { return home_.get(); }
 
-void future_core::publish() noexcept {
-  counted<future_listener> next;
-  {
-    const spin_guard guard(is_locked_);
-    done_.store(true, std::memory_order_release);
-    next = std::move(first_);
-  }
+bool future_core::lock_unless_done() noexcept {
+  while (is_locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  if (!is_done()) return true;
+  unlock();
+  return false;
+}
+
+void future_core::unlock_as_done() noexcept {
+  counted<future_listener> next = std::move(first_);
+  done_.store(true, std::memory_order_release);
+  unlock();
   while (counted<future_listener> listener = std::move(next)) {
     next = std::move(listener->next_);
     notify(std::move(listener));
@@ -118,23 +108,23 @@ void future_core::notify(counted<future_listener> listener) noexcept {
   nested_listeners::run(in_place);
 }
 
-void future_core::add(executor* where, counted<future_listener> listener) noexcept {
-  listener->source_ = counted(*this);
+void future_core::add(counted<future_core> source, executor* where,
+                      counted<future_listener> listener) noexcept {
+  future_core& self = *source;
+  listener->source_ = std::move(source);
   listener->where_ = share(where);
-  if (const spin_guard guard(is_locked_); !is_done()) {
-    future_listener* const previous = listener->previous_ = std::exchange(last_, listener.get());
-    (previous != nullptr ? previous->next_ : first_) = std::move(listener);
-    return;
-  }
-  notify(std::move(listener));
+  if (!self.lock_unless_done()) return notify(std::move(listener));
+  future_listener* const previous = listener->previous_ = std::exchange(self.last_, listener.get());
+  (previous != nullptr ? previous->next_ : self.first_) = std::move(listener);
+  self.unlock();
 }
 
 /// The caller's reference keeps it from ending under the lock.
 void future_core::remove(future_listener& listener) noexcept {
-  const spin_guard guard(is_locked_);
-  if (is_done()) return;
+  if (!lock_unless_done()) return;
   (listener.next_ ? listener.next_->previous_ : last_) = listener.previous_;
   (listener.previous_ != nullptr ? listener.previous_->next_ : first_) = std::move(listener.next_);
+  unlock();
 }
 
 bool future_core::wait_for(duration limit) {
@@ -154,7 +144,7 @@ bool future_core::wait_for(duration limit) {
     return simulated->wait_until([this] { return is_done(); }, limit);
   }
   const auto waiting = std::make_shared<sleeper>();
-  const subscription wakes = subscribe(nullptr, [waiting] {
+  const subscription wakes = subscribe(counted(*this), nullptr, [waiting] {
     // Passing through the lock shows that the sleeper is not between its look and its sleep.
     std::unique_lock(waiting->mutex).unlock();
     waiting->woken.notify_one();

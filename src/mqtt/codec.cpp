@@ -29,6 +29,10 @@ void codec::write(context& ctx, packet&& any) { connection_->write(ctx, std::mov
 
 void codec::decode_all(context& ctx, bytes& input) { connection_->read(ctx, input); }
 
+std::size_t codec::awaited_size(std::string_view input) const {
+  return detail::fixed_header(input).packet_size();
+}
+
 void codec::decode_end(context& ctx, bytes& leftover, bool is_new) {
   connection_->read_end(ctx, leftover, is_new);
 }

@@ -77,6 +77,8 @@ void message_assembler::add_plain(context& ctx, bytes payload, std::optional<mas
     return pass_on(ctx, std::move(payload), ends_message);
   }
   const std::size_t checked = gathered_.size() - unfinished_;
+  if (!goes_on_now)
+    gathered_.reserve(payload.size() + room_for_announced(size_, gathered_.size() + payload.size()));
   const bool is_ascii =
       copy_masked(gathered_.prepare(payload.size()).data(), payload.view(), key.value_or(0));
   gathered_.commit(payload.size());

@@ -39,5 +39,30 @@ TEST(decoding_budget, a_decoder_that_names_no_limit_is_stopped_at_16_mib) {
   EXPECT_EQ(code_of(peer.next_error()), errc::too_long);
 }
 
+TEST(decoding_budget, an_announced_frame_gets_its_room_once_an_eighth_has_come) {
+  static constexpr std::size_t whole = std::size_t{1} << 20;
+  constexpr std::size_t piece = whole / 64;
+  struct framer final : decoder<bytes> {
+    decoded<bytes> decode(bytes& input) override {
+      if (std::exchange(place, input.data()) != input.data()) last_move_at = input.size();
+      EXPECT_FALSE(input.size() < whole / 8 && input.pins_larger_block());
+      if (input.size() < whole) return need_more;
+      return input.take(whole);
+    }
+    std::size_t awaited_size(std::string_view /*input*/) const override { return whole; }
+
+    const char* place = nullptr;
+    std::size_t last_move_at = 0;
+  };
+  testing::embedded_channel peer([](pipeline& p) { p.add(framer()); });
+  std::string sent;
+  for (char letter = '0'; sent.size() < whole; ++letter) {
+    sent.append(piece, letter);
+    peer.receive(std::string(piece, letter));
+  }
+  EXPECT_TRUE(peer.next_read<bytes>().value().view() == sent);
+  EXPECT_EQ(peer.pipeline().find<framer>()->last_move_at, (whole / 8) + piece);
+}
+
 }  // namespace
 }  // namespace sluice::test::decoding_test

@@ -58,8 +58,9 @@ void perhaps_cancel(setting& set, const future<T>& awaited, bool& is_impatient) 
 future<std::string> make_call(setting& set, const line_caller& calls, noted_call& call) {
   // A client that is shutting down owes nothing to later calls.
   call.may_be_given_up |= set.shutdown_began && set.clients_stop();
-  return set.futures.watch("a call", calls.call(call.request, limit_for(set, call.may_be_given_up)))
-      .on_complete([&call](const result<std::string>& outcome) { call.outcome = outcome; });
+  auto reply = set.futures.watch("a call", calls.call(call.request, limit_for(set, call.may_be_given_up)));
+  reply.on_complete([&call](const result<std::string>& outcome) { call.outcome = outcome; });
+  return reply;
 }
 
 /// Keeps a slow server supplied with requests until the connection ends.

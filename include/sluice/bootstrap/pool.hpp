@@ -29,14 +29,14 @@ class [[nodiscard]] keyed_pool {
   /// in order, and can be cancelled. Take the lease with `co_await`, `then` or `get`.
   [[nodiscard]] future<lease<Session>> acquire(std::string_view key) const {
     event_loop& home = core_->home_of(key);
-    const auto leased = lease_state::make(&home);
+    auto leased = lease_state::make(&home);
     leased->is_operation = true;
     // A lease that was not taken must not stay out for as long as somebody keeps its future.
     leased->undo = [](const result<lease<Session>>& outcome) {
       if (outcome) const_cast<lease<Session>&>(*outcome) = {};
     };
     core_->acquire(home, key, {.state = detail::counted<detail::future_core>(*leased), .fulfil = fulfil});
-    return detail::future_access::handle_to<future<lease<Session>>>(*leased);
+    return detail::future_access::handle_to<future<lease<Session>>>(std::move(leased));
   }
 
   /// Acquires, makes one `call`, and gives the lease back when that is over. `more`, such as a timeout, goes

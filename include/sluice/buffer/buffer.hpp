@@ -27,8 +27,9 @@ class buffer : public readable {
     limit_ = block_->limit();
   }
 
-  /// Makes bytes writable again. It copies them only if their block is shared.
-  explicit buffer(bytes&& frozen);
+  /// Makes bytes writable again, with room for `count` more. It copies them only if their block is shared or
+  /// too small.
+  explicit buffer(bytes&& frozen, std::size_t count = 0);
 
   buffer(buffer&& other) noexcept
       // NOLINTNEXTLINE(bugprone-use-after-move): only the base was moved.
@@ -114,6 +115,12 @@ class buffer : public readable {
 
   char* limit_ = nullptr;
 };
+
+/// The room to make for a message that a peer has announced as `whole` bytes, of which `present` are here. It
+/// is none until an eighth has come, so that an announcement alone costs no memory, and then all of the rest.
+constexpr std::size_t room_for_announced(std::size_t whole, std::size_t present) noexcept {
+  return whole > present && whole / 8 <= present ? whole - present : 0;
+}
 
 inline bytes::bytes(buffer&& written) noexcept : readable(std::move(written)) {
   written.limit_ = nullptr;  // NOLINT(bugprone-use-after-move): only the base was moved.

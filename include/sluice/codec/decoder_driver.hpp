@@ -56,6 +56,10 @@ class decoder_driver : public reader<bytes>, public virtual per_channel {
   /// drops here what it knew of that input.
   virtual void forget_input() noexcept {}
 
+  /// How long `input`, which holds no whole message, will be when it does, or 0 if that is not known. With an
+  /// answer, a large message is gathered with fewer copies.
+  virtual std::size_t awaited_size(std::string_view /*input*/) const { return 0; }
+
   /// Passes on what `decode` makes of `input`, and leaves in it what needs more.
   template <class Decode>
   void drive(context& ctx, bytes& input, Decode decode) {
@@ -106,6 +110,7 @@ class decoder_driver : public reader<bytes>, public virtual per_channel {
   /// seen the leftover yet.
   virtual void decode_end(context& ctx, bytes& leftover, bool is_new) = 0;
 
+  void keep(bytes unused);
   void finish(context& ctx, bytes leftover, bool is_new);
   void stop(context& ctx, bytes& input, const std::optional<error>& failure, bool repeats_itself) const;
 

@@ -14,6 +14,7 @@ class fixed_length_decoder final : public decoder<bytes> {
   decoded<bytes> decode(bytes& input) override;
 
  private:
+  std::size_t awaited_size(std::string_view /*input*/) const override { return limit(); }
   void decode_all(context& ctx, bytes& input) override;
 };
 

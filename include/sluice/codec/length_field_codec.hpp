@@ -35,6 +35,7 @@ class length_field_decoder : public decoder<bytes> {
   decoded<bytes> decode(bytes& input) final;
 
  private:
+  std::size_t awaited_size(std::string_view input) const final;
   void decode_all(context& ctx, bytes& input) final;
   void forget_input() noexcept final { left_to_skip_ = 0; }
   std::size_t header_size() const noexcept { return offset_ + width_; }

@@ -35,10 +35,10 @@ class caller {
     const auto& id_of = shared_->options.request_id;
     const std::optional<std::uint64_t> id = id_of ? std::optional(id_of(request)) : std::nullopt;
     auto&& outbound = detail::as_outbound(std::move(request));
-    const auto reply = detail::future_state<Reply>::make(shared_->table->home());
+    auto reply = detail::future_state<Reply>::make(shared_->table->home());
     reply->is_operation = true;
     shared_->table->begin(*reply, id, timeout, detail::refer_to(outbound));
-    return detail::future_access::handle_to<future<Reply>>(*reply);
+    return detail::future_access::handle_to<future<Reply>>(std::move(reply));
   }
 
  private:

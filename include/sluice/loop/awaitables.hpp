@@ -29,36 +29,35 @@ struct pinned_in_place {
 template <class T>
 class future_awaiter : pinned_in_place {
  public:
-  explicit future_awaiter(future<T> awaited) noexcept : awaited_(std::move(awaited)) {}
+  explicit future_awaiter(future<T> awaited) noexcept
+      : state_(&future_access::state_of(awaited)), owned_(future_access::take_state(awaited)) {}
   ~future_awaiter() {
-    resumes_ = {};
     if (was_resumed_) return;
-    awaited_.abandon();
+    owned_ = counted<future_core>(*state_);
+    resumes_ = {};
+    state_->abandon();
     // The cancel may have come too late, and then nobody owns what the operation made.
-    if (future_state<T>& state = future_access::state_of(awaited_); state.is_operation) {
-      undo_when_done(state);
-    }
+    if (state_->is_operation) undo_when_done(*state_);
   }
 
-  bool await_ready() const noexcept { return awaited_.is_done(); }
+  bool await_ready() const noexcept { return state_->is_done(); }
   void await_suspend(std::coroutine_handle<> waiting) {
-    resumes_ = awaited_.subscribe_unseen([waiting](const result<T>& /*outcome*/) { waiting.resume(); });
-    own_references_ = 2;
+    resumes_ =
+        future_core::subscribe(std::move(owned_), executor::current(), [waiting] { waiting.resume(); });
   }
   T await_resume() {
     was_resumed_ = true;
     if constexpr (!std::is_void_v<T>) {
       // Nobody else can want a copy.
-      future_state<T>& state = future_access::state_of(awaited_);
-      if (state.has_references(own_references_) && *state.outcome) return std::move(**state.outcome);
+      if (state_->has_references(1) && *state_->outcome) return std::move(**state_->outcome);
     }
-    return awaited_.get();
+    return get_from(*state_);
   }
 
  private:
-  future<T> awaited_;
+  future_state<T>* state_;
+  counted<future_core> owned_;  // Until the subscription takes it over.
   subscription resumes_;
-  std::uint32_t own_references_ = 1;  // The listener has one too.
   bool was_resumed_ = false;
 };
 

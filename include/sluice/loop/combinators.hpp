@@ -73,48 +73,50 @@ std::shared_ptr<derived<T>> derive_from(const future<Source>& source) {
   return done;
 }
 
-/// Calls `step(done)` when `source` completes, unless `done` completes first. Then `source` is abandoned.
+/// Calls `step(done, source's state)` when `source` completes, unless `done` completes first. Then `source`
+/// is abandoned.
 template <class T, class Source, class Step>
-void follow(const std::shared_ptr<derived<T>>& done, const future<Source>& source, Step step) {
-  // A plain capture of these would be const, and so be copied whenever its closure is moved.
-  subscription following =
-      source.subscribe([done = done, step = std::move(step)](const result<Source>& /*outcome*/) mutable {
+void follow(std::shared_ptr<derived<T>> done, future<Source> source, Step step) {
+  counted<future_core> follower(future_access::state_of(*done));
+  future_access::state_of(source).mark_as_seen();
+  subscription following = future_core::subscribe(
+      future_access::take_state(source), executor::current(),
+      [done = std::move(done), step = std::move(step)](future_core& completed) mutable {
         try {
-          if (!done->is_done()) step(done);
+          if (!done->is_done()) step(done, static_cast<future_state<Source>&>(completed));
         } catch (...) {
           done->set_error(error::from_current_exception(""));
         }
       });
-  future_access::state_of(*done).listen(
-      nullptr, [source = source, following = std::move(following)] { source.abandon(); });
+  future_core::listen(std::move(follower), nullptr,
+                      [following = std::move(following)] { future_access::source_of(following).abandon(); });
 }
 
-/// Completes `next` as `source` has, and with the way to undo its value.
-template <class T>
-void pass_on(const future<T>& source, promise<T>& next) {
-  if (source.wait()) future_access::state_of(next).undo = future_access::state_of(source).undo;
-  next.set_from([&] { return source.get(); });
-}
+/// The step that completes `next` as its source has, and with the way to undo its value.
+inline constexpr auto pass_on = [](const auto& next, auto& source) {
+  if (*source.outcome) future_access::state_of(*next).undo = source.undo;
+  next->set_from([&] { return get_from(source); });
+};
 
 /// Completes `done` with what `function` gives, which may be a future.
 template <class T, class Function>
 void complete_with(const std::shared_ptr<derived<T>>& done, Function function) {
   if constexpr (std::same_as<std::invoke_result_t<Function>, future<T>>) {
-    const future<T> inner = function();
+    future<T> inner = function();
     done->answer_for(inner);
-    follow(done, inner, [inner = inner](const auto& outer) { pass_on(inner, *outer); });
+    follow(done, std::move(inner), pass_on);
   } else {
     done->set_from(std::move(function));
   }
 }
 
 template <class T, class Step>
-auto call_with_value(Step& step, const future<T>& source) {
+auto call_with_value(Step& step, future_state<T>& source) {
   if constexpr (std::is_void_v<T>) {
-    source.get();
+    get_from(source);
     return step();
   } else {
-    return step(source.get());
+    return step(get_from(source));
   }
 }
 
@@ -123,8 +125,8 @@ template <class T, class Source, class Gather>
 void count_towards(const std::shared_ptr<derived<T>>& done, const future<Source>& source,
                    const std::shared_ptr<std::atomic<std::size_t>>& left, const Gather& gather) {
   done->answer_for(source);
-  follow(done, source, [source, left, gather](const auto& all) {
-    if (!source.wait()) throw source.wait().error();
+  follow(done, source, [left, gather](const auto& all, const future_core& completed) {
+    if (const error* const cause = completed.failure()) throw *cause;
     if (--*left == 0) all->set_from(gather);
   });
 }
@@ -133,15 +135,23 @@ void count_towards(const std::shared_ptr<derived<T>>& done, const future<Source>
 
 template <class T>
 template <class Step>
-auto future<T>::then(Step step) const {
-  using value = detail::value_of_step<decltype(detail::call_with_value(step, *this))>::type;
-  const auto done = detail::derive_from<value>(*this);
+auto future<T>::then(Step step) && {
+  using value = detail::value_of_step<decltype(detail::call_with_value(step, *state_))>::type;
+  auto done = detail::derive_from<value>(*this);
   done->answer_for(*this, [&next = *done] { return next.has_called_step; });
-  detail::follow(done, *this, [source = *this, step = std::move(step)](const auto& next) mutable {
-    next->has_called_step = true;
-    detail::complete_with(next, [&] { return detail::call_with_value(step, source); });
-  });
-  return done->get_future();
+  future<value> outcome = done->get_future();
+  detail::follow(std::move(done), std::move(*this),
+                 [step = std::move(step)](const auto& next, auto& source) mutable {
+                   next->has_called_step = true;
+                   detail::complete_with(next, [&] { return detail::call_with_value(step, source); });
+                 });
+  return outcome;
+}
+
+template <class T>
+template <class Step>
+auto future<T>::then(Step step) const& {
+  return future(*this).then(std::move(step));
 }
 
 template <class T>
@@ -150,13 +160,13 @@ auto future<T>::then_at_once(Step step) const {
   using next = decltype(then(std::move(step)));
   if (!is_done() || !wait()) return then(std::move(step));
   try {
-    if constexpr (std::same_as<decltype(detail::call_with_value(step, *this)), next>) {
-      return detail::call_with_value(step, *this);
+    if constexpr (std::same_as<decltype(detail::call_with_value(step, *state_)), next>) {
+      return detail::call_with_value(step, *state_);
     } else if constexpr (std::is_void_v<typename next::value_type>) {
-      detail::call_with_value(step, *this);
+      detail::call_with_value(step, *state_);
       return completed_future<void>({});
     } else {
-      return completed_future<typename next::value_type>(detail::call_with_value(step, *this));
+      return completed_future<typename next::value_type>(detail::call_with_value(step, *state_));
     }
   } catch (...) {
     return failed_future<typename next::value_type>(error::from_current_exception(""));
@@ -168,9 +178,9 @@ template <class Step>
 future<T> future<T>::or_else(Step step) const {
   const auto done = detail::derive_from<T>(*this);
   done->answer_for(*this);
-  detail::follow(done, *this, [source = *this, step = std::move(step)](const auto& next) mutable {
-    if (source.wait()) return detail::pass_on(source, *next);
-    detail::complete_with(next, [&] { return step(source.wait().error()); });
+  detail::follow(done, *this, [step = std::move(step)](const auto& next, auto& source) mutable {
+    if (*source.outcome) return detail::pass_on(next, source);
+    detail::complete_with(next, [&] { return step(source.outcome->error()); });
   });
   return done->get_future();
 }
@@ -184,9 +194,9 @@ future<T> with_timeout(const future<T>& source, duration limit, scheduler& clock
   promise<void> rings(nullptr);
   const future<void> rung = rings.get_future();
   const timer alarm = clock.schedule(limit, [rings = std::move(rings)]() mutable { rings.set_value(); });
-  detail::follow(done, source, [source](const auto& next) { detail::pass_on(source, *next); });
-  detail::follow(done, rung, [rung](const auto& next) {
-    next->set_error(rung.wait() ? error(std::errc::timed_out, "wait") : error(errc::stopped, "wait"));
+  detail::follow(done, source, detail::pass_on);
+  detail::follow(done, rung, [](const auto& next, const auto& ended) {
+    next->set_error(*ended.outcome ? error(std::errc::timed_out, "wait") : error(errc::stopped, "wait"));
   });
   detail::future_access::state_of(*done).listen(nullptr, [alarm] { alarm.cancel(); });
   return done->get_future();
@@ -231,9 +241,9 @@ future<std::size_t> when_any(const std::vector<future<T>>& sources) {
   for (std::size_t index = 0; index < sources.size(); ++index) {
     done->answer_for(sources[index],
                      [&any = *done, index] { return any.has_succeeded() && *any.outcome() == index; });
-    detail::follow(done, sources[index], [source = sources[index], index, left](const auto& any) {
-      if (source.wait()) return (void)any->set_value(index);
-      if (--*left == 0) any->set_error(source.wait().error());
+    detail::follow(done, sources[index], [index, left](const auto& any, const auto& source) {
+      if (*source.outcome) return (void)any->set_value(index);
+      if (--*left == 0) any->set_error(source.outcome->error());
     });
   }
   return done->get_future();

@@ -111,11 +111,12 @@ future<std::invoke_result_t<Function>> scheduler::submit(Function function) {
   auto done = detail::future_state<value>::make(&target);
   done->is_operation = true;
   done->logs_unseen_error_as = "a task";
-  const result<void> accepted = target.try_execute([done, function = std::move(function)]() mutable {
-    if (!done->is_done()) done->complete_from(std::move(function));
-  });
+  const result<void> accepted = target.try_execute(
+      [done = detail::pooled_object::share_new(done), function = std::move(function)]() mutable {
+        if (!done->is_done()) done->complete_from(std::move(function));
+      });
   if (!accepted) done->fail(accepted.error());
-  return detail::future_access::handle_to<future<value>>(*done);
+  return detail::future_access::handle_to<future<value>>(std::move(done));
 }
 
 }  // namespace sluice

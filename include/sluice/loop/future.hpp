@@ -31,6 +31,7 @@ class subscription {
 
  private:
   friend class detail::future_core;
+  friend struct detail::future_access;
   explicit subscription(detail::counted<detail::future_listener> listener) noexcept
       : listener_(std::move(listener)) {}
 
@@ -38,10 +39,14 @@ class subscription {
 };
 
 template <class Call>
-subscription detail::future_core::subscribe(executor* where, Call call) {
+subscription detail::future_core::subscribe(counted<future_core>&& source, executor* where, Call call) {
   counted<future_listener> listener = new_listener(std::move(call));
-  add(where, listener);
+  add(std::move(source), where, share_new(listener));
   return subscription(std::move(listener));
+}
+
+inline detail::future_core& detail::future_access::source_of(const subscription& kept) noexcept {
+  return kept.listener_->source();
 }
 
 /// A value or an error that comes later, exactly once. Copies share it, and any thread may use them.
@@ -55,28 +60,35 @@ class future {
   /// Calls `listener(const result<T>&)` once. Added on a loop, it runs there as a task. Added on another
   /// thread, it runs on the thread that completes the future, or at once if that has happened.
   template <std::invocable<const result<T>&> Listener>
-  const future& on_complete(Listener listener) const {
+  void on_complete(Listener listener) const& {
+    future(*this).on_complete(std::move(listener));
+  }
+  template <std::invocable<const result<T>&> Listener>
+  void on_complete(Listener listener) && {
     state_->mark_as_seen();
-    state_->listen(detail::current_executor(), with_outcome(std::move(listener)));
-    return *this;
+    detail::future_core::listen(detail::future_access::take_state(*this), detail::current_executor(),
+                                with_outcome(std::move(listener)));
   }
 
   /// The same, for as long as the subscription is kept.
   template <std::invocable<const result<T>&> Listener>
   [[nodiscard]] subscription subscribe(Listener listener) const {
     state_->mark_as_seen();
-    return state_->subscribe(detail::current_executor(), with_outcome(std::move(listener)));
+    return subscribe_unseen(std::move(listener));
   }
 
   /// For the producer's own listener, which does not count as somebody having looked at an error.
   template <std::invocable<const result<T>&> Listener>
   [[nodiscard]] subscription subscribe_unseen(Listener listener) const {
-    return state_->subscribe(detail::current_executor(), with_outcome(std::move(listener)));
+    return detail::future_core::subscribe(detail::counted<detail::future_core>(*state_),
+                                          detail::current_executor(), with_outcome(std::move(listener)));
   }
 
   /// The future of `step(value)`, which may itself return a future. An error skips it. See `combinators.hpp`.
   template <class Step>
-  auto then(Step step) const;
+  auto then(Step step) const&;
+  template <class Step>
+  auto then(Step step) &&;
 
   /// The same, but if the value is there already, the step runs inside this call and costs no task.
   template <class Step>
@@ -99,24 +111,16 @@ class future {
 
   /// Returns a copy of the value, or moves out one that cannot be copied. Throws the error.
   T get() const {
-    if (!wait()) throw state_->outcome->error();
-    if constexpr (detail::can_be_copied<T>) {
-      return **state_->outcome;
-    } else if constexpr (!std::is_void_v<T>) {
-      return std::move(**state_->outcome);
-    }
+    wait();
+    return detail::get_from(*state_);
   }
 
   /// Completes the future with `std::errc::operation_canceled`, unless it is done. Returns whether it did.
-  bool cancel() const {
-    return state_->can_be_cancelled && !is_done() && state_->fail(error(std::errc::operation_canceled, ""));
-  }
+  bool cancel() const { return state_->cancel(); }
 
   /// For one who stops waiting: cancels the future if it stands for an operation, and else leaves it to
   /// others.
-  void abandon() const {
-    if (state_->is_operation) cancel();
-  }
+  void abandon() const { state_->abandon(); }
 
  private:
   friend class promise<T>;
@@ -189,9 +193,9 @@ class promise {
 /// A future that is done already.
 template <class T>
 future<T> completed_future(result<T> outcome) {
-  promise<T> done(nullptr);
-  done.set_result(std::move(outcome));
-  return done.get_future();
+  auto done = detail::future_state<T>::make(nullptr);
+  done->complete(std::move(outcome));
+  return detail::future_access::handle_to<future<T>>(std::move(done));
 }
 
 template <class T>

@@ -84,13 +84,10 @@ inline std::weak_ptr<fiber> start_fiber(task<void> root, bool ends_at_shutdown) 
 /// A parameter, so that it ends with the frame however that ends.
 template <class T>
 struct spawned : pooled {
-  spawned(promise<T> outcome, subscription on_cancel)
-      : done(std::move(outcome)), cancels(std::move(on_cancel)) {}
+  explicit spawned(promise<T> outcome) : done(std::move(outcome)) {}
   spawned(const spawned&) = delete;
   spawned& operator=(const spawned&) = delete;
-  ~spawned() {
-    if (!done.is_done()) done.get_future().cancel();
-  }
+  ~spawned() { future_access::state_of(done).cancel(); }
 
   template <class... Value>
   void succeed(Value&&... value) {
@@ -116,6 +113,18 @@ task<void> run_spawned(std::unique_ptr<spawned<T>> state, Make make) {
   }
 }
 
+template <class T, class Make>
+void start_spawned(promise<T> outcome, Make make) {
+  auto made = std::make_unique<spawned<T>>(std::move(outcome));
+  spawned<T>& state = *made;
+  std::weak_ptr<fiber> running = start_fiber(run_spawned(std::move(made), std::move(make)), true);
+  if (running.expired()) return;  // It never had to wait, and `state` has gone with it.
+  state.cancels = future_core::subscribe(counted<future_core>(future_access::state_of(state.done)),
+                                         executor::current(), [running = std::move(running)] {
+                                           if (const auto waiting = running.lock()) waiting->cancel();
+                                         });
+}
+
 }  // namespace detail
 
 /// Runs `make()`, a coroutine, on `where`. It keeps `make` alive, so a lambda's captures are safe.
@@ -131,7 +140,8 @@ auto spawn(scheduler& where, Make make) {
   done->is_operation = true;
   done->logs_unseen_error_as = "a coroutine";
 
-  const result<void> accepted = target.try_execute([done, make = std::move(make)]() mutable {
+  const result<void> accepted = target.try_execute([done = detail::pooled_object::share_new(done),
+                                                    make = std::move(make)]() mutable {
     executor& home = *done->home();
     // A full executor may hand its tasks back to the caller, and a coroutine must not start there.
     if (!home.in_loop()) done->fail(error(errc::queue_full, "spawn on " + home.name()));
@@ -139,16 +149,10 @@ auto spawn(scheduler& where, Make make) {
       return detail::fiber::unwind(
           detail::task_access::take_frame(detail::run_spawned<value>(nullptr, std::move(make))));
     }
-    auto outcome = detail::future_access::handle_to<promise<value>>(*done);
-    const auto running = make_pooled_shared<std::weak_ptr<detail::fiber>>();
-    subscription cancels = done->subscribe(&home, [running] {
-      if (const auto fiber = running->lock()) fiber->cancel();
-    });
-    auto state = std::make_unique<detail::spawned<value>>(std::move(outcome), std::move(cancels));
-    *running = detail::start_fiber(detail::run_spawned(std::move(state), std::move(make)), true);
+    detail::start_spawned(detail::future_access::handle_to<promise<value>>(std::move(done)), std::move(make));
   });
   if (!accepted) done->fail(accepted.error());
-  return detail::future_access::handle_to<future<value>>(*done);
+  return detail::future_access::handle_to<future<value>>(std::move(done));
 }
 
 template <class T>

@@ -72,6 +72,7 @@ class codec
  private:
   void write(context& ctx, packet&& any);
   void decode_all(context& ctx, bytes& input) final;
+  std::size_t awaited_size(std::string_view input) const final;
   void decode_end(context& ctx, bytes& leftover, bool is_new) final;
 
   std::unique_ptr<detail::connection> connection_;

@@ -41,6 +41,9 @@ class codec final : public decoder<Inbound>, public writer<Outbound&&, chain&&> 
   }
 
  private:
+  std::size_t awaited_size(std::string_view input) const final {
+    return detail::frame_finder::size_of(input);
+  }
   void forget_input() noexcept override { frames_.reset(); }
 
   options limits_;

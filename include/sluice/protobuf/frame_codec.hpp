@@ -21,6 +21,9 @@ class frame_decoder : public decoder<bytes> {
   decoded<bytes> decode(bytes& input) final;
 
  private:
+  std::size_t awaited_size(std::string_view input) const final {
+    return detail::frame_finder::size_of(input);
+  }
   void decode_all(context& ctx, bytes& input) final;
   void forget_input() noexcept final { frames_.reset(); }
 

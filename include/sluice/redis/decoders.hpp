@@ -18,6 +18,7 @@ class command_decoder : public decoder<command> {
   decoded<command> decode(bytes& input) final;
 
  private:
+  std::size_t awaited_size(std::string_view /*input*/) const final { return scanner_.known_size(); }
   void decode_all(context& ctx, bytes& input) final;
   void forget_input() noexcept final { scanner_.reset(); }
 
@@ -32,6 +33,7 @@ class value_decoder : public decoder<value> {
   decoded<value> decode(bytes& input) final;
 
  private:
+  std::size_t awaited_size(std::string_view /*input*/) const final { return scanner_.known_size(); }
   void forget_input() noexcept final { scanner_.reset(); }
 
   detail::scanner scanner_;

@@ -58,7 +58,7 @@ class body_queue {
   void start_gathering(std::size_t limit);
 
   /// False if what the head declares is over the limit already.
-  bool may_fit(const headers& declaring) const noexcept { return was_read_ || gatherer_->admits(declaring); }
+  bool may_fit(const headers& declaring) noexcept { return was_read_ || gatherer_->admits(declaring); }
   [[nodiscard]] result<gathering> gather();
   bytes take_gathered() noexcept { return std::exchange(gatherer_, std::nullopt)->take(); }
 

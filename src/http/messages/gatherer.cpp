@@ -7,9 +7,10 @@
 
 namespace sluice::http::detail {
 
-bool body_gatherer::admits(const headers& declaring) const noexcept {
-  return !has_notable(declaring, notable::content_length) ||
-         parse_decimal(declaring.find("Content-Length").value_or("")) <= limit_;
+bool body_gatherer::admits(const headers& declaring) noexcept {
+  if (has_notable(declaring, notable::content_length))
+    declared_ = parse_decimal(declaring.find("Content-Length").value_or("")).value_or(0);
+  return declared_ <= limit_;
 }
 
 bool body_gatherer::add(bytes piece) {
@@ -18,7 +19,8 @@ bool body_gatherer::add(bytes piece) {
     gathered_ = std::move(piece);
     gathered_.shrink_to_fit();
   } else {
-    gathered_ = std::move(buffer(std::move(gathered_)).write(piece));
+    const std::size_t room = piece.size() + room_for_announced(declared_, gathered_.size() + piece.size());
+    gathered_ = std::move(buffer(std::move(gathered_), room).write(piece));
   }
   return true;
 }

@@ -15,14 +15,14 @@ inline void ask_for_body(context& ctx, const request_head& head) {
   if (head.expects_continue() && ctx.channel().is_open()) ctx.write(go_ahead{head.number});
 }
 
-/// Joins the pieces of a body, up to a limit. It takes memory only for what has come, and copies nothing of a
-/// body that fills most of one read.
+/// Joins the pieces of a body, up to a limit. It takes memory in proportion to what has come, and copies
+/// nothing of a body that fills most of one read.
 class body_gatherer {
  public:
   explicit body_gatherer(std::size_t limit) noexcept : limit_(limit) {}
 
   // These two return false if the body is over the limit.
-  bool admits(const headers& declaring) const noexcept;
+  bool admits(const headers& declaring) noexcept;
   [[nodiscard]] bool add(bytes piece);
 
   bytes take() noexcept { return std::exchange(gathered_, {}); }
@@ -33,6 +33,7 @@ class body_gatherer {
  private:
   bytes gathered_;
   std::size_t limit_;
+  std::size_t declared_ = 0;
 };
 
 /// A `request` or a `response` from its head until it is whole.

@@ -57,6 +57,14 @@ class pooled_object : public pooled {
   }
   friend void release(pooled_object& target) noexcept;
 
+  /// A further reference to an object that no other thread can know yet, which spares an atomic write.
+  template <class Object>
+  static counted<Object> share_new(const counted<Object>& made) noexcept {
+    std::atomic<std::uint32_t>& count = made->pooled_object::references_;
+    count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    return counted<Object>::adopt(made.get());
+  }
+
  protected:
   pooled_object() = default;
   virtual ~pooled_object() = default;
@@ -72,6 +80,8 @@ class future_listener : public pooled_object {
   /// On the listener's loop, this also stops a call that is due.
   void forget() noexcept;
   void run() noexcept;
+
+  future_core& source() const noexcept { return *source_; }
 
  private:
   friend class future_core;
@@ -110,10 +120,6 @@ class future_core : public pooled_object {
  public:
   executor* home() const noexcept;
 
-  /// True for the one caller that may store the outcome, and must then call `publish`.
-  bool claim() noexcept { return !claimed_.exchange(true, std::memory_order_relaxed); }
-  void publish() noexcept;
-
   bool is_done() const noexcept { return done_.load(std::memory_order_acquire); }
 
   /// Returns false, and changes nothing, if it is done.
@@ -122,15 +128,24 @@ class future_core : public pooled_object {
   /// Null unless it is done, and has failed.
   virtual const error* failure() const noexcept = 0;
 
-  /// Runs `call`, with this object or with nothing, on `where`, or with null on the thread that completes it.
+  bool cancel() { return can_be_cancelled && !is_done() && fail(error(std::errc::operation_canceled, "")); }
+  void abandon() {
+    if (is_operation) cancel();
+  }
+
+  /// Runs `call`, with `source` or with nothing, on `where`, or with null on the thread that completes it.
+  template <class Call>
+  static void listen(counted<future_core> source, executor* where, Call call) {
+    add(std::move(source), where, new_listener(std::move(call)));
+  }
   template <class Call>
   void listen(executor* where, Call call) {
-    add(where, new_listener(std::move(call)));
+    listen(counted(*this), where, std::move(call));
   }
 
   /// The same, until the result is dropped.
   template <class Call>
-  subscription subscribe(executor* where, Call call);
+  static subscription subscribe(counted<future_core>&& source, executor* where, Call call);
 
   /// Returns whether it is done. Throws on a thread that it depends on.
   bool wait_for(duration limit);
@@ -151,6 +166,20 @@ class future_core : public pooled_object {
   /// `home` is the executor that is expected to complete it, or null.
   explicit future_core(executor* home) noexcept;
 
+  /// Unless it is done, has `store` put the outcome in its place, and then tells the listeners.
+  template <class Store>
+  bool settle(Store store) {
+    if (!lock_unless_done()) return false;
+    try {
+      store();
+    } catch (...) {
+      unlock();
+      throw;
+    }
+    unlock_as_done();
+    return true;
+  }
+
  private:
   friend class future_listener;
 
@@ -159,12 +188,15 @@ class future_core : public pooled_object {
     return counted<future_listener>::adopt(new listener_of<Call>(std::forward<Call>(call)));
   }
 
-  void add(executor* where, counted<future_listener> listener) noexcept;
+  bool lock_unless_done() noexcept;
+  void unlock() noexcept { is_locked_.store(false, std::memory_order_release); }
+  void unlock_as_done() noexcept;
+
+  static void add(counted<future_core> source, executor* where, counted<future_listener> listener) noexcept;
   void remove(future_listener& listener) noexcept;
   static void notify(counted<future_listener> listener) noexcept;
 
-  std::atomic<bool> is_locked_ = false;  // For the list of listeners.
-  std::atomic<bool> claimed_ = false;
+  std::atomic<bool> is_locked_ = false;  // For the listeners and the outcome. It is held for a few stores.
   std::atomic<bool> done_ = false;
   std::atomic<bool> was_seen_ = false;
   counted<loop_core> home_;
@@ -186,10 +218,7 @@ struct future_state final : future_core {
   // These three return false, and change nothing, if it is done.
 
   bool complete(result<T>&& value) {
-    if (!claim()) return false;
-    outcome.emplace(std::move(value));
-    publish();
-    return true;
+    return settle([&] { outcome.emplace(std::move(value)); });
   }
 
   bool fail(const error& cause) override { return complete(std::unexpected(cause)); }
@@ -246,6 +275,18 @@ inline constexpr bool can_be_copied<std::vector<T>> = can_be_copied<T>;
 template <class... T>  // NOLINTNEXTLINE(misc-redundant-expression): two of the types may be the same.
 inline constexpr bool can_be_copied<std::tuple<T...>> = (can_be_copied<T> && ...);
 
+/// The value of a state that is done: a copy, or the value itself if it cannot be copied. Throws the error.
+template <class T>
+T get_from(future_state<T>& done) {
+  done.mark_as_seen();
+  if (!*done.outcome) throw done.outcome->error();
+  if constexpr (can_be_copied<T>) {
+    return **done.outcome;
+  } else if constexpr (!std::is_void_v<T>) {
+    return std::move(**done.outcome);
+  }
+}
+
 /// How the library's own code reaches the state behind a future or a promise.
 struct future_access {
   template <class Handle>
@@ -254,9 +295,17 @@ struct future_access {
   }
 
   template <class Handle, class T>
-  static Handle handle_to(future_state<T>& state) noexcept {
-    return Handle(counted(state));
+  static Handle handle_to(counted<future_state<T>> state) noexcept {
+    return Handle(std::move(state));
   }
+
+  /// Leaves the handle empty.
+  template <class Handle>
+  static counted<future_core> take_state(Handle& handle) noexcept {
+    return counted<future_core>::adopt(handle.state_.detach());
+  }
+
+  static future_core& source_of(const subscription& kept) noexcept;
 };
 
 }  // namespace sluice::detail

@@ -33,6 +33,12 @@ class frame_finder {
   /// For input in which `place` has found nothing. It consumes a frame that is too long.
   std::optional<error> refuse(bytes& input);
 
+  /// Of the frame that `input` starts with.
+  static std::size_t size_of(std::string_view input) noexcept {
+    const auto [length, size] = peek_varint(input, longest_prefix);
+    return size + length;
+  }
+
   void reset() noexcept { left_to_skip_ = 0; }
 
  private:

@@ -27,6 +27,8 @@ class scanner {
   bool is_between_messages() const noexcept {
     return at_.offset == 0 && at_.searched == 0 && !at_.is_skipping;
   }
+  /// How much of the message has been scanned or announced.
+  std::size_t known_size() const noexcept { return at_.is_skipping ? 0 : at_.offset + at_.body_left; }
   const decoder_options& limits() const noexcept { return limits_; }
   error too_many_elements() const;
   void reset() noexcept;
