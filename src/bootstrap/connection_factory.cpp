@@ -24,6 +24,7 @@ void connection_factory::on_shutdown(context& ctx) {
 }
 
 void connection_factory::on_read(context& ctx, incoming connection) {
+  loop_core::of(ctx.loop()).counters().incoming_connections.add();
   loop_core& loop = how_.stays_on_listeners_loop ? loop_core::of(ctx.loop()) : how_.workers->next();
   if (loop.is_current()) return open_channel(loop, std::move(connection));
   // A loop that has stopped drops the task, which closes the connection.

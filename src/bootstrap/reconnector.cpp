@@ -3,8 +3,8 @@
 #include <mutex>
 #include <optional>
 
-#include "base/guarded.hpp"
 #include "bootstrap/backoff.hpp"
+#include "loop/run_task.hpp"
 
 namespace sluice {
 
@@ -97,7 +97,7 @@ class detail::reconnect_core final : public resident, public std::enable_shared_
       return end(cause, std::unexpected(cause));
     const duration length = pauses_.next();
     pause_ = loop_->schedule(length, [this] { connect(); });
-    if (options_.on_retry) run_guarded("on_retry", [&] { options_.on_retry(cause, length); });
+    if (options_.on_retry) run_task("on_retry", [&] { options_.on_retry(cause, length); });
   }
 
   /// `refusal` is for those who want a connection.

@@ -15,6 +15,12 @@ namespace {
 /// How long a shutdown waits for input that is likely to be on its way.
 constexpr auto shutdown_grace = 500ms;
 
+/// A channel that is still open at the deadline has failed, so every grace ends a little earlier.
+duration before_deadline(const loop_core& loop, duration wanted) noexcept {
+  constexpr auto time_to_close = 100ms;
+  return std::min<std::chrono::nanoseconds>(wanted, loop.deadline() - loop.now() - time_to_close);
+}
+
 /// How much longer a client that has just connected may take to ask. A handshake adds round trips, unless the
 /// peer has let the grace pass in silence.
 duration grace_of_newcomer(channel_core& accepted) {
@@ -31,7 +37,7 @@ bool is_message_growing(channel_core& accepted) {
   const handler_list& handlers = accepted.handlers();
   std::size_t held = 0;
   for (context* ctx = handlers.live_after(nullptr); ctx != nullptr; ctx = handlers.live_after(ctx))
-    held += ctx->handler().partial_input();
+    held += channel_core::kind_of(*ctx).handler_in(*ctx).partial_input();
   return held > std::exchange(accepted.extras().partial_input, held);
 }
 
@@ -41,8 +47,15 @@ bool channel_core::may_get_grace() const noexcept {
   return is_live() && is_connection_ && !is_client_ && !is_child_ && loop_->takes_work();
 }
 
-void channel_core::give_grace(duration length) {
+/// Returns whether there is time for any.
+bool channel_core::give_grace(duration wanted) {
+  const duration length = before_deadline(*loop_, wanted);
   if (length > 0s) extras().close_timer = loop_->schedule(length, [this] { close_if_idle(); });
+  return length > 0s;
+}
+
+duration channel_core::grace_left(time_point since) const noexcept {
+  return before_deadline(*loop_, since + shutdown_grace - loop_->now());
 }
 
 void channel_core::drain() {
@@ -75,7 +88,7 @@ void channel_core::close_if_idle() {
       return input_is_closed ? watch_work() : void();
     }
   }
-  if (!input_is_closed && may_get_grace() && is_message_growing(*this)) return give_grace(shutdown_grace);
+  if (!input_is_closed && may_get_grace() && is_message_growing(*this) && give_grace(shutdown_grace)) return;
   has_inbox_.load(std::memory_order_acquire) ? run_in_order(&channel_core::close) : close();
 }
 

@@ -62,6 +62,10 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   void run_on_loop(channel_call call);
   void run_in_order(channel_call call);
 
+  /// Runs `call` on the loop once no offloaded handler has an error left to deal with.
+  void run_after_errors(channel_call call);
+  duration grace_left(time_point since) const noexcept;
+
   void write_from_anywhere(message_ref message);
   void write_if_open(message_ref message);
   bool write_text_from_anywhere(std::string_view text);
@@ -346,7 +350,7 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   // channel_closing.cpp
   bool may_get_grace() const noexcept;
-  void give_grace(duration length);
+  bool give_grace(duration wanted);
   void drain() final;
   void evict() final;
   void end_output(ending how);

@@ -5,8 +5,8 @@
 
 #include <sluice/buffer/pooled_memory.hpp>
 
-#include "base/guarded.hpp"
 #include "channel/channel_core.hpp"
+#include "loop/run_task.hpp"
 
 namespace sluice {
 
@@ -105,7 +105,7 @@ void write_tracker::report(std::uint64_t position, std::uint64_t total) {
       (now.sent == reported_.sent && now.total == reported_.total))
     return;
   reported_ = now;
-  run_guarded("a write's progress listener", [&] { on_progress(now); });
+  run_task("a write's progress listener", [&] { on_progress(now); });
 }
 
 }  // namespace detail

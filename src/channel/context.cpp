@@ -73,6 +73,8 @@ void context::flush() {
 
 bool context::is_writable() const noexcept { return (is_offloaded_ ? link().core() : core()).is_writable(); }
 
+duration context::grace_left(time_point since) const noexcept { return core().grace_left(since); }
+
 timer context::schedule(duration delay, task_function task) {
   return adopt(
       loop().schedule(delay, on_behalf_of(*this, is_offloaded_ ? &link() : nullptr, std::move(task))));

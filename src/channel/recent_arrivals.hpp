@@ -17,10 +17,7 @@ class recent_arrivals {
   /// How far back it knows at least.
   static constexpr auto span = std::chrono::seconds(2);
 
-  static recent_arrivals& of_this_loop() {
-    static const loop_local<recent_arrivals> each;
-    return *each;
-  }
+  static recent_arrivals& of_this_loop() { return loop_singleton<recent_arrivals>(); }
 
   void note(std::uint64_t channel_id, time_point now) noexcept {
     if (count_ != 0 && now < mark_at(count_ - 1).until) return;

@@ -40,8 +40,25 @@ void stream_core::note_shutdown() {
     return connection.fail(*last_error_);
   }
   is_shutting_down_ = true;
-  if (!reader) work_ = connection.begin_work();
-  if (is_offloaded()) pause_behind_queued_input();
+  if (!reader) begin_late_work();
+}
+
+// A busy peer must not prolong a shutdown. So input pauses while the coroutine works, and goes on only if the
+// channel has had its chance to close and has stayed open, as it does in a grace.
+
+void stream_core::begin_late_work() {
+  work_ = connection.begin_work();
+  if (ctx != nullptr && is_offloaded()) pause_behind_queued_input();
+}
+
+void stream_core::end_late_work() {
+  work_ = {};
+  if (!pause_) return;
+  channel_call lets_close = [pause = std::move(pause_)](channel_core& core) mutable {
+    core.close_if_idle();
+    core.run_in_order([pause = std::move(pause)](channel_core& /*core*/) {});  // The close may be queued.
+  };
+  channel_core::of(connection).enqueue({.kind = errand::call}, refer_to(lets_close));
 }
 
 bool stream_core::is_offloaded() const noexcept { return &ctx->loop() != &connection.loop(); }
@@ -64,7 +81,7 @@ void stream_core::after_edit(task_function then) {
 void stream_core::pause_behind_queued_input() {
   offload_link::around(*ctx).relay([this](context& bridge) {
     offload_link::behind(bridge).send_call(offload_link::job::input_call, [this](offload_link& /*link*/) {
-      if (ctx != nullptr) pause_ = connection.pause_reading();
+      if (ctx != nullptr && !reader) pause_ = connection.pause_reading();
     });
   });
 }
@@ -90,15 +107,14 @@ void stream_core::pass_errors_on(context& removed) {
 
 void stream_core::resume_input() {
   if (ctx == nullptr || !errors_.empty()) return;
-  // A busy peer must not prolong a shutdown. An offloaded handler has to take what was queued for it.
-  if (is_shutting_down_ && !is_offloaded()) return;
+  if (is_shutting_down_ && !is_offloaded()) pause_ = connection.pause_reading();
   ctx->resume_input();
 }
 
 void stream_core::prepare_unusual_read() {
   if (reader)
     throw error(std::errc::operation_in_progress, "read", "another coroutine is reading this stream");
-  work_ = {};  // A coroutine that waits for input has nothing in progress.
+  end_late_work();  // A coroutine that waits for input has nothing in progress.
 }
 
 void stream_core::wake_reader() {

@@ -32,6 +32,7 @@ class slot_pool {
   struct waiter {
     incoming connection;
     subscription granted;
+    work_token work;  ///< No successor can get this connection, so a shutdown waits for its slot.
   };
 
   explicit slot_pool(std::size_t most) : most_(most) {}
@@ -94,7 +95,8 @@ void connection_limit::on_read(context& ctx, incoming connection) {
   subscription granted =
       slot->granted().subscribe([this, &ctx](const result<void>& /*granted*/) { admit_waiter(ctx); });
   ctx.channel().set(slots_->waiter_of_listener,
-                    std::make_shared<detail::slot_pool::waiter>(std::move(connection), std::move(granted)));
+                    std::make_shared<detail::slot_pool::waiter>(std::move(connection), std::move(granted),
+                                                                ctx.begin_work()));
 }
 
 void connection_limit::admit_waiter(context& ctx) {
@@ -103,6 +105,8 @@ void connection_limit::admit_waiter(context& ctx) {
   ctx.channel().set(slots_->waiter_of_listener, nullptr);
   ctx.pass(std::move(waiter->connection));  // A listener that has closed drops it.
   ctx.resume_input();
+  // Those that the kernel has handed over behind it come in a later step.
+  ctx.schedule({}, [work = std::move(waiter->work)] {});
 }
 
 }  // namespace sluice

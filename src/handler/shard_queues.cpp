@@ -3,7 +3,7 @@
 #include <mutex>
 #include <vector>
 
-#include "base/guarded.hpp"
+#include "loop/run_task.hpp"
 
 namespace sluice::detail {
 
@@ -24,7 +24,7 @@ struct shard_queue {
   template <class Task>
   void run(Task& task) noexcept {
     is_running = true;
-    run_guarded("a shard's task", task);
+    run_task("a shard's task", task);
     is_running = false;
   }
 

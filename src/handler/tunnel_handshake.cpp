@@ -16,7 +16,7 @@ tunnel_handshake::tunnel_handshake(std::string_view protocol, endpoint destinati
       timeout_(timeout),
       max_answer_(max_answer) {
   detail::check_proxied(destination_);
-  checked_timeout(timeout_, "timeout", "use a proxy");
+  checked_timeout(timeout_, "handshake_timeout", "use a proxy");
   if (max_answer_ == 0) throw error(std::errc::invalid_argument, "use a proxy", "its limit must not be 0");
 }
 

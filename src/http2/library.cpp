@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include <sluice/base/require.hpp>
 #include <sluice/buffer/pooled_memory.hpp>
 
 namespace sluice::http2::detail {
@@ -73,10 +74,10 @@ void check(const options& limits, std::size_t max_head) {
     throw error(std::errc::invalid_argument, "make an HTTP/2 codec", rule);
   };
   if (std::min({limits.max_streams, limits.initial_window, limits.max_queued_frames, limits.reset_burst,
-                max_head}) == 0 ||
-      limits.ping_timeout <= duration()) {
-    refuse("its limits and timeouts must be above 0");
+                max_head}) == 0) {
+    refuse("its limits must be above 0");
   }
+  checked_timeout(limits.ping_timeout, "ping_timeout", "make an HTTP/2 codec");
   if (limits.max_window < limits.initial_window) refuse("max_window is below initial_window");
   constexpr std::size_t largest = NGHTTP2_MAX_WINDOW_SIZE;
   if (std::max({limits.max_streams, limits.max_window, limits.window_reserve, max_head}) > largest ||

@@ -59,6 +59,9 @@ class stream : public channel_driver, public pooled {
   std::size_t place = 0;
 
  protected:
+  /// So much may wait here whatever the window is, so there is always a frame whose going asks for more.
+  static constexpr std::size_t least_room = std::size_t{16} << 10;
+
   enum class input : std::uint8_t { head, body, complete };
 
   enum class output : std::uint8_t {
@@ -122,9 +125,6 @@ class stream : public channel_driver, public pooled {
   bool has_body_end_ = false;  ///< Whether the handlers expect one.
 
  private:
-  /// So much may wait here whatever the window is, so there is always a frame whose going asks for more.
-  static constexpr std::size_t least_room = std::size_t{16} << 10;
-
   /// What has come during a pause.
   struct backlog {
     chain body;

@@ -5,8 +5,8 @@
 #include <sluice/buffer/pooled_memory.hpp>
 #include <sluice/loop/task.hpp>
 
-#include "base/guarded.hpp"
 #include "loop/loop_core.hpp"
+#include "loop/run_task.hpp"
 #include "loop/thread_marks.hpp"
 
 namespace sluice::detail {
@@ -77,7 +77,7 @@ void fiber::unpin(std::coroutine_handle<> waiting) {
 }
 
 void fiber::finish(const std::exception_ptr& thrown) noexcept {
-  if (thrown) run_guarded("a coroutine", [&] { std::rethrow_exception(thrown); });
+  if (thrown) run_task("a coroutine", [&] { std::rethrow_exception(thrown); });
   const std::shared_ptr<fiber> last = std::move(self_);
   root_.destroy();
 }

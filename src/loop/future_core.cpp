@@ -7,8 +7,8 @@
 
 #include <sluice/loop/future.hpp>
 
-#include "base/guarded.hpp"
 #include "loop/loop_core.hpp"
+#include "loop/run_task.hpp"
 #include "loop/thread_marks.hpp"
 
 namespace sluice::detail {
@@ -69,7 +69,7 @@ void release(pooled_object& target) noexcept {
 
 void future_listener::run() noexcept {
   if (!is_forgotten_.load(std::memory_order_acquire))
-    run_guarded("a future's listener", [this] { call(*source_); });
+    run_task("a future's listener", [this] { call(*source_); });
   end();
 }
 
@@ -158,6 +158,7 @@ bool future_core::wait_for(duration limit) {
 void future_core::log_if_unseen(const error& failure) noexcept {
   if (logs_unseen_error_as == nullptr || was_seen() || failure == std::errc::operation_canceled) return;
   mark_as_seen();
+  count_error();
   log(log_level::error,
       logs_unseen_error_as + (" failed, and nobody looked at its future: " + failure.message()));
 }

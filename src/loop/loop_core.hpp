@@ -103,6 +103,7 @@ class loop_core final : public event_loop {
   bool has_ended() const noexcept { return ended_; }
 
   /// False once the task queue is closed.
+  time_point deadline() const noexcept { return deadline_.load(std::memory_order_relaxed); }
   bool takes_work() const noexcept { return takes_work_; }
 
   detail::watchdog* watchdog() const noexcept { return watchdog_.get(); }

@@ -28,6 +28,7 @@ struct loop_counters {
   counter turn_nanoseconds;
   std::array<counter, turn_histogram::bounds.size() + 1> turns;
 
+  counter incoming_connections;  ///< From its listeners, wherever they go.
   counter accepted_connections;
   counter client_connections;
   counter failed_connections;

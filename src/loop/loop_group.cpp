@@ -46,7 +46,7 @@ bool has_unused_server(const detail::group_core& loops) {
   for (std::size_t index = 0; index < loops.size(); ++index) {
     const detail::loop_counters& counted = loops.at(index).counters();
     servers += counted.open_servers.get();
-    traffic += counted.accepted_connections.get() + counted.received_bytes.get();
+    traffic += counted.incoming_connections.get() + counted.received_bytes.get();
   }
   return servers != 0 && traffic == 0;
 }

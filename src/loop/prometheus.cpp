@@ -19,7 +19,7 @@ struct metric_family {
 constexpr auto counted_families = std::to_array<metric_family>({
     {"connections_accepted_total", "counter", "Connections that servers have accepted.",
      &loop_metrics::accepted_connections},
-    {"connections_made_total", "counter", "Connections that clients have made.",
+    {"client_connections_total", "counter", "Connections that clients have made.",
      &loop_metrics::client_connections},
     {"connections_failed_total", "counter", "Connections that have ended with an error or a reset.",
      &loop_metrics::failed_connections},

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/guarded.hpp"
+#include "loop/run_task.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -56,7 +56,7 @@ bool watch_set::dispatch() {
     // The refresh fails if the number has been closed or now names another file, which the callback must not
     // use.
     if ((!ready.readable && !ready.writable) || !refresh(*known)) continue;
-    run_guarded("a descriptor's callback", [&] { known->on_ready(ready); });
+    run_task("a descriptor's callback", [&] { known->on_ready(ready); });
     called_any = true;
   }
   return called_any;

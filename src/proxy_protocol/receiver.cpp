@@ -25,13 +25,14 @@ error distrust_of(const address& peer) {
 receiver::receiver(receiver_options options) : options_(std::move(options)) {
   if (options_.trusted.has_value() == options_.insecure_trust_anybody)
     throw error(std::errc::invalid_argument, detail::reading, "set either trusted or insecure_trust_anybody");
-  checked_timeout(options_.timeout, "timeout", detail::reading);
+  checked_timeout(options_.handshake_timeout, "handshake_timeout", detail::reading);
 }
 
 void receiver::on_active(context& ctx) {
   const address peer = ctx.channel().remote_address();
   if (options_.trusted && !options_.trusted->admits(peer)) return refuse(ctx, distrust_of(peer));
-  ctx.schedule(options_.timeout, [&ctx] { refuse(ctx, error(std::errc::timed_out, detail::reading)); });
+  ctx.schedule(options_.handshake_timeout,
+               [&ctx] { refuse(ctx, error(std::errc::timed_out, detail::reading)); });
 }
 
 void receiver::on_read(context& ctx, bytes input) {

@@ -35,7 +35,7 @@ proxy_hop proxy(std::string_view host_and_port, tunnel_options options) {
 }
 
 client_tunnel::client_tunnel(endpoint destination, const tunnel_options& options)
-    : tunnel_handshake("SOCKS5", std::move(destination), options.timeout, wire::longest_message),
+    : tunnel_handshake("SOCKS5", std::move(destination), options.handshake_timeout, wire::longest_message),
       login_(login_in(options)) {}
 
 void client_tunnel::ask(context& ctx) {

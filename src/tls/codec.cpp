@@ -62,6 +62,7 @@ void codec::on_write(context& /*ctx*/, any_message other) { throw only_bytes("wr
 buffer* codec::gathering() noexcept { return connection_->gathering(); }
 void codec::on_flush(context& ctx) { connection_->flush(ctx); }
 void codec::on_output_closing(context& /*ctx*/) { connection_->note_clean_end(); }
+std::size_t codec::partial_input() const noexcept { return connection_->partial_input(); }
 void codec::on_removed(context& ctx) { connection_->leave(ctx); }
 
 }  // namespace sluice::tls

@@ -26,6 +26,8 @@ class connection {
   }
   SSL* native() const noexcept { return engine_ ? engine_->native() : nullptr; }
 
+  std::size_t partial_input() const noexcept { return engine_ ? engine_->partial_input() : 0; }
+
   void start(context& ctx);
   void read(context& ctx, bytes input);
   void end_input(context& ctx);

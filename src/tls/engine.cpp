@@ -127,6 +127,7 @@ engine::plaintext engine::decrypt(bytes input) {
   clear_stale_errors();
   // Plaintext is shorter than its records, of which OpenSSL may have the start of one.
   plaintext read{.data = buffer(input.size() + (SSL_has_pending(native()) == 1 ? full_record : 0))};
+  partial_input_ += input.size();
   input_ = std::move(input);
   do {
     const std::span<char> room = read.data.prepare(1);
@@ -141,14 +142,15 @@ engine::plaintext engine::decrypt(bytes input) {
     if (outcome != SSL_ERROR_WANT_READ) break;
   } while (!input_.empty() || SSL_pending(native()) != 0);
   input_ = {};
-  release_buffers();
+  if (!read.data.empty()) partial_input_ = 1;  // OpenSSL does not tell how much of the next record it has.
+  if (release_buffers()) partial_input_ = 0;
   return read;
 }
 
 /// OpenSSL does that by itself after data, but not after a ticket, a key update or an alert.
-void engine::release_buffers() {
+bool engine::release_buffers() {
   // Before 3.0.14 it would also free a record of which it has only the header (CVE-2024-4741).
-  if (std::string_view(SSL_rstate_string(native())) == "RH") SSL_free_buffers(native());
+  return std::string_view(SSL_rstate_string(native())) == "RH" && SSL_free_buffers(native()) == 1;
 }
 
 void engine::encrypt(std::string_view data) {

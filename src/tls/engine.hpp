@@ -52,6 +52,9 @@ class engine {
 
   plaintext decrypt(bytes input);
 
+  /// It grows while a record is arriving, and is 0 between records.
+  std::size_t partial_input() const noexcept { return partial_input_; }
+
   /// Whether it has some of the records of a ticket or the like. It cannot encrypt until the rest has come.
   bool is_amid_message() const noexcept { return SSL_in_init(native()) == 1; }
 
@@ -77,11 +80,12 @@ class engine {
   static const BIO_METHOD* memory_method();
   static int check_certificate(int is_good, X509_STORE_CTX* chain) noexcept;
   error failure(std::string_view doing);
-  void release_buffers();
+  bool release_buffers();  ///< False inside a record.
 
   std::shared_ptr<const context_core> core_;
   owned<SSL> native_;
   bytes input_;
+  std::size_t partial_input_ = 0;
   buffer output_;
   std::string offered_;
   std::optional<error> cause_;

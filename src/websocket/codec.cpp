@@ -14,6 +14,8 @@ codec::codec(std::unique_ptr<detail::connection> made) noexcept : connection_(st
 codec::codec(codec&& other) noexcept : connection_(std::move(other.connection_)) {}
 codec::~codec() = default;
 
+std::size_t codec::partial_input() const noexcept { return connection_->partial_input(); }
+
 void codec::on_active(context& ctx) { connection_->watch_peer(ctx); }
 void codec::on_read(context& ctx, bytes input) { connection_->read(ctx, std::move(input)); }
 void codec::on_input_closed(context& ctx) { connection_->read_end(ctx); }

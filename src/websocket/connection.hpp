@@ -18,6 +18,8 @@ class connection {
 
   message_writer& writer() noexcept { return writer_; }
 
+  std::size_t partial_input() const noexcept { return reader_.partial_input(); }
+
   void watch_peer(context& ctx);
   void read(context& ctx, bytes input);
   void read_end(context& ctx);

@@ -27,6 +27,8 @@ class frame_reader {
 
   void yield_if_spent(context& ctx) { messages_.yield_if_spent(ctx); }
 
+  std::size_t partial_input() const noexcept { return unfinished_.size() + messages_.gathered_size(); }
+
   /// Drops what is unfinished, when no more will be read.
   void clear() noexcept;
 

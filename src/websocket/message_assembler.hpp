@@ -41,6 +41,8 @@ class message_assembler {
 
   void yield_if_spent(context& ctx) { budget_.yield_if_spent(ctx); }
 
+  std::size_t gathered_size() const noexcept { return gathered_.size(); }
+
   /// Drops the unfinished message.
   void clear() noexcept { gathered_ = {}; }
 

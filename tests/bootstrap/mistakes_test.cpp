@@ -34,8 +34,11 @@ std::vector<std::string> log_of(const pipeline_builder& build) {
   const log_capture log(log_level::info);
   test_server server({.threads = 1}, build);
   auto [far, near] = server.connect();
-  far.send("a line\n");
-  far.send_fin();
+  {
+    const loop_stall stall(near.loop());  // Or a reset might come before the FIN has gone.
+    far.send("a line\n");
+    far.send_fin();
+  }
   (void)outcome_of(near.closed());
   return log.lines();
 }
@@ -115,6 +118,18 @@ TEST(a_mistake, returning_from_main_right_after_the_bind) {
   EXPECT_THAT(log.lines(), Contains(HasSubstr("call run_until_signal() before main returns")));
 }
 
+TEST(a_mistake, is_not_suspected_of_a_group_that_only_accepts) {
+  const log_capture log(log_level::info);
+  loop_group working(1);
+  {
+    loop_group accepting(1);
+    const server bound =
+        value_of(server_bootstrap(accepting, working).pipeline(echo_bytes).bind("127.0.0.1:0"));
+    EXPECT_EQ(peer(bound.local_address()).exchange("served"), "served");
+  }
+  EXPECT_THAT(log.lines(), IsEmpty());
+}
+
 TEST(a_mistake, not_looking_at_a_bind_that_fails) {
   const log_capture log;
   loop_group loops(1);
@@ -146,6 +161,8 @@ TEST(a_mistake, turning_a_timeout_off_with_0) {
   loop_group loops(1);
   const auto bootstrap = server_bootstrap(loops).pipeline(discard_input).options({.work_timeout = {}});
   EXPECT_THAT(error_of(bootstrap.bind("127.0.0.1:0")).message(), HasSubstr("duration::max() turns it off"));
+  EXPECT_EQ(thrown_by([] { const read_timeout off(duration{}); }), std::errc::invalid_argument);
+  EXPECT_EQ(thrown_by([] { const write_timeout off(duration{}); }), std::errc::invalid_argument);
 }
 
 }  // namespace

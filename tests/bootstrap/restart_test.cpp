@@ -85,6 +85,26 @@ TEST_P(shared_listener, closing_a_server_drops_nothing_that_the_kernel_has_hande
   expect_answers(asking);
 }
 
+TEST_P(shared_listener, connections_that_wait_at_a_limit_are_served) {
+  loop_group leaving(on_poller());
+  const connection_limit one(1);
+  serve(server_bootstrap(leaving).listener_pipeline([&](pipeline& p) { p.add(one); }));
+  peer first(detail::sockets().local_address(listener.get()));
+  EXPECT_EQ(first.exchange("first"), "first");
+  std::vector<peer> asking;
+  {
+    const loop_stall stall(leaving[0]);
+    asking = ask(20);
+  }
+  run_some_turns(leaving[0]);
+  const future<void> ended = leaving.shutdown(never_due);
+  run_some_turns(leaving[0]);
+  first.close();
+  value_of(ended);
+  serve(server_bootstrap(successor));
+  expect_answers(asking);
+}
+
 class late_connection : public both_pollers {
  protected:
   /// Returns when a connection is in the listener's pipeline, which blocks until `goes_on` is set.
@@ -155,8 +175,11 @@ TEST_P(no_time_to_shut_down, is_no_failure_of_a_listener) {
 
 /// A server of lines, and one client on loops of its own.
 struct stage {
-  explicit stage(simulation& world) : sim(world) {
-    server_bootstrap(loops).pipeline(echo_lines).bind("10.0.0.1:7").get();
+  stage(simulation& world, const std::function<void(stage&, pipeline&)>& build) : sim(world) {
+    server_bootstrap(loops)
+        .pipeline([this, build](pipeline& p) { build(*this, p); })
+        .bind("10.0.0.1:7")
+        .get();
     connection = connect();
   }
 
@@ -179,14 +202,17 @@ struct stage {
 
   simulation& sim;
   std::string heard;
+  worker aside;
   loop_group far{{.threads = 1}};
   loop_group loops{{.threads = 2}};
   channel connection;
 };
 
-void with_a_stage(const std::function<void(stage&)>& test) {
+void with_a_stage(
+    const std::function<void(stage&)>& test,
+    const std::function<void(stage&, pipeline&)>& build = [](stage& /*on*/, pipeline& p) { echo_lines(p); }) {
   testing::simulate({.seeds = 4, .faults = testing::faults::none()}, [&](simulation& sim) {
-    stage made(sim);
+    stage made(sim, build);
     sim.sleep_for(10ms);
     test(made);
   });
@@ -245,6 +271,70 @@ TEST(shutdown_grace, a_message_that_has_stalled_is_given_up_within_a_second) {
     on.connection.write("x");
     on.sim.sleep_for(1s);
     EXPECT_LT(on.shut_down_while(), 1s);
+  });
+}
+
+task<> echo_slowly(message_stream<bytes>& lines) {
+  while (std::optional<bytes> line = co_await lines.read()) {
+    co_await sleep_for(5ms);
+    co_await lines.write(std::move(*line));
+  }
+}
+
+/// A coroutine on the loop, one on a worker, and one behind a decoder on a worker.
+void with_each_coroutine(const std::function<void(stage&)>& test) {
+  with_a_stage(test, [](stage& /*on*/, pipeline& p) { p.add(line_codec()).add(coroutine(echo_slowly)); });
+  with_a_stage(test, [](stage& on, pipeline& p) {
+    p.add(line_codec()).add(offload(on.aside, coroutine(echo_slowly)));
+  });
+  with_a_stage(test, [](stage& on, pipeline& p) {
+    p.add(offload(on.aside, line_codec())).add(coroutine(echo_slowly));
+  });
+}
+
+TEST(shutdown_grace, a_coroutine_answers_all_that_comes_within_it) {
+  with_each_coroutine([](stage& on) {
+    on.shut_down_while([&] {
+      for (const char* lines : {"a\nb\nc\nd\n", "e\nf\n"}) {
+        on.sim.sleep_for(50ms);
+        on.connection.write(lines);
+      }
+    });
+    EXPECT_TRUE(on.connection.closed().wait());
+    EXPECT_EQ(on.heard, "a\nb\nc\nd\ne\nf\n");
+  });
+}
+
+TEST(shutdown_grace, a_coroutine_answers_a_message_that_keeps_arriving) {
+  with_each_coroutine([](stage& on) {
+    on.connection.write("x");
+    on.sim.sleep_for(1s);
+    on.shut_down_while([&] {
+      for (const char* piece : {"a", "b", "\n"}) {
+        on.sim.sleep_for(400ms);
+        on.connection.write_if_open(piece);
+      }
+    });
+    EXPECT_EQ(on.heard, "xab\n");
+  });
+}
+
+TEST(shutdown_grace, a_peer_that_keeps_a_coroutine_busy_does_not_prolong_it) {
+  with_each_coroutine([](stage& on) {
+    const timer asks =
+        on.far.schedule_at_fixed_rate(0ms, 4ms, [&] { on.connection.write_if_open("more\n"); });
+    EXPECT_LT(on.shut_down_while(), 5s);
+    asks.cancel();
+  });
+}
+
+TEST(shutdown_grace, ends_in_time_for_a_clean_close) {
+  with_a_stage([](stage& on) {
+    const auto before = on.sim.elapsed();
+    on.loops.shutdown(300ms).get();
+    EXPECT_LT(on.sim.elapsed() - before, 301ms);
+    EXPECT_TRUE(on.connection.closed().wait());
+    for (const loop_metrics& each : metrics_of(on.loops)) EXPECT_EQ(each.failed_connections, 0U);
   });
 }
 

@@ -21,7 +21,9 @@ TEST(a_read_timeout, lets_an_offloaded_handler_have_a_last_word) {
   test_server server({.threads = 1}, [&](pipeline& p) {
     p.add(read_timeout(std::chrono::milliseconds(1))).add(offload(slow, last_word()));
   });
-  EXPECT_EQ(peer(server.local_address()).read_to_end(), "too slow");
+  peer far(server.local_address());
+  EXPECT_EQ(far.read_to_end(), "too slow");
+  EXPECT_TRUE(far.saw_fin());
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <sluice/loop/combinators.hpp>
 
 #include "http/client_stage.hpp"
+#include "support/thrown_by.hpp"
 
 namespace sluice::test::client_proxy_test {
 namespace {
@@ -264,6 +265,14 @@ TEST(http_channel_supplier, has_any_request_sent_again_that_it_calls_unprocessed
     EXPECT_EQ(failure_of(http::client(busy).get(home_url)), std::errc::device_or_resource_busy);
     EXPECT_EQ(busy->lent, 4U);
   });
+}
+
+TEST(a_forwarded_request, needs_an_origin_with_a_scheme_and_no_path) {
+  const http::request_head asked("GET", "/page");
+  for (const char* origin : {"http://host", "https://[::1]:8443/"})
+    EXPECT_EQ(http::forwarded(asked, origin).target, "/page");
+  for (const char* wrong : {"", "host:80", "http://host/base", "http://host?a"})
+    EXPECT_EQ(thrown_by([&] { http::forwarded(asked, wrong); }), std::errc::invalid_argument) << wrong;
 }
 
 }  // namespace

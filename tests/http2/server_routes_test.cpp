@@ -130,6 +130,23 @@ TEST_P(a_route_on_a_stream, sends_large_bodies_files_and_sources_whole) {
   EXPECT_EQ(peer.answer(9), "200");
 }
 
+TEST_P(a_route_on_a_stream, that_returns_a_source_sends_all_of_it_or_no_success) {
+  std::string text;
+  bool throws = false;
+  answer_with([&] { return response(200, "", source_of(text, throws)); });
+  client peer = open();
+  unsigned id = 1;
+  for (const std::size_t size : {0U, 1U, 16'384U, 16'385U, 40'000U}) {
+    text = patterned_bytes(size);
+    throws = false;
+    EXPECT_TRUE(peer.says(get(id, "/own")).answer(id) == (size == 0 ? "200" : "200 " + text)) << size;
+    throws = true;
+    const std::string failed = peer.says(get(id + 2, "/own")).answer(id + 2);
+    EXPECT_TRUE(failed.ends_with("INTERNAL_ERROR") || failed.starts_with("500")) << size;
+    id += 4;
+  }
+}
+
 TEST_P(a_route_on_a_stream, that_fails_gives_500_or_a_reset_and_never_a_short_body) {
   answer_with([]() -> response { throw std::runtime_error("secret"); });
   client peer = open();

@@ -49,9 +49,14 @@ TEST_P(a_loops_metrics, count_tasks_and_timers_that_throw) {
   loops.execute([] { throw std::runtime_error("a task"); });
   loops.schedule(0s, [] { throw std::runtime_error("a timer"); });
   loops.submit([] { throw std::runtime_error("for its future"); }).wait();
-  EXPECT_TRUE(eventually([&] { return log.lines().size() == 2; }));
+  loops.execute([&] { loops.submit([] { throw std::runtime_error("for nobody"); }); });
+  loops.execute([] {
+    completed_future<void>({}).on_complete(
+        [](const auto& /*done*/) { throw std::runtime_error("a listener"); });
+  });
+  EXPECT_TRUE(eventually([&] { return log.lines().size() == 4; }));
   catch_up(loops[0]);
-  EXPECT_EQ(metrics_of(loops[0]).errors, 2);
+  EXPECT_EQ(metrics_of(loops[0]).errors, 4);
 }
 
 TEST_P(a_loops_metrics, follow_the_pool_up_and_down) {
@@ -93,7 +98,7 @@ TEST(prometheus_text, has_each_figure_under_its_own_name) {
                           .delay = 250ms};
   EXPECT_EQ(output_of("grep -v '^#'", to_prometheus({&loop, 1})),
             R"(sluice_connections_accepted_total{loop="io-0"} 1
-sluice_connections_made_total{loop="io-0"} 2
+sluice_client_connections_total{loop="io-0"} 2
 sluice_connections_failed_total{loop="io-0"} 3
 sluice_connections_open{loop="io-0"} 8
 sluice_received_bytes_total{loop="io-0"} 4

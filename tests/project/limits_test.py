@@ -13,6 +13,8 @@ UNITS = {"": "", "KiB": "ULL << 10", "MiB": "ULL << 20", "GiB": "ULL << 30", "s"
 
 # For each limit that is no field of an options struct: its file, and a pattern whose group is its value.
 CONSTANTS = {
+    "Grace for a new connection's": ("src/channel/channel_closing.cpp", r"shutdown_grace = (.*);"),
+    "Grace for a new connection that": ("src/channel/recent_arrivals.hpp", r"span = (.*);"),
     "The same wait in a shutdown": ("src/channel/channel_closing.cpp", r"last_input\) \+ (\w+)\)"),
     "Time between a close's looks": ("src/channel/channel_closing.cpp", r"2 \* interval, (\w+)\)"),
     "Time between the loop's looks": ("src/channel/offload/offload_courier.cpp", r"2 \* interval_, (\w+)\)"),
@@ -103,6 +105,8 @@ def check_of(row):
     actual = in_code(row)
     if row["Default"].startswith(("Off", "Automatic")):
         stated = f"decltype({actual})()"
+    elif row["Default"] == "Never":
+        stated = "duration::max()"
     else:
         number, _, unit = row["Default"].replace(",", "").partition(" ")
         stated = number + UNITS[unit]

@@ -64,6 +64,9 @@ class Misuse(unittest.TestCase):
         self.assert_refused(handler("void on_write(context&, std::string) override {}", "writer<std::string>"),
                             "derive from writer<chain>")
 
+    def test_a_function_that_takes_a_plain_reference(self):
+        self.assert_refused(adding("[](context&, bytes&) {}"), "as T, T&& or const T&")
+
     def test_a_reader_of_views(self):
         self.assert_refused(adding("[](context&, std::string_view) {}"), "input comes as sluice::bytes")
 

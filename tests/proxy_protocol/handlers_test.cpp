@@ -131,7 +131,7 @@ TEST(proxy_receiver, must_be_told_whom_to_trust_and_have_a_timeout) {
   for (const proxy_protocol::receiver_options& wrong : std::vector<proxy_protocol::receiver_options>{
            {},
            {.trusted = subnet_filter::only({"10.0.0.1"}), .insecure_trust_anybody = true},
-           {.insecure_trust_anybody = true, .timeout = 0s}}) {
+           {.insecure_trust_anybody = true, .handshake_timeout = 0s}}) {
     EXPECT_EQ(code_thrown_by([&] { (void)receiver(wrong); }), std::errc::invalid_argument);
   }
 }
@@ -223,7 +223,7 @@ TEST(proxy_sender, in_a_relay_behind_a_receiver_passes_the_real_client_on) {
   };
   testing::simulate({.seeds = 20, .faults = testing::faults::harmless()}, [](testing::simulation& sim) {
     journal seen;
-    const receiver patient({.insecure_trust_anybody = true, .timeout = 1min});
+    const receiver patient({.insecure_trust_anybody = true, .handshake_timeout = 1min});
     loop_group loops;
     const auto serve = [&](pipeline& p) {
       p.add(patient).add(line_decoder()).add(address_teller()).add(collector(seen));

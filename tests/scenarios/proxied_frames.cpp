@@ -100,7 +100,7 @@ void proxied_frames(simulation& sim) {
   loop_group loops;
   const auto serve = [&](pipeline& p) {
     const auto trusted = subnet_filter::only({chosen.is_trusted ? "127.0.0.1" : "10.0.0.2"});
-    p.add(proxy_protocol::receiver({.trusted = trusted, .timeout = 10min}));
+    p.add(proxy_protocol::receiver({.trusted = trusted, .handshake_timeout = 10min}));
     p.add(chosen.is_admitted ? subnet_filter::all_but({"127.0.0.1"}) : subnet_filter::only({"127.0.0.1"}));
     add_tls_and_framer(sim, p, chosen, true, workers);
     p.add(echo_for_known_client(sim, chosen, header));

@@ -66,7 +66,7 @@ class proxied_trip {
     };
     const bool refuses = is_last && is_refused();
     if (!refuses && sim_.chance(0.4))
-      return http::proxy("http://" + listen(http_gateway(onwards)), {.timeout = unhurried});
+      return http::proxy("http://" + listen(http_gateway(onwards)), {.handshake_timeout = unhurried});
 
     std::optional<socks::login> needed;
     if (refuses || sim_.chance(0.5)) needed = {"ada", "secret"};
@@ -76,8 +76,8 @@ class proxied_trip {
       offloads ? p.add(offload(workers, socks_gateway(gateway))) : p.add(socks_gateway(gateway));
     });
     const bool is_wrong = refuses && mishap_ == mishap::wrong_password;
-    return socks::proxy(where,
-                        {.user = "ada", .password = is_wrong ? "wrong" : "secret", .timeout = unhurried});
+    return socks::proxy(
+        where, {.user = "ada", .password = is_wrong ? "wrong" : "secret", .handshake_timeout = unhurried});
   }
 
   void add_codecs(pipeline& p, bool is_server) const {

@@ -87,7 +87,7 @@ TEST(socks_proxy, refuses_bad_settings_at_once_and_shows_no_password) {
            {"proxy.test", as_ada},
            {"proxy.test:1080", {.password = "secret"}},
            {"proxy.test:1080", {.user = "ada", .password = "secret" + std::string(250, 'x')}},
-           {"proxy.test:1080", {.timeout = {}}}}) {
+           {"proxy.test:1080", {.handshake_timeout = {}}}}) {
     const error failure = thrown_by([&] { socks::proxy(where, options); });
     EXPECT_EQ(failure, std::errc::invalid_argument) << where;
     EXPECT_THAT(failure.message(), Not(HasSubstr("secret")));

@@ -224,5 +224,19 @@ TEST_P(opening, a_codec_cannot_serve_two_channels) {
   EXPECT_EQ(arrived(), "only for the first");
 }
 
+TEST_P(opening, a_codec_tells_a_shutdown_that_a_record_is_arriving) {
+  open_plain([&](pipeline& p) { repeat_bytes(p.add(make_codec())); });
+  shake_hands(*near, far);
+  const handler& codec = *near->pipeline().find<tls::codec>();
+  const std::string record = far.encrypt("one record");
+  for (const char each : record.substr(0, record.size() - 1)) {
+    const std::size_t before = codec.partial_input();
+    near->receive(std::string(1, each));
+    EXPECT_GT(codec.partial_input(), before);
+  }
+  near->receive(record.substr(record.size() - 1));
+  EXPECT_EQ(codec.partial_input(), 0U);
+}
+
 }  // namespace
 }  // namespace sluice::test::channel_opening_test

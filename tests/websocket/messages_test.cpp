@@ -252,5 +252,15 @@ TEST(a_websocket_broadcast, takes_messages_and_plain_text_too_and_reaches_client
   EXPECT_EQ(client.sent(), expected);
 }
 
+TEST(a_websocket_codec, tells_a_shutdown_how_much_of_a_message_has_come) {
+  testing::embedded_channel far_end([](pipeline& p) { add_echo(p.add(websocket::server_codec())); });
+  const handler& codec = *far_end.pipeline().find<websocket::server_codec>();
+  const std::string whole = encode(side::client, {{text, letters(100)}});
+  far_end.receive(whole.substr(0, whole.size() - 10));
+  EXPECT_EQ(codec.partial_input(), 90U);
+  far_end.receive(whole.substr(whole.size() - 10));
+  EXPECT_EQ(codec.partial_input(), 0U);
+}
+
 }  // namespace
 }  // namespace sluice::test::messages_test

@@ -68,6 +68,10 @@ class context {
   [[nodiscard]] read_pause pause_reading() { return channel().pause_reading(); }
   [[nodiscard]] work_token begin_work() { return channel().begin_work(); }
 
+  /// How much longer a shutdown should wait for a request from a peer that was busy at `since`: what is left
+  /// of 500 ms, and never so long that the close would miss the shutdown's deadline.
+  duration grace_left(time_point since) const noexcept;
+
   /// Timers that end with the handler, so the task may use it and `ctx`. An exception becomes an error event.
   timer schedule(duration delay, task_function task);
   timer schedule_at_fixed_rate(duration first, duration period, task_function task);

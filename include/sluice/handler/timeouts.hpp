@@ -44,7 +44,7 @@ class idle_monitor final : public detail::activity_watch {
 /// error first, and may write a last word or close.
 class read_timeout final : public detail::activity_watch {
  public:
-  explicit read_timeout(duration limit) { watch_for(condition::no_input, limit); }
+  explicit read_timeout(duration limit);
 
  private:
   void on_lasted(context& ctx, condition what, duration period, unsigned count) override;
@@ -54,7 +54,7 @@ class read_timeout final : public detail::activity_watch {
 /// write may take any time, as long as it moves.
 class write_timeout final : public detail::activity_watch {
  public:
-  explicit write_timeout(duration limit) { watch_for(condition::stuck_output, limit); }
+  explicit write_timeout(duration limit);
 
  private:
   void on_lasted(context& ctx, condition what, duration period, unsigned count) override;

@@ -22,8 +22,8 @@ struct client_options {
   /// For a body that makes no progress, in either direction.
   duration stall_timeout = std::chrono::seconds(60);
 
-  /// If not 0, for everything from the call until the response's last byte has come, whoever is slow.
-  duration total_timeout = {};
+  /// For everything from the call until the response's last byte has come, whoever is slow.
+  duration total_timeout = duration::max();
 
   /// After this long without a word, the body of a request with `Expect: 100-continue` goes anyway.
   duration continue_timeout = std::chrono::seconds(1);

@@ -28,7 +28,7 @@ struct tunnel_options {
   http::headers headers = {};
 
   /// From the request to the end of the answer's head, which includes the proxy's own connect.
-  duration timeout = std::chrono::seconds(20);
+  duration handshake_timeout = std::chrono::seconds(20);
   std::size_t max_head = 32 * 1024;
 };
 

@@ -11,7 +11,8 @@
 namespace sluice::http {
 
 /// The request for the server at `origin`, such as "http://10.0.0.1:8080". It is `verbatim`, and has the
-/// method, the path, the query and the fields as they came, but for the fields that concern one hop.
+/// method, the path, the query and the fields as they came, but for the fields that concern one hop. Throws
+/// `std::errc::invalid_argument` if the origin has no scheme, or has a path.
 client_request forwarded(const request_head& asked, std::string_view origin);
 
 /// Sends `passed` with the exchange's body, and answers the exchange with the response. Both bodies stream at

@@ -21,7 +21,7 @@ struct receiver_options {
   bool insecure_trust_anybody = false;
 
   /// For the whole header.
-  duration timeout = std::chrono::seconds(10);
+  duration handshake_timeout = std::chrono::seconds(10);
 
   /// Of the header, in bytes.
   std::size_t max_length = default_header_limit;

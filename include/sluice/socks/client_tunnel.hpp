@@ -19,7 +19,7 @@ struct tunnel_options {
   std::string password = {};
 
   /// From the greeting to the reply, which includes the proxy's own connect.
-  duration timeout = std::chrono::seconds(20);
+  duration handshake_timeout = std::chrono::seconds(20);
 };
 
 /// A SOCKS5 proxy for `client_bootstrap::through`, at what `endpoint::parse` reads. It throws for a bad

@@ -61,6 +61,7 @@ class codec final : public reader<bytes, any_message>,
   void on_flush(context& ctx) override;
   void on_output_closing(context& ctx) override;
   void on_removed(context& ctx) override;
+  std::size_t partial_input() const noexcept override;
 
  private:
   std::unique_ptr<detail::connection> connection_;

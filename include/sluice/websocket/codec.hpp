@@ -31,6 +31,7 @@ class codec : public reader<bytes>,
   codec(codec&& other) noexcept;
   ~codec() override;
 
+  std::size_t partial_input() const noexcept final;
   void on_active(context& ctx) final;
   void on_read(context& ctx, bytes input) final;
   void on_input_closed(context& ctx) final;

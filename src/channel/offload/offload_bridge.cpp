@@ -45,6 +45,7 @@ class bridge_handler : public reader<any_message>, public observer<any_message> 
   void on_inactive(context& /*ctx*/) override { link_->send_hook(hook::inactive); }
   void on_removed(context& /*ctx*/) override { link_->detach(); }
   bool emits_frames() const noexcept override { return emits_frames_; }
+  std::size_t partial_input() const noexcept override { return link_->partial_input(); }
 
  private:
   loop_core& choose_worker(context& ctx) const {
@@ -174,6 +175,19 @@ bool offload_link::later_bridge_has_error() const {
     if (ctx->is_bridge_ && !ctx->removed_ && behind(*ctx).errors_away_ != 0) return true;
   }
   return false;
+}
+
+void channel_core::run_after_errors(channel_call call) {
+  context* judge = handlers_.live_after(nullptr);
+  while (judge != nullptr && !(judge->is_bridge_ && offload_link::behind(*judge).has_error()))
+    judge = handlers_.live_after(judge);
+  if (judge == nullptr) return run_in_order(std::move(call));
+  offload_link::behind(*judge).send_call(job::input_call,
+                                         [call = std::move(call)](offload_link& link) mutable {
+                                           link.relay([call = std::move(call)](context& bridge) mutable {
+                                             of(bridge).run_after_errors(std::move(call));
+                                           });
+                                         });
 }
 
 void offload_link::carry(outbound_walk walk) {

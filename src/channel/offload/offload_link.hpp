@@ -63,6 +63,8 @@ class offload_link final : public message_gate,
   void recall_input();
   bool is_recalling_input() const noexcept { return recalls_away_ != 0; }
   void send_error(const error& failure);
+  bool has_error() const noexcept { return errors_away_ != 0; }
+  std::size_t partial_input() const noexcept { return partial_input_.load(std::memory_order_relaxed); }
   void carry(outbound_walk walk);
   void wake_if_unpaused();
   void begin_draining();
@@ -154,6 +156,7 @@ class offload_link final : public message_gate,
   // From one to the other.
   std::atomic<std::size_t> done_charge_ = 0;
   std::atomic<std::size_t> done_write_charge_ = 0;
+  std::atomic<std::size_t> partial_input_ = 0;
   std::atomic<bool> awaits_unpause_ = false;
   std::atomic<bool> feeds_handshake_ = false;  // A pause may be waiting for that, and so must not stop it.
   std::atomic<bool> reads_frames_ = false;

@@ -55,6 +55,7 @@ void offload_link::run() {
   is_in_batch_ = false;
   if (wants_flush()) run_again();
   if (unread_ || !stalled_.empty()) awaits_unpause_ = !handler_->suspended_ && verdicts_awaited_ == 0;
+  if (handler_) partial_input_.store(handler_->handler().partial_input(), std::memory_order_relaxed);
   done_write_charge_ += done_writes;
   done_charge_ += done;
 }

@@ -1,7 +1,6 @@
 #include <sluice/http/client.hpp>
 
-#include <algorithm>
-
+#include <sluice/base/require.hpp>
 #include <sluice/buffer/pooled_memory.hpp>
 
 #include "http/client/client_transfer.hpp"
@@ -16,14 +15,13 @@ client::client(const client_bootstrap& bootstrap, client_options options,
     : client(pooled_connections(bootstrap, connections), std::move(options)) {}
 
 client::client(std::shared_ptr<channel_supplier> channels, client_options options) {
-  const auto refuse = [](std::string_view cause) {
-    throw error(std::errc::invalid_argument, "make an HTTP client", cause);
-  };
+  constexpr std::string_view making = "make an HTTP client";
   if (!channels || channels->loop_count() == 0)
-    refuse("the supplier of its channels is null, or has no loop");
-  if (std::min({options.head_timeout, options.stall_timeout, options.continue_timeout}) <= duration())
-    refuse("head_timeout, stall_timeout and continue_timeout must be above 0; duration::max() turns one off");
-  if (options.total_timeout < duration()) refuse("total_timeout cannot be negative");
+    throw error(std::errc::invalid_argument, making, "the supplier of its channels is null, or has no loop");
+  checked_timeout(options.head_timeout, "head_timeout", making);
+  checked_timeout(options.stall_timeout, "stall_timeout", making);
+  checked_timeout(options.continue_timeout, "continue_timeout", making);
+  checked_timeout(options.total_timeout, "total_timeout", making);
   std::vector<setting_pointer> all(channels->loop_count());
   for (setting_pointer& each : all) each = std::make_shared<detail::client_setting>(channels, options);
   settings_ = std::make_shared<const std::vector<setting_pointer>>(std::move(all));

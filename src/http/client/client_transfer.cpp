@@ -64,7 +64,7 @@ void client_transfer::start() {
   if (streamed_ ? streamed_->is_done() : download_.whole().is_done())
     return end(std::unexpected(error(std::errc::operation_canceled, "")));
   streamed_ ? end_if_cancelled(streamed_->get_future()) : end_if_cancelled(download_.whole().get_future());
-  if (options().total_timeout != duration()) {
+  if (options().total_timeout != duration::max()) {
     deadline_ = home_.schedule(options().total_timeout, [self = shared_from_this()] {
       self->end(std::unexpected(error(std::errc::timed_out, "", "the time for the whole request is over")));
     });

@@ -61,7 +61,7 @@ proxy_hop proxy(std::string_view url, tunnel_options options, std::optional<tls:
 }
 
 client_tunnel::client_tunnel(endpoint destination, const tunnel_options& options)
-    : tunnel_handshake("HTTP", std::move(destination), options.timeout, options.max_head),
+    : tunnel_handshake("HTTP", std::move(destination), options.handshake_timeout, options.max_head),
       fields_(fields_for_connect(this->destination(), options)),
       max_head_(options.max_head),
       parser_(std::make_unique<detail::head_parser>()) {}

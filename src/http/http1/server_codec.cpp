@@ -2,17 +2,22 @@
 
 #include <algorithm>
 
+#include <sluice/base/require.hpp>
+
 #include "http/http1/server_connection.hpp"
 
 namespace sluice::http {
 
 void check(const server_options& options) {
+  constexpr std::string_view making = "make an HTTP codec";
   if (options.max_pipelined == 0 || options.max_head == 0 || options.max_request_line == 0 ||
-      options.max_request_line > UINT32_MAX ||
-      std::min({options.head_timeout, options.idle_timeout, options.stall_timeout}) <= duration()) {
-    throw error(std::errc::invalid_argument, "make an HTTP codec",
-                "its limits and timeouts must be above 0, and its request line below 4 GiB");
+      options.max_request_line > UINT32_MAX) {
+    throw error(std::errc::invalid_argument, making,
+                "its limits must be above 0, and its request line below 4 GiB");
   }
+  checked_timeout(options.head_timeout, "head_timeout", making);
+  checked_timeout(options.idle_timeout, "idle_timeout", making);
+  checked_timeout(options.stall_timeout, "stall_timeout", making);
 }
 
 server_codec::server_codec(const server_options& options)

@@ -9,9 +9,6 @@ namespace sluice::http::detail {
 
 namespace {
 
-/// A client that was answered this recently may have its next request on the way, so a shutdown waits for it.
-constexpr auto next_request_grace = std::chrono::milliseconds(500);
-
 bool has_output_under_way(const channel& connection) {
   return connection.queued_bytes() != 0 || connection.sent_bytes() != connection.acknowledged_bytes();
 }
@@ -120,11 +117,11 @@ server_connection::server_connection(const server_options& options)
 
 /// After the FIN and in a shutdown, only work keeps the channel open.
 [[gnu::noinline]] void server_connection::update_work(context& ctx, awaited what) {
-  // The grace starts when the client has its last response.
+  // A client that was just answered may have its next request on the way. Its grace starts when it has all.
   const bool is_sending = what == awaited::request && has_output_under_way(ctx.channel());
   clock_.note(ctx, is_sending ? awaited::nothing : what, next_number_);
   const bool expects_request =
-      what == awaited::request && (is_sending || ctx.loop().now() - clock_.since() < next_request_grace);
+      what == awaited::request && (is_sending || ctx.grace_left(clock_.since()) > duration());
   const bool has_work = !open_.empty() || what == awaited::head || what == awaited::body || expects_request;
   if (has_work != static_cast<bool>(work_)) work_ = has_work ? ctx.begin_work() : work_token();
 }
@@ -145,7 +142,7 @@ void server_connection::drain(context& ctx) {
   const bool is_too_late = open_.size() == 1 && body_out_.is_writing();
   if (!open_.empty() && !is_too_late && !has_part_of_head_) open_.back().is_last = true;
   update(ctx);
-  constexpr auto between_looks = next_request_grace / 5;
+  constexpr auto between_looks = std::chrono::milliseconds(50);
   ctx.schedule_at_fixed_rate(between_looks, between_looks, [this, &ctx] { update(ctx); });
 }
 

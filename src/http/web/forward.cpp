@@ -1,5 +1,6 @@
 #include <sluice/http/forward.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -73,6 +74,13 @@ future<response_stream> send_on(exchange& client, const http::client& upstream, 
 }  // namespace
 
 client_request forwarded(const request_head& asked, std::string_view origin) {
+  const std::size_t scheme_end = origin.find("://");
+  const std::size_t host_end = std::min(origin.find_first_of("/?#", scheme_end + 3), origin.size());
+  if (scheme_end == std::string_view::npos || (host_end != origin.size() && origin.substr(host_end) != "/")) {
+    throw error(std::errc::invalid_argument, "forward a request",
+                "an origin is a scheme and a host, such as http://10.0.0.1:8080; for another path, change "
+                "the target");
+  }
   client_request passed(asked.method(), origin, asked.headers);
   passed.target = asked.origin_form();
   passed.verbatim = true;

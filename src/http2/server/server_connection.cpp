@@ -62,16 +62,17 @@ void server_connection::route_first(std::int32_t id) {
 void server_connection::on_answer(http::response&& whole) {
   if (has_ended()) return;  // The route has aborted it.
   auto made = std::make_unique<server_stream>(*this, routed_id_, incoming(), true);
-  if (!server_stream::goes_at_once(whole)) [[unlikely]] {
-    return open_channel(std::move(made), for_streams_).channel().write(std::move(whole));
-  }
   try {
-    made->write(whole);
+    if (whole.streamed) made->read_ahead(whole);
+    if (server_stream::goes_at_once(whole)) [[likely]] {
+      made->write(whole);
+      return stream::keep_until_over(std::move(made));
+    }
   } catch (...) {
     return open_channel(std::move(made), for_streams_)
         .report(error::from_current_exception("write a response"));
   }
-  stream::keep_until_over(std::move(made));
+  open_channel(std::move(made), for_streams_).channel().write(std::move(whole));
 }
 
 server_stream& server_connection::open_channel(std::unique_ptr<server_stream> made,
@@ -102,9 +103,8 @@ void server_connection::go_away() {
 /// In a shutdown, a client that was busy a moment ago may have a request on the way. The answer to the ping
 /// ends the wait for it, and the grace is for a client that is not reading.
 void server_connection::stop_if_quiet() {
-  constexpr auto stream_grace = std::chrono::milliseconds(500);
   if (!takes_streams() || open_streams() != 0) return;
-  const duration left = idle_since_ + stream_grace - ctx().loop().now();
+  const duration left = ctx().grace_left(idle_since_);
   if (!is_draining_server() || left <= duration()) return stop_taking_streams(NGHTTP2_NO_ERROR);
   ctx().schedule(left, [this, began = idle_since_] {
     if (idle_since_ == began) stop_if_quiet();

@@ -64,6 +64,16 @@ bool server_stream::intercept(const any_message& message) {
     write_body(std::move(whole.body), whole.streamed.get(), std::move(whole.trailers));
 }
 
+void server_stream::read_ahead(http::response& whole) const {
+  const file* const stored = whole.streamed->as_file();
+  if (method_ == "HEAD" || whole.status != 200 || (stored != nullptr && stored->size() > least_room)) return;
+  while (whole.body.size() <= least_room) {
+    bytes piece = whole.streamed->read(least_room + 1 - whole.body.size());
+    if (piece.empty()) return whole.streamed.reset();
+    whole.body.append(std::move(piece));
+  }
+}
+
 [[gnu::noinline]] void server_stream::switch_protocol(pipeline_builder&& build) {
   http::start_next_protocol(channel(), std::move(build));
   pipeline& handlers = channel().pipeline();

@@ -18,6 +18,9 @@ class server_stream final : public stream {
     return is_small(whole.body, whole.streamed.get(), whole.trailers);
   }
   void write(http::response& whole);
+
+  /// Moves the start of a source to the body, so that a short one needs no channel. Throws what it throws.
+  void read_ahead(http::response& whole) const;
   void report(const error& failure) const { link_.report(failure); }
 
   /// For a request that no handler is to see.

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/guarded.hpp"
+#include "loop/run_task.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -33,7 +33,7 @@ class simulated_watch final : public simulated_target {
 
   bool is_ready() const noexcept override { return found().readable || found().writable; }
   void serve() override {
-    run_guarded("a descriptor's callback", [&] { on_ready_(found()); });
+    run_task("a descriptor's callback", [&] { on_ready_(found()); });
   }
 
   int watched_;

@@ -165,8 +165,12 @@ node_pointer make_node(std::string_view name, Given&& given, node_memory from = 
     if constexpr (requires { typename plain::element_type; }) check_hooks<typename plain::element_type>();
     return new_pointer_node(name, from, std::forward<Given>(given));
   } else if constexpr (requires { std::type_identity<decltype(parameter_of(std::declval<plain>()))>(); }) {
-    using message = std::decay_t<decltype(parameter_of(std::declval<plain>()))>;
-    return new_node<value_node<function_reader<plain, message>>>(name, from, std::forward<Given>(given));
+    using parameter = decltype(parameter_of(std::declval<plain>()));
+    using message = std::decay_t<parameter>;
+    constexpr bool takes_it = !std::same_as<parameter, message&>;
+    static_assert(takes_it, "a function takes its message as T, T&& or const T&");
+    if constexpr (takes_it)
+      return new_node<value_node<function_reader<plain, message>>>(name, from, std::forward<Given>(given));
   } else {
     static_assert(!std::same_as<Given, Given>,
                   "add a handler by value or by a smart pointer that is moved or shared, or add a function "

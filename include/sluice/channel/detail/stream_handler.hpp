@@ -28,7 +28,7 @@ class stream_core {
   /// What a coroutine does with a message is work in progress, also if a shutdown had found it idle.
   void resume_reader() {
     if (is_shutting_down_) [[unlikely]] {
-      work_ = connection.begin_work();
+      begin_late_work();
     }
     std::exchange(reader, nullptr).resume();
   }
@@ -62,7 +62,9 @@ class stream_core {
 
  private:
   bool is_offloaded() const noexcept;
+  void begin_late_work();
   void pause_behind_queued_input();
+  void end_late_work();
   void prepare_unusual_read();
   void wake_reader();
   void wake_writers();
