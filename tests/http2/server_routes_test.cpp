@@ -141,7 +141,7 @@ TEST_P(a_route_on_a_stream, that_returns_a_source_sends_all_of_it_or_no_success)
     throws = false;
     EXPECT_TRUE(peer.says(get(id, "/own")).answer(id) == (size == 0 ? "200" : "200 " + text)) << size;
     throws = true;
-    const std::string failed = peer.says(get(id + 2, "/own")).answer(id + 2);
+    const std::string failed = peer.says(get(id + 2, "/own")).after().answer(id + 2);
     EXPECT_TRUE(failed.ends_with("INTERNAL_ERROR") || failed.starts_with("500")) << size;
     id += 4;
   }
