@@ -60,6 +60,8 @@ def problems(path: Path) -> Iterator[str]:
         if found := _INCLUDE.match(line):
             if reason := objection(module, is_public, found["name"], is_quoted=found["bracket"] == '"'):
                 yield f"{path}:{number}: {reason}"
+        elif module is not None and module not in CORE and "sluice::detail" in line:
+            yield f"{path}:{number}: {module} is built on the public API, and may not use sluice::detail"
 
 
 def main() -> int:

@@ -33,11 +33,15 @@ def tidy(build: str, batch: Batch) -> subprocess.CompletedProcess[str]:
 
 
 def by_folder(files: list[str]) -> list[Batch]:
-    """Public headers make one batch, which ends with the one that none includes. No batch has two `main`s."""
+    """Each module's source is one batch. So are the public headers, ending with the one that none includes.
+
+    No batch has two `main`s.
+    """
     batches: defaultdict[Path, Batch] = defaultdict(list)
     with_program: set[Path] = set()
     for file in sorted(map(Path, files), key=lambda it: (it.suffix == ".cpp", it.name == "sluice.hpp", it)):
-        folder = Path("include") if file.is_relative_to("include") else file.parent
+        depth = {"include": 1, "src": 2}.get(file.parts[0])
+        folder = Path(*file.parent.parts[:depth])
         if _MAIN.search(file.read_text(encoding="utf-8")):
             folder = file if folder in with_program else folder
             with_program.add(folder)
