@@ -21,10 +21,9 @@ function(sluice_add_library library name)
     target_link_libraries(${library} PRIVATE PkgConfig::${library}_needs)
   endif()
 
-  # Until 1.0, each minor version may change the ABI.
+  # The headers inline the path of a message and options gain fields, so any release may change the ABI.
   set_target_properties(${library} PROPERTIES
-    EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-    SLUICE_NEEDS "${given_NEEDS}" SLUICE_USES "${given_USES}")
+    EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SLUICE_NEEDS "${given_NEEDS}" SLUICE_USES "${given_USES}")
   set_property(TARGET ${library} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 
   # Even a static library may end up in a shared one. Nothing replaces Sluice's functions from outside, so they

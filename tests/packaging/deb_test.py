@@ -5,10 +5,10 @@ import re
 
 import programs
 from toolchain import BUILD, succeed
-from user import ABI_VERSION, IS_SHARED, VERSION, Project, UserTest
+from user import IS_SHARED, VERSION, Project, UserTest
 
 DEVELOPMENT = "libsluice-dev"
-RUNTIME = f"libsluice{ABI_VERSION}"
+RUNTIME = f"libsluice{VERSION}"
 
 PROJECT = """
 find_package(sluice REQUIRED)

@@ -5,7 +5,7 @@ import os
 
 import programs
 from toolchain import CMAKE, ROOT, install, succeed
-from user import ABI_VERSION, MODULES, VERSION, Project, UserTest
+from user import MODULES, VERSION, Project, UserTest
 
 PROJECT = """
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
@@ -90,7 +90,7 @@ class FetchContent(UserTest):
 
         self.assertEqual(names_in(prefix / "include"), names_in(ROOT / "include") - left_out)
         [module] = prefix.glob(f"**/libsluice_json.so.{VERSION}")
-        self.assertIn(f"libsluice.so.{ABI_VERSION} => {module.parent}/", succeed("ldd", module))
+        self.assertIn(f"libsluice.so.{VERSION} => {module.parent}/", succeed("ldd", module))
 
         finder = Project(self.folder / "finder", "find_package(sluice REQUIRED COMPONENTS json tls)")
         self.assert_says(finder.configure(f"-DCMAKE_PREFIX_PATH={prefix}"), 1,

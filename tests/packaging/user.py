@@ -8,7 +8,6 @@ from pathlib import Path
 from toolchain import CMAKE, ROOT, run, succeed
 
 VERSION = os.environ["SLUICE_VERSION"]
-ABI_VERSION = VERSION.rpartition(".")[0]
 IS_SHARED = os.environ["SLUICE_SHARED"] == "1"
 MODULES = sorted(each.parent.name for each in ROOT.glob("src/*/CMakeLists.txt"))
 PATIENCE = 60  # Seconds. It only turns a hang into a failure.
