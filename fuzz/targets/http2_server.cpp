@@ -223,8 +223,7 @@ class script {
   void act_on_connection() {
     switch (below(6)) {
       case 0: return http2::go_away(peer_.channel());
-      case 1:
-        return (void)http2::ping(peer_.channel()).on_complete([](const result<duration>& /*ignored*/) {});
+      case 1: return http2::ping(peer_.channel()).on_complete([](const result<duration>& /*ignored*/) {});
       case 2: return peer_.channel().flush();
       case 3: return peer_.channel().close();
       case 4: return peer_.channel().fail(error(errc::aborted, "fuzz"));

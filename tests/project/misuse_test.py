@@ -18,7 +18,8 @@ MOST_LINES = 70 if "clang" in CXX else 25  # Clang quotes the source for each st
 
 
 def handler(members, bases="reader<int>", kind="struct"):
-    return PROGRAM.format(definition=f"{kind} mine : {bases} {{ public: {members} }}", building="p.add(mine())")
+    definition = f"{kind} mine : {bases} {{ public: {members} }}"
+    return PROGRAM.format(definition=definition, building="p.add(mine())")
 
 
 def reading(body):
@@ -50,19 +51,20 @@ class Misuse(unittest.TestCase):
         self.assert_refused(handler(READS_INT + "void on_activ(context&) override {}"), "marked 'override'")
 
     def test_a_hook_with_other_parameters_and_no_override(self):
-        self.assert_refused(handler(READS_INT + "void on_active() {}"), r"on_active\(sluice::context&\) override")
+        self.assert_refused(handler(READS_INT + "void on_active() {}"),
+                            r"on_active\(sluice::context&\) override")
         self.assert_refused(handler(READS_INT + "void on_error(context&, error) {}"), "const sluice::error&")
 
     def test_a_private_base(self):
         self.assert_refused(handler(READS_INT, kind="class"), "derive publicly")
 
     def test_two_reader_bases(self):
-        self.assert_refused(handler(READS_INT + "void on_read(context&, char) override {}",
-                                    "reader<int>, reader<char>"), "derive from one reader<A, B>, not from two")
+        program = handler(READS_INT + "void on_read(context&, char) override {}", "reader<int>, reader<char>")
+        self.assert_refused(program, "derive from one reader<A, B>, not from two")
 
     def test_a_writer_of_strings(self):
-        self.assert_refused(handler("void on_write(context&, std::string) override {}", "writer<std::string>"),
-                            "derive from writer<chain>")
+        program = handler("void on_write(context&, std::string) override {}", "writer<std::string>")
+        self.assert_refused(program, "derive from writer<chain>")
 
     def test_a_function_that_takes_a_plain_reference(self):
         self.assert_refused(adding("[](context&, bytes&) {}"), "as T, T&& or const T&")
@@ -81,7 +83,8 @@ class Misuse(unittest.TestCase):
         self.assert_refused(reading("ctx.pass(input.view())"), "must own its text")
 
     def test_writing_an_array_without_its_length(self):
-        self.assert_refused(reading("char header[4] = {0, 0, 0, 1}; ctx.write(header)"), "how much of the array")
+        self.assert_refused(reading("char header[4] = {0, 0, 0, 1}; ctx.write(header)"),
+                            "how much of the array")
 
     def test_an_older_standard(self):
         output = compile_program("#include <sluice/sluice.hpp>", "-std=c++20", "-E", "-o/dev/null").stdout

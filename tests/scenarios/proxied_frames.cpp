@@ -24,6 +24,8 @@ struct plan {
         greets_early(sim.chance(0.4)),
         closes_early(greets_early && sim.chance(0.3)) {}
 
+  bool is_welcome() const { return is_trusted && is_admitted; }
+
   bool is_secure;
   bool is_json;
   bool is_array;
@@ -77,7 +79,7 @@ struct echo_for_known_client final : reader<bytes> {
       : sim(&in), chosen(&given), expected(&sent) {}
 
   void on_active(context& ctx) override {
-    sim->check(chosen->is_trusted && chosen->is_admitted, "only a welcome client's handlers become active");
+    sim->check(chosen->is_welcome(), "only a welcome client's handlers become active");
     sim->check(ctx.channel().remote_address() == expected->source, "the address is the client's");
     sim->check(ctx.channel().get(proxy_protocol::received) == *expected, "the header is as it was sent");
   }
@@ -91,10 +93,9 @@ struct echo_for_known_client final : reader<bytes> {
 void proxied_frames(simulation& sim) {
   const plan chosen(sim);
   const proxy_protocol::header header = draw_header(sim);
-  const bool is_welcome = chosen.is_trusted && chosen.is_admitted;
   frames expected;
   frames heard;
-  if (chosen.greets_early && is_welcome) expected.emplace_back("true");
+  if (chosen.greets_early && chosen.is_welcome()) expected.emplace_back("true");
 
   worker_group workers(1);
   loop_group loops;
@@ -117,7 +118,7 @@ void proxied_frames(simulation& sim) {
     for (std::uint64_t left = chosen.closes_early ? 0 : sim.random(0, 10); left != 0; --left) {
       const std::string frame = draw_frame(sim);
       p.channel().write(frame);
-      if (is_welcome) expected.push_back(frame);
+      if (chosen.is_welcome()) expected.push_back(frame);
     }
     if (!chosen.closes_early) p.channel().shutdown_output();
   };

@@ -47,8 +47,8 @@ struct pooled_allocator {
 
   pooled_allocator() noexcept = default;
   template <class Other>
-  pooled_allocator(const pooled_allocator<Other>& /*other*/) noexcept {
-  }  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor): the standard asks for the conversion.
+  pooled_allocator(const pooled_allocator<Other>& /*other*/) noexcept {}
 
   T* allocate(std::size_t count) {
     static_assert(alignof(T) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
