@@ -5,14 +5,13 @@
 #include <sys/stat.h>
 
 #include <array>
-#include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <vector>
 
 #include <sluice/http/media_type.hpp>
 
 #include "support/descriptor_limit.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace sluice::http::file_root_test {
 namespace {
@@ -24,14 +23,11 @@ using namespace std::literals;
 class a_file_root : public ::testing::Test {
  protected:
   a_file_root() {
-    fs::create_directories(top / "root/folder");
-    put("secret", "secret");
-    put("root/a.txt", "a");
-    put("root/folder/b c.txt", "b");
+    top.write("secret", "secret");
+    top.write("root/a.txt", "a");
+    top.write("root/folder/b c.txt", "b");
   }
-  ~a_file_root() override { fs::remove_all(top); }
 
-  void put(std::string_view path, std::string_view content) { std::ofstream(top / path) << content; }
   void link(std::string_view path, const fs::path& target) { fs::create_symlink(target, top / path); }
   file_root root(const file_root_options& options = {}) {
     return file_root::open(top / "root", options).value();
@@ -43,18 +39,12 @@ class a_file_root : public ::testing::Test {
     return found.error() == std::errc::no_such_file_or_directory ? "(not found)" : found.error().message();
   }
 
-  static fs::path make_folder() {
-    std::string name = ::testing::TempDir() + "sluice-root-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("mkdtemp failed");
-    return name;
-  }
-
-  fs::path top = make_folder();
+  test::scratch_folder top;
 };
 
 TEST_F(a_file_root, tells_files_from_folders_and_from_nothing) {
-  put("root/empty", "");
-  put("root/%61", "escaped");
+  top.write("root/empty", "");
+  top.write("root/%61", "escaped");
   for (const auto& [path, content] : std::vector<std::pair<std::string, std::string_view>>{
            {"/a.txt", "a"},
            {"a.txt", "a"},
@@ -109,8 +99,8 @@ TEST_F(a_file_root, stays_the_folder_that_was_opened) {
 
 TEST_F(a_file_root, hides_dot_files_unless_told_otherwise) {
   fs::create_directory(top / "root/.git");
-  put("root/.git/config", "hidden");
-  put("root/folder/.env", "hidden");
+  top.write("root/.git/config", "hidden");
+  top.write("root/folder/.env", "hidden");
   for (const char* path : {"/.git/config", "/folder/.env"}) {
     EXPECT_EQ(content_of(root().find(path)), "(not found)");
     EXPECT_EQ(content_of(root({.show_dot_files = true}).find(path)), "hidden");
@@ -133,7 +123,7 @@ TEST_F(a_file_root, does_not_pass_off_a_shortage_as_a_missing_file) {
 
 TEST_F(a_file_root, gives_an_entity_tag_that_changes_with_the_size_and_within_a_second) {
   const auto found_after = [&](std::string_view content, long nanoseconds) {
-    put("root/a.txt", content);
+    top.write("root/a.txt", content);
     const std::array<timespec, 2> times{{{0, 0}, {0x1234, nanoseconds}}};
     EXPECT_EQ(utimensat(AT_FDCWD, (top / "root/a.txt").c_str(), times.data(), 0), 0);
     return root().find("/a.txt").value();

@@ -12,6 +12,7 @@
 
 #include "faults/child_process.hpp"
 #include "support/reserved_port.hpp"
+#include "support/scratch_folder.hpp"
 #include "support/temporary_file.hpp"
 #include "support/test_pki.hpp"
 #include "support/test_server.hpp"
@@ -27,9 +28,6 @@ class with_real_servers : public both_pollers {
     if (!std::filesystem::exists(nginx)) GTEST_SKIP() << "nginx is not installed";
     both_pollers::SetUp();
     if (IsSkipped()) return;
-    std::string pattern = std::filesystem::temp_directory_path() / "sluice-servers-XXXXXX";
-    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-    folder = pattern;
     std::filesystem::create_directory(folder / "files");
     const issued leaf = make_leaf(authority_, {.names = {"127.0.0.1"}, .key = key_kind::ec});
     std::ofstream(folder / "identity") << leaf.certificate << leaf.key;
@@ -38,7 +36,6 @@ class with_real_servers : public both_pollers {
   void TearDown() override {
     loops_.reset();
     programs.clear();
-    if (!folder.empty()) std::filesystem::remove_all(folder);
   }
 
   virtual http::client make_client(loop_group& loops, const tls::client_context& trusting) const = 0;
@@ -49,7 +46,8 @@ class with_real_servers : public both_pollers {
     std::ofstream(folder / "ports") << "listen " << plain_port.where.to_string() << ' ' << plain
                                     << "; listen " << secure_port.where.to_string() << " ssl " << under_tls
                                     << ';' << more_settings;
-    programs.emplace_back([&] { execl(nginx, nginx, "-p", folder.c_str(), "-c", "settings", nullptr); });
+    programs.emplace_back(
+        [&] { execl(nginx, nginx, "-p", folder.path().c_str(), "-c", "settings", nullptr); });
     start_client();
   }
 
@@ -98,7 +96,7 @@ class with_real_servers : public both_pollers {
 
   reserved_port plain_port;
   reserved_port secure_port;
-  std::filesystem::path folder;
+  scratch_folder folder;
   std::list<child_process> programs;
 
  private:

@@ -3,15 +3,14 @@
 #include <sys/fsuid.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <filesystem>
-#include <fstream>
 
 #include <sluice/http/url.hpp>
 
 #include "http/web_visit.hpp"
 #include "support/descriptor_limit.hpp"
 #include "support/log_capture.hpp"
+#include "support/scratch_folder.hpp"
 #include "support/thrown_by.hpp"
 
 namespace sluice::http::web_test::static_files_test {
@@ -24,37 +23,26 @@ using ::testing::HasSubstr;
 class a_static_folder : public ::testing::Test {
  protected:
   a_static_folder() {
-    put("secret", "secret");
-    put("root/a.txt", "0123456789");
-    put("root/site/index.html", "home");
-    put("root/private/key", "secret");
+    top.write("secret", "secret");
+    top.write("root/a.txt", "0123456789");
+    top.write("root/site/index.html", "home");
+    top.write("root/private/key", "secret");
     fs::last_write_time(top / "root/a.txt", fs::file_time_type::clock::now() - std::chrono::hours(1));
     routes.get("/files/*path", static_files(top / "root", {.cache_control = "max-age=60"}));
   }
-  ~a_static_folder() override { fs::remove_all(top); }
 
-  void put(std::string_view path, std::string_view content) {
-    fs::create_directories((top / path).parent_path());
-    std::ofstream(top / path) << content;
-  }
   seen_response ask(std::string_view line, headers fields = {}) {
     return visit(routes).ask(line, std::move(fields));
   }
   seen_response get_a(headers fields = {}) { return ask("GET /files/a.txt", std::move(fields)); }
 
-  static fs::path make_folder() {
-    std::string name = ::testing::TempDir() + "sluice-files-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("mkdtemp failed");
-    return name;
-  }
-
-  fs::path top = make_folder();
+  test::scratch_folder top;
   router routes;
 };
 
 TEST_F(a_static_folder, serves_files_of_any_size_with_their_types_and_validators) {
   for (const std::size_t size : {0U, 1U, 32U << 10, (32U << 10) + 1, 200'000U}) {
-    put("root/b c.css", random_digits(size));
+    top.write("root/b c.css", random_digits(size));
     const seen_response seen = ask("GET /files/b%20c.css?v=1");
     EXPECT_EQ(seen.status, 200);
     EXPECT_TRUE(seen.body == random_digits(size)) << size;
@@ -68,7 +56,7 @@ TEST_F(a_static_folder, serves_files_of_any_size_with_their_types_and_validators
 }
 
 TEST_F(a_static_folder, gives_a_small_file_as_bytes_and_leaves_a_large_one_to_sendfile) {
-  put("root/large", random_digits(100'000));
+  top.write("root/large", random_digits(100'000));
   const file_root root = file_root::open(top / "root").value();
   EXPECT_EQ(file_response({"GET", "/"}, root.find("a.txt").value(), "a/b").body.view(), "0123456789");
   const response large =
@@ -107,7 +95,7 @@ TEST_F(a_static_folder, heeds_conditions) {
   EXPECT_EQ(failed["Cache-Control"], "(none)");
 
   EXPECT_EQ(get_a({{"Range", "bytes=0-1"}, {"If-Range", tag}}).body, "01");
-  put("root/a.txt", "abcdefghij");
+  top.write("root/a.txt", "abcdefghij");
   EXPECT_EQ(get_a({{"Range", "bytes=0-1"}, {"If-Range", tag}}).body, "abcdefghij");
   EXPECT_EQ(get_a({{"If-None-Match", tag}}).status, 200);
 }
@@ -132,7 +120,7 @@ TEST_F(a_static_folder, serves_one_range_and_refuses_one_past_the_end) {
 
 TEST_F(a_static_folder, frames_several_ranges_with_a_boundary_that_no_file_can_know) {
   const std::string content = random_digits(200'000);
-  put("root/b.png", content);
+  top.write("root/b.png", content);
   const seen_response seen = ask("GET /files/b.png", {{"Range", "bytes=1000-, 2-3"}});
   ASSERT_THAT(seen["Content-Type"], ::testing::StartsWith("multipart/byteranges; boundary="));
   const std::string start = "\r\n--" + seen["Content-Type"].substr(seen["Content-Type"].find('=') + 1);
@@ -147,7 +135,7 @@ TEST_F(a_static_folder, frames_several_ranges_with_a_boundary_that_no_file_can_k
 TEST_F(a_static_folder, serves_a_folders_index_and_hides_a_folder_that_has_none) {
   EXPECT_EQ(ask("GET /files/site/").body, "home");
   EXPECT_EQ(ask("GET /files/site/")["Content-Type"], "text/html; charset=utf-8");
-  put("root/odd/index.html/a", "");
+  top.write("root/odd/index.html/a", "");
   for (const std::string path : {"", "private", "private/", "a.txt/", "odd", "odd/"})
     EXPECT_EQ(ask("GET /files/" + path).status, 404) << path;
 
@@ -160,7 +148,7 @@ TEST_F(a_static_folder, serves_a_folders_index_and_hides_a_folder_that_has_none)
 TEST_F(a_static_folder, adds_a_folders_slash_and_never_redirects_to_another_host) {
   routes.get("/*path", static_files(top / "root"));
   for (const std::string folder : {"other.test", "\\other.test", "http:other.test", "a\r\nb", "a/b"})
-    put("root/" + folder + "/index.html", "");
+    top.write("root/" + folder + "/index.html", "");
   for (const auto& [target, wanted] :
        std::vector<std::pair<std::string, std::string>>{{"/files/site?a=b", "/files/site/?a=b"},
                                                         {"/a/b", "/a/b/"},
@@ -179,11 +167,11 @@ TEST_F(a_static_folder, adds_a_folders_slash_and_never_redirects_to_another_host
 TEST_F(a_static_folder, serves_nothing_from_outside_its_root_however_the_path_is_escaped) {
   fs::create_symlink("../secret", top / "root/link");
   fs::create_symlink("../../secret", top / "root/private/index.html");
-  put("root/.env", "secret");
+  top.write("root/.env", "secret");
   for (const std::string& path : std::vector<std::string>{
            "../secret", "%2e%2e/secret", "..%2fsecret", "%2E%2E%2Fsecret", "%252e%252e/secret", "..%5csecret",
-           "%c0%ae%c0%ae/secret", "site/../../secret", (top / "secret").string(), "link", "private/",
-           "private", ".env", "%2eenv", "a.txt%00", std::string(5000, 'a')}) {
+           "%c0%ae%c0%ae/secret", "site/../../secret", top / "secret", "link", "private/", "private", ".env",
+           "%2eenv", "a.txt%00", std::string(5000, 'a')}) {
     EXPECT_EQ(ask("GET /files/" + path).status, 404) << path;
   }
   EXPECT_EQ(ask("GET /files/%2").status, 400);
@@ -220,8 +208,9 @@ TEST_F(a_static_folder, refuses_other_methods_and_bad_settings) {
   EXPECT_EQ(ask("DELETE /any/a.txt").status, 405);
   EXPECT_EQ(ask("DELETE /any/a.txt")["Allow"], "GET, HEAD");
   EXPECT_THAT(test::thrown_by([&] { static_files(top / "none"); }).message(), HasSubstr("none"));
-  EXPECT_EQ(test::thrown_by([&] { static_files(top, {.index = "../a"}); }), std::errc::invalid_argument);
-  EXPECT_EQ(test::thrown_by([&] { static_files(top, {.cache_control = "a\r\nb"}); }),
+  EXPECT_EQ(test::thrown_by([&] { static_files(top.path(), {.index = "../a"}); }),
+            std::errc::invalid_argument);
+  EXPECT_EQ(test::thrown_by([&] { static_files(top.path(), {.cache_control = "a\r\nb"}); }),
             std::errc::invalid_argument);
 }
 

@@ -8,6 +8,7 @@
 #include "faults/child_process.hpp"
 #include "mqtt/recorder.hpp"
 #include "mqtt/samples.hpp"
+#include "support/scratch_folder.hpp"
 #include "support/test_server.hpp"
 
 namespace sluice::test::mosquitto_test {
@@ -36,21 +37,12 @@ class mqtt_with_mosquitto : public ::testing::TestWithParam<mqtt::version> {
 
   void SetUp() override {
     if (!std::filesystem::exists(program)) GTEST_SKIP() << "mosquitto is not installed";
-    std::string pattern = std::filesystem::temp_directory_path() / "sluice-mosquitto-XXXXXX";
-    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-    folder_ = pattern;
     const std::string settings = folder_ / "settings";
     // The user matters only to root, who would otherwise become one that cannot enter the folder.
     std::ofstream(settings) << "listener 0 " << socket_path()
                             << "\nallow_anonymous true\nuser root\nlog_dest none\n";
     mosquitto_.emplace([&] { execl(program, program, "-c", settings.c_str(), nullptr); });
     loops_.emplace(1);
-  }
-
-  void TearDown() override {
-    loops_.reset();
-    mosquitto_.reset();
-    if (!folder_.empty()) std::filesystem::remove_all(folder_);
   }
 
   client connected(mqtt::connect request = {}) {
@@ -77,7 +69,7 @@ class mqtt_with_mosquitto : public ::testing::TestWithParam<mqtt::version> {
  private:
   std::string socket_path() const { return folder_ / "socket"; }
 
-  std::filesystem::path folder_;
+  scratch_folder folder_;
   std::optional<child_process> mosquitto_;
   std::optional<loop_group> loops_;
 };

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 
-#include <filesystem>
 #include <fstream>
 
 #include <sluice/bootstrap/client_bootstrap.hpp>
@@ -12,6 +11,7 @@
 
 #include "faults/child_process.hpp"
 #include "support/reserved_port.hpp"
+#include "support/scratch_folder.hpp"
 #include "support/test_pki.hpp"
 #include "support/test_server.hpp"
 
@@ -46,16 +46,12 @@ struct doorman final : handler {
 class proxy_protocol_with_haproxy : public ::testing::Test {
  protected:
   proxy_protocol_with_haproxy() {
-    std::string pattern = std::filesystem::temp_directory_path() / "sluice-haproxy-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("no folder could be made");
-    folder_ = pattern;
     std::ofstream(folder_ / "identity") << site.certificate << site.key;
     std::ofstream(folder_ / "authority") << authority.certificate;
   }
   ~proxy_protocol_with_haproxy() override {
     haproxy_.reset();  // First, or it reports that our server is down.
     loops_.reset();
-    std::filesystem::remove_all(folder_);
   }
 
   /// `binding` ends HAProxy's line for `front`, and `rest` follows that.
@@ -67,7 +63,7 @@ class proxy_protocol_with_haproxy : public ::testing::Test {
         << "defaults\n timeout connect 30s\n timeout client 30s\n timeout server 30s\n"
         << "listen test\n bind fd@" << listener.get() << ' ' << binding << "\n " << rest << '\n';
     haproxy_.emplace([&] {
-      if (chdir(folder_.c_str()) != 0 || fcntl(listener.get(), F_SETFD, 0) != 0) return;
+      if (chdir(folder_.path().c_str()) != 0 || fcntl(listener.get(), F_SETFD, 0) != 0) return;
       execl("/usr/sbin/haproxy", "haproxy", "-db", "-f", "settings", nullptr);
     });
     loops_.emplace(1);
@@ -130,7 +126,7 @@ class proxy_protocol_with_haproxy : public ::testing::Test {
 
  private:
   reserved_port back_;
-  std::filesystem::path folder_;
+  scratch_folder folder_;
   std::optional<child_process> haproxy_;
   std::optional<loop_group> loops_;
 };

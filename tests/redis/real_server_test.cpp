@@ -9,6 +9,7 @@
 
 #include "faults/child_process.hpp"
 #include "redis/wire.hpp"
+#include "support/scratch_folder.hpp"
 #include "support/test_server.hpp"
 
 namespace sluice::test::real_server_test {
@@ -21,22 +22,15 @@ class with_redis_server : public ::testing::TestWithParam<version> {
  protected:
   void SetUp() override {
     ASSERT_TRUE(std::filesystem::exists(program)) << "install redis-server";
-    ASSERT_NE(mkdtemp(folder.data()), nullptr);
-    const std::string socket = folder + "/socket";
+    const std::string socket = folder / "socket";
     process.emplace([&] {
-      execl(program, program, "--port", "0", "--unixsocket", socket.c_str(), "--dir", folder.c_str(),
+      execl(program, program, "--port", "0", "--unixsocket", socket.c_str(), "--dir", folder.path().c_str(),
             "--save", "", "--logfile", "log", "--requirepass", "secret", "--enable-debug-command", "local",
             nullptr);
     });
     where = "unix:" + socket;
     loops.emplace(2);
     ASSERT_TRUE(eventually([&] { return connecting(settings()).wait().has_value(); }));
-  }
-
-  void TearDown() override {
-    loops.reset();
-    process.reset();
-    std::filesystem::remove_all(folder);
   }
 
   static redis::client_options settings() { return {.version = GetParam(), .password = "secret"}; }
@@ -54,7 +48,7 @@ class with_redis_server : public ::testing::TestWithParam<version> {
     return value_of(server.call(std::move(asked))).to_string();
   }
 
-  std::string folder = (std::filesystem::temp_directory_path() / "sluice-redis-XXXXXX").string();
+  scratch_folder folder;
   std::string where;
   std::optional<child_process> process;
   mailbox<redis::push> pushes;

@@ -1,18 +1,17 @@
 #pragma once
 
-// A client and a server that shake hands with no socket, and the certificates and files that they need.
+// A client and a server that shake hands with no socket, and the certificates that they need.
 
 #include <gmock/gmock.h>
 
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <optional>
 #include <string>
 
 #include <sluice/testing/embedded_channel.hpp>
 #include <sluice/tls.hpp>
 
+#include "support/scratch_folder.hpp"
 #include "support/test_pki.hpp"
 
 namespace sluice::test::contexts {
@@ -124,29 +123,6 @@ inline tls::server_context server_with(const tls::identity_source& own) {
 inline tls::client_context trusting_client() {
   return tls::client_context({.trust = authority().certificate});
 }
-
-/// Goes with all that it holds.
-class folder {
- public:
-  folder() {
-    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("the folder could not be made");
-  }
-  folder(const folder&) = delete;
-  folder& operator=(const folder&) = delete;
-  ~folder() { std::filesystem::remove_all(path_); }
-
-  const std::string& path() const noexcept { return path_; }
-  std::string operator/(const std::string& name) const { return path_ + '/' + name; }
-
-  /// Returns the file's path.
-  std::string write(const std::string& name, const std::string& content) const {
-    std::ofstream(*this / name, std::ios::binary) << content;
-    return *this / name;
-  }
-
- private:
-  std::string path_ = ::testing::TempDir() + "sluice_XXXXXX";
-};
 
 /// Sets an environment variable while it exists. No other thread may run meanwhile.
 // NOLINTBEGIN(concurrency-mt-unsafe)

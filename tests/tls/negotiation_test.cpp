@@ -317,7 +317,7 @@ TEST(tls_versions, never_use_a_cipher_without_authentication_of_its_own) {
 
 TEST(a_native_setup, may_bring_the_default_certificate) {
   const tls::identity_source own = signed_for({.common_name = "native", .key = key_kind::ec});
-  const folder files;
+  const scratch_folder files;
   const auto use_own = [&](SSL_CTX* native) {
     SSL_CTX_use_certificate_chain_file(native, files.write("chain", own.certificate).c_str());
     SSL_CTX_use_PrivateKey_file(native, files.write("key", own.key).c_str(), SSL_FILETYPE_PEM);
@@ -340,21 +340,21 @@ TEST(a_native_setup, may_check_certificates_further) {
 }
 
 TEST(a_key_log, is_not_written_for_the_environments_sake) {
-  const folder files;
+  const scratch_folder files;
   const variable asking("SSLKEYLOGFILE", files / "keys");
   EXPECT_TRUE(meeting(trusting_client(), server_with(for_a())).went_well());
   EXPECT_TRUE(std::filesystem::is_empty(files.path()));
 }
 
 TEST(a_key_log, that_cannot_be_opened_is_an_error) {
-  const folder files;
+  const scratch_folder files;
   EXPECT_THAT(
       thrown_by([&] { tls::server_context({.identities = {for_a()}, .key_log = files / "no/keys"}); }),
       is_error(std::errc::no_such_file_or_directory, "open the key log"));
 }
 
 TEST(a_key_log, is_private_and_lets_tshark_read_what_either_side_logged) {
-  const folder files;
+  const scratch_folder files;
   {
     const packet_capture capture(files / "pcap");
     const auto record = [&](const tls::client_context& client, const tls::server_context& server) {

@@ -74,7 +74,7 @@ class pem_files : public ::testing::Test {
     return thrown_by([&] { server_with(source); });
   }
 
-  folder files;
+  scratch_folder files;
   issued middle = make_intermediate(authority());
   issued leaf = make_leaf(middle, {.common_name = "leaf", .names = {"a.test"}, .key = key_kind::ec});
 };

@@ -48,7 +48,7 @@ class tls_sessions : public ::testing::TestWithParam<int> {
       signed_for({.common_name = "own", .names = {"a.test", "b.test", "c.test", "10.0.0.1"}});
   tls::server_context server = server_with(own);
   tls::client_context client = client_of();
-  folder files;
+  scratch_folder files;
 };
 
 INSTANTIATE_TEST_SUITE_P(in, tls_sessions, ::testing::Values(TLS1_2_VERSION, TLS1_3_VERSION),
@@ -178,7 +178,7 @@ class a_reload : public ::testing::Test {
 
   std::string shown() const { return meeting(trusting_client(), server).shown(); }
 
-  folder files;
+  scratch_folder files;
   tls::server_context server = server_with(install(for_a("old")));
 };
 

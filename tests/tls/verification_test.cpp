@@ -114,7 +114,7 @@ TEST(a_tls_client, can_trust_an_intermediate_or_a_single_certificate) {
 }
 
 TEST(a_tls_client, trusts_the_systems_file_unless_it_has_its_own) {
-  const folder files;
+  const scratch_folder files;
   const variable file("SSL_CERT_FILE", files.write("all.pem", authority().certificate));
   const variable directory("SSL_CERT_DIR", files.path());
   EXPECT_TRUE(meeting(tls::client_context(), server_with(for_a())).went_well());
@@ -123,7 +123,7 @@ TEST(a_tls_client, trusts_the_systems_file_unless_it_has_its_own) {
 }
 
 TEST(a_tls_client, trusts_the_systems_directory) {
-  const folder files;
+  const scratch_folder files;
   const variable file("SSL_CERT_FILE", files / "none");
   const variable directory("SSL_CERT_DIR", files.path());
   EXPECT_THAT(meeting(tls::client_context(), server_with(for_a())).client.failure,

@@ -30,7 +30,7 @@ class adoption : public with_datagrams {
     return made;
   }
 
-  scratch_directory directory;
+  scratch_folder directory;
 };
 ON_BOTH_POLLERS(adoption);
 

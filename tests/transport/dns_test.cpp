@@ -7,6 +7,7 @@
 #include <sluice/bootstrap/client_bootstrap.hpp>
 #include <sluice/testing/simulation.hpp>
 
+#include "support/scratch_folder.hpp"
 #include "support/test_server.hpp"
 #include "support/thrown_by.hpp"
 #include "transport/name_servers.hpp"
@@ -67,11 +68,12 @@ ON_BOTH_POLLERS(dns);
 
 TEST_P(dns, the_hosts_file_comes_first_and_its_changes_are_seen) {
   serve(one_host);
-  const scratch_file hosts("# a comment\n10.1.1.1\tDB.test db # not.test\r\nnonsense db\nfd00::1 db\n");
-  options.hosts_file = hosts.path();
+  const scratch_folder files;
+  options.hosts_file =
+      files.write("hosts", "# a comment\n10.1.1.1\tDB.test db # not.test\r\nnonsense db\nfd00::1 db\n");
   EXPECT_EQ(find("db.test."), "10.1.1.1");
   EXPECT_EQ(find("db"), "fd00::1 10.1.1.1");
-  hosts.write("10.2.2.2 db");
+  files.write("hosts", "10.2.2.2 db");
   EXPECT_EQ(find("db"), "10.2.2.2");
   EXPECT_EQ(find("not.test"), "10.0.0.1");
   EXPECT_THAT(server->asked(), ElementsAre("not.test"));
@@ -89,8 +91,9 @@ TEST_P(dns, localhost_and_addresses_go_to_no_server) {
 
 TEST_P(dns, search_domains_are_tried_in_the_order_of_the_config_file) {
   serve(no_name);
-  const scratch_file config("search old.test\nsearch one.test two.test. ; why\noptions rotate ndots:2\n");
-  options.config_file = config.path();
+  const scratch_folder files;
+  options.config_file =
+      files.write("config", "search old.test\nsearch one.test two.test. ; why\noptions rotate ndots:2\n");
   EXPECT_EQ(find("a.b"), "look up a.b: no address is known for this name");
   find("a.b.c");
   find("d.");

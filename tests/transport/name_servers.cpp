@@ -6,8 +6,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
-#include <fstream>
 
 #include "base/kernel_address.hpp"
 #include "support/test_server.hpp"
@@ -77,15 +75,6 @@ std::string found_by(const std::shared_ptr<resolver>& names, event_loop& loop, c
   for (const address& each : *found) text += (text.empty() ? "" : " ") + each.host();
   return text;
 }
-
-scratch_file::scratch_file(const std::string& contents)
-    : path_(std::filesystem::temp_directory_path() / "sluice-XXXXXX") {
-  check(bool(descriptor(mkstemp(path_.data()))), "make " + path_);
-  write(contents);
-}
-
-scratch_file::~scratch_file() { unlink(path_.c_str()); }
-void scratch_file::write(const std::string& contents) const { std::ofstream(path_) << contents; }
 
 mock_name_server::mock_name_server(script answer)
     : answer_(std::move(answer)), socket_(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Name servers on loopback, and the files that a resolver reads.
+// Name servers on loopback.
 
 #include <sys/types.h>
 
@@ -21,20 +21,6 @@ dns_options asking_only(const std::vector<address>& servers);
 
 /// The addresses of `host`, with spaces between them, or else the error's message.
 std::string found_by(const std::shared_ptr<resolver>& names, event_loop& loop, const std::string& host);
-
-class scratch_file {
- public:
-  explicit scratch_file(const std::string& contents);
-  scratch_file(const scratch_file&) = delete;
-  scratch_file& operator=(const scratch_file&) = delete;
-  ~scratch_file();
-
-  void write(const std::string& contents) const;
-  const std::string& path() const noexcept { return path_; }
-
- private:
-  std::string path_;
-};
 
 /// Answers over UDP as its script says.
 class mock_name_server {

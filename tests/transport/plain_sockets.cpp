@@ -117,12 +117,6 @@ std::string read_pipe(const descriptor& end) {
   }
 }
 
-scratch_directory::scratch_directory() {
-  std::string name = std::filesystem::temp_directory_path() / "sluice-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("no directory could be made");
-  path_ = name;
-}
-
 address unused_abstract_name() {
   static std::atomic<int> count = 0;
   return address::unix_socket("@sluice-test-" + std::to_string(getpid()) + "-" + std::to_string(++count));

@@ -13,6 +13,7 @@
 
 #include <sluice/bootstrap/datagram_bootstrap.hpp>
 
+#include "support/scratch_folder.hpp"
 #include "support/test_server.hpp"
 
 namespace sluice::test {
@@ -58,22 +59,6 @@ descriptor pipe_holding(std::string_view text);
 
 /// Returns when the last writer has closed the pipe.
 std::string read_pipe(const descriptor& end);
-
-/// An empty directory that goes with all that is in it.
-class scratch_directory {
- public:
-  scratch_directory();
-  scratch_directory(const scratch_directory&) = delete;
-  scratch_directory& operator=(const scratch_directory&) = delete;
-  ~scratch_directory() { std::filesystem::remove_all(path_); }
-
-  address socket(std::string_view name = "socket") const {
-    return address::unix_socket((path_ / name).string());
-  }
-
- private:
-  std::filesystem::path path_;
-};
 
 /// An abstract name that nobody else has.
 address unused_abstract_name();

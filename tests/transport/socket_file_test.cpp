@@ -24,7 +24,7 @@ class a_socket_file : public ::testing::Test {
     return peer(plain_socket::connected(where, SOCK_STREAM).release()).exchange("?") == "?";
   }
 
-  scratch_directory directory;
+  scratch_folder directory;
   const address where = directory.socket();
   const fs::path path = where.name();
   loop_group loops{1};

@@ -9,7 +9,7 @@ class unix_datagrams : public with_datagrams {
  protected:
   static plain_socket named_socket() { return plain_socket::bound(unused_abstract_name()); }
 
-  scratch_directory directory;
+  scratch_folder directory;
 };
 ON_BOTH_POLLERS(unix_datagrams);
 

@@ -29,7 +29,7 @@ class unix_stream : public both_pollers {
 
   loop_group& loops() { return loops_ ? *loops_ : loops_.emplace(on_poller()); }
 
-  scratch_directory directory;
+  scratch_folder directory;
   mailbox<channel> accepted;
   mailbox<std::string> replies;
 
