@@ -15,7 +15,6 @@ from pathlib import Path
 from harness import EXAMPLES, PATIENCE, ExampleTest, Peer, Server, make_certificate, on_both_transports
 from http2_test import HELLO, Client
 
-RESTARTS = 2
 ANSWERS_BETWEEN = 10  # For each client.
 
 # As systemd starts a service: the listener is descriptor 3, and LISTEN_PID is the program's own.
@@ -127,8 +126,10 @@ class Load:
                 lambda: self.is_over or all(map(int.__ge__, self.answers, goals)), PATIENCE)
 
 
-class Restarts:
-    """A subclass says how a server starts, and how the next takes its place."""
+class OnASharedListener:
+    def start(self, name, flags):
+        command = "/bin/sh", "-c", ACTIVATE, "sh", EXAMPLES / name, *flags
+        return Server(self.spawn(*command, stdin=self.listener))
 
     def restart_under_load(self, name, talks, is_secure=False):
         flags, contexts = ["--threads", 2, "--transport", self.transport], {}
@@ -138,6 +139,7 @@ class Restarts:
             contexts = {talk: ssl.create_default_context(cafile=certificate) for talk in talks}
             for talk, context in contexts.items():
                 context.set_alpn_protocols(["h2" if talk is http2 else "http/1.1"])
+        self.listener = self.listen()[0]
         server = self.start(name, flags)
         address = server.host, server.port
 
@@ -148,37 +150,20 @@ class Restarts:
             return contexts[talk].wrap_socket(connection, server_hostname=address[0])
 
         with Load(connect, talks) as load:
-            for turn in range(RESTARTS):
-                load.await_more_answers()
-                server = self.replace(server, turn, lambda: self.start(name, flags))
+            load.await_more_answers()
+            old, server = server, self.start(name, flags)  # Both run for a while.
+            self.assertEqual(old.stop(), 0)
+            load.await_more_answers()
+            self.assertEqual(server.stop(), 0)  # Neither does, as with `systemctl restart`.
+            server = self.start(name, flags)
             load.await_more_answers()
         self.assertEqual(server.stop(), 0)
-
-    def replace(self, old, turn, start):
-        new = start()
-        self.assertEqual(old.stop(), 0)
-        return new
 
     def test_http_loses_nothing(self):
         self.restart_under_load("http", [http_once, http_once, http_kept_alive, http_pipelined, http2])
 
     def test_a_protocol_of_ones_own_loses_nothing(self):
         self.restart_under_load("line", [line_once, line_once, line_twice, line_and_fin])
-
-
-class OnASharedListener(Restarts):
-    listener = None
-
-    def start(self, name, flags):
-        self.listener = self.listener or self.listen()[0]
-        command = "/bin/sh", "-c", ACTIVATE, "sh", EXAMPLES / name, *flags
-        return Server(self.spawn(*command, stdin=self.listener))
-
-    def replace(self, old, turn, start):
-        if turn % 2 == 0:
-            return super().replace(old, turn, start)
-        self.assertEqual(old.stop(), 0)  # As `systemctl restart` does it.
-        return start()
 
     def test_https_loses_nothing(self):
         self.restart_under_load("http", [http_once, http_kept_alive, http_pipelined, http2], is_secure=True)
@@ -187,15 +172,32 @@ class OnASharedListener(Restarts):
         self.restart_under_load("line_coroutine", [line_once, line_once, line_twice], is_secure=True)
 
 
-class OnAReusedPort(Restarts):
-    """Runs only in the network namespace that `WithoutASupervisor` makes."""
+class OnAReusedPort:
+    """Runs only in the network namespace that `WithoutASupervisor` makes.
 
-    def start(self, name, flags):
-        return Server(self.spawn(name, "--reuse-port", *flags))
+    Nobody connects while the old listener closes: Linux can reset a handshake that ends just then.
+    """
+
+    def test_all_that_waits_in_the_old_backlog_is_answered(self):
+        command = "line", "--reuse-port", "--threads", 2, "--transport", self.transport
+        old = Server(self.spawn(*command))
+        old.process.send_signal(signal.SIGSTOP)
+        os.waitpid(old.process.pid, os.WUNTRACED)
+        waiting = [self.enterContext(old.connect()) for _ in range(500)]
+        for peer in waiting:
+            peer.send(b"hello\n")
+            peer.socket.shutdown(socket.SHUT_WR)
+
+        new = Server(self.spawn(*command))
+        old.process.send_signal(signal.SIGTERM)
+        self.assertEqual(old.stop(signal.SIGCONT), 0)
+        self.assertEqual({peer.receive_all() for peer in waiting}, {b"hello\n"})
+        self.assertEqual(new.exchange(b"again\n"), b"again\n")
+        self.assertEqual(new.stop(), 0)
 
 
 class WithoutASupervisor(ExampleTest):
-    def test_a_reused_port_loses_nothing_where_the_kernel_migrates_requests(self):
+    def test_a_reused_port_keeps_its_backlog_where_the_kernel_migrates_requests(self):
         prepare = "ip link set lo up && echo 1 >/proc/sys/net/ipv4/tcp_migrate_req"
         in_namespace = ["unshare", "--map-root-user", "--net", "sh", "-c", prepare + ' && exec "$@"', "sh"]
         if subprocess.run([*in_namespace, "true"], capture_output=True).returncode != 0:
@@ -204,7 +206,7 @@ class WithoutASupervisor(ExampleTest):
         result = subprocess.run([*in_namespace, *tests], env={**os.environ, "SLUICE_OWN_NETWORK": "1"},
                                 capture_output=True, text=True, timeout=4 * PATIENCE)
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertIn("Ran 4 tests", result.stderr)
+        self.assertIn("Ran 2 tests", result.stderr)
 
 
 class Systemd(ExampleTest):
