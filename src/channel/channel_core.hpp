@@ -183,12 +183,13 @@ class channel_core : public channel_transport<resident>, public pipeline, public
 
   tracked_write write_tracked(message_ref message, progress_listener on_progress);
 
-  /// Whether the caller is on the loop, and a tracked write would wait for nothing but the turn's end.
-  bool may_write_at_once();
+  /// For a call from the inbox: a tracked write in that call's place.
+  tracked_write write_tracked_at_once(stored_message message);
 
-  /// For a call from the inbox: encodes a message in that call's place, and gives its refusal or what its
-  /// encoder threw. It tracks no more than that. The caller keeps `spare` for the next time.
+  /// The same, but it only gives the refusal or what an encoder threw, so none may be behind a bridge. The
+  /// caller keeps `spare` for the next time.
   result<void> write_at_once(message_ref message, std::shared_ptr<write_tracker>& spare);
+  bool has_bridge(bool (*such_that)(offload_link&) = nullptr) const;
 
   // The life cycle (channel_life.cpp, channel_closing.cpp).
 
@@ -275,7 +276,6 @@ class channel_core : public channel_transport<resident>, public pipeline, public
   bool retire(context& ctx);
   void finish_removal(context& ctx);
   static void call_hook(context& ctx, hook what);
-  bool has_bridge(bool (*such_that)(offload_link&) = nullptr) const;
 
   // channel_handshake.cpp
   context* handshaker() const noexcept;

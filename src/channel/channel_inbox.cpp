@@ -10,6 +10,7 @@ namespace {
 
 bool is_urgent(errand kind) { return kind >= errand::offloaded_write; }
 bool is_plain_write(errand kind) { return kind <= errand::tracked_write; }
+bool is_patient(errand kind) { return kind == errand::patient_call || kind == errand::tracked_write; }
 bool is_write(errand kind) { return kind <= errand::encoded_write; }
 
 /// Only one thread at a time writes these counters, so they need no atomic addition.
@@ -77,7 +78,7 @@ bool channel_core::enqueue_with(const inbox_ticket& ticket, std::size_t size, Pu
   if (phase_.load() == phase::closed || (charge != 0 && box.overflowed)) {
     lock.unlock();
     // An overflow is reported by the abort that is on its way, and a tracked write by its future.
-    const bool is_news = ticket.kind != errand::tracked_write && ticket.kind != errand::write_if_open;
+    const bool is_news = !is_patient(ticket.kind) && ticket.kind != errand::write_if_open;
     if (charge != 0 && is_news && !box.overflowed) log_refused_write();
     return false;
   }
@@ -152,16 +153,17 @@ void channel_core::empty_inbox(inbox_reach reach) {
 
 inline bool channel_core::may_take(message_batch::record& next, inbox_reach reach) {
   if (errand{next.kind} >= errand::offloaded_read) return reach == inbox_reach::all;
-  if (errand{next.kind} != errand::tracked_write || reach == inbox_reach::before_call) return true;
+  if (!is_patient(errand{next.kind}) || reach == inbox_reach::before_call) return true;
   const inbox& box = extras().inbox;
   if (box.urgent_added.load(std::memory_order_relaxed) != box.urgent_taken) return true;
-  if (!any_message(next.message()).get_if<tracked_message>()->tracker->is_waiting()) return true;
+  const auto* const tracked = any_message(next.message()).get_if<tracked_message>();
+  if (tracked != nullptr && !tracked->tracker->is_waiting()) return true;
   return reach == inbox_reach::all && is_ready_for_tracked_write();
 }
 
 inline void channel_core::run_errand(message_batch::record& next) {
   const errand kind{next.kind};
-  if (kind == errand::call || kind == errand::offloaded_call) {
+  if (kind == errand::call || kind == errand::patient_call || kind == errand::offloaded_call) {
     reading_from_inbox_ = kind == errand::offloaded_call;
     (*any_message(next.message()).get_if<channel_call>())(*this);
   } else if (kind == errand::tracked_write) {

@@ -32,10 +32,11 @@ tracked_write channel_core::write_tracked(message_ref message, progress_listener
   return tracked_write(tracker);
 }
 
-bool channel_core::may_write_at_once() {
-  return loop_->is_current() && current_phase() == phase::open && !writing_ && !output_is_impeded_ &&
-         !has_inbox_.load(std::memory_order_relaxed) && !extras().tracking && is_ready_for_tracked_write() &&
-         !has_bridge();
+tracked_write channel_core::write_tracked_at_once(stored_message message) {
+  tracked_message due{.tracker = make_pooled_shared<write_tracker>(sluice::channel(*this), nullptr),
+                      .message = std::move(message)};
+  begin_tracked_write(due);
+  return tracked_write(due.tracker);
 }
 
 result<void> channel_core::write_at_once(message_ref message, std::shared_ptr<write_tracker>& spare) {

@@ -17,6 +17,7 @@ enum class errand : std::uint8_t {
   write,            ///< From the tail.
   write_if_open,    ///< The same, but nobody is told if it comes too late.
   write_at,         ///< From the handler at the label's place. Handlers before it may yet come and go.
+  patient_call,     ///< A `channel_call` that writes, and waits for the socket as the next kind does.
   tracked_write,    ///< A `tracked_message`. It stays here, where it can be cancelled, until the socket is
                     ///< ready.
   offloaded_write,  ///< From behind the label's place, which stands for a handler on another thread.

@@ -26,13 +26,13 @@ class locked_call_table final : public call_table, public std::enable_shared_fro
     std::uint64_t key = 0;
     try {
       std::unique_lock lock(mutex_);
+      if (calls_.size() >= max_calls_ || (id && calls_.contains(*id))) free_ended_in_batch();
       if (is_clogged()) {
         lock.unlock();
         give_up();
         lock.lock();
       }
       key = id.value_or(next_in_order_++);
-      if (calls_.size() >= max_calls_ || (id && calls_.contains(key))) free_cancelled_in_batch();
       entry& added = enter(key, call, timeout);
       channel_core& core = channel_core::of(connection_);
       const auto make_errand = [this] {
@@ -142,11 +142,18 @@ class locked_call_table final : public call_table, public std::enable_shared_fro
 
   void send_batch(channel_core& core) {
     std::unique_lock lock(mutex_);
-    const request_batch::request_list due = batch_.take();
+    request_batch::request_list due = batch_.take();
     lock.unlock();
-    for (const auto& [key, call, message] : due) {
+    const bool may_fail_later = core.has_bridge();  // An encoder may be on another thread.
+    for (auto& [key, call, message] : due) {
       if (const error* const cause = call->failure()) {
         drop(key, *call, *cause);
+      } else if (may_fail_later) {
+        const tracked_write sent = core.write_tracked_at_once(std::move(message));
+        lock.lock();
+        if (const auto found = find(key, *call); found != calls_.end()) found->second.request = sent;
+        lock.unlock();
+        follow(key, *call, sent);
       } else if (const result<void> written = core.write_at_once(message.reference(), spare_tracker_);
                  !written) {
         drop(key, *call, written.error());
@@ -155,7 +162,7 @@ class locked_call_table final : public call_table, public std::enable_shared_fro
     core.flush(core.handlers().last());
   }
 
-  void free_cancelled_in_batch() {
+  void free_ended_in_batch() {
     for (const request_batch::request& each : batch_.requests()) {
       if (!each.call->is_done()) continue;
       if (const auto found = find(each.key, *each.call); found != calls_.end()) calls_.erase(found);

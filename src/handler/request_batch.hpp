@@ -9,8 +9,8 @@
 
 namespace sluice::detail {
 
-/// Requests that a loop makes in one turn on a channel that is ready for them. They share one place in its
-/// inbox, and until that is reached they can be cancelled as tracked writes can, for a fraction of the cost.
+/// Requests that follow each other on a channel, and share one place in its inbox. They wait there and can
+/// be cancelled as tracked writes can, for a fraction of the cost.
 class request_batch {
  public:
   struct request {
@@ -25,17 +25,15 @@ class request_batch {
   template <class MakeErrand>
   bool add(channel_core& core, std::uint64_t key, future_core& call, message_ref message,
            MakeErrand make_errand) {
-    if (!core.loop().is_current()) return false;
     // What waits here does not count towards the water marks, so it stays below them. A message that tells no
     // size may have any.
     if (message.type->size_hint(message.address) == 0) return false;
     const std::size_t size = (requests_.empty() ? 0 : size_) + any_message(message).size_hint();
     if (size > core.options().low_water_mark) return false;
     if (requests_.empty()) {
-      if (!core.may_write_at_once()) return false;
       channel_call sends = make_errand();
       arrivals_ = arrivals_in(core) + 1;
-      core.enqueue({.kind = errand::call}, refer_to(sends));
+      if (!core.enqueue({.kind = errand::patient_call}, refer_to(sends))) return false;
     } else if (arrivals_in(core) != arrivals_) {
       return false;
     }

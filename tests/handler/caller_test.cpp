@@ -155,6 +155,19 @@ TEST(caller, a_call_that_ends_before_it_is_sent_is_not_sent_and_frees_its_place)
   EXPECT_EQ(first.get() + second.get(), "AB");
 }
 
+TEST(caller, calls_that_time_out_unsent_do_not_clog_the_connection) {
+  client ends({.max_calls = 2});
+  write_hold hold = ends.server.channel().hold_writes();
+  ends.send("one", 1s);
+  ends.send("two", 1s);
+  ends.server.advance(2s);
+  const auto later = ends.send("a");
+  hold.release();
+  EXPECT_EQ(ends.server.sent(), "a\n");
+  ends.server.receive("A\n");
+  EXPECT_EQ(later.get(), "A");
+}
+
 TEST(caller, large_requests_that_tell_no_size_wait_unencoded_for_the_socket) {
   struct unsized {
     std::string text;

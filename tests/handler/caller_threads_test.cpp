@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <sluice/bootstrap/client_bootstrap.hpp>
+#include <sluice/channel/offload.hpp>
 #include <sluice/codec/line_codec.hpp>
 #include <sluice/codec/string_decoder.hpp>
 #include <sluice/handler/caller.hpp>
@@ -43,6 +44,38 @@ TEST_P(caller_threads, each_call_gets_its_own_reply_among_cancels_and_timeouts) 
   };
   std::vector<std::jthread> threads(4);
   for (int number = 0; std::jthread & thread : threads) thread = std::jthread(make_calls, number++);
+}
+
+TEST_P(caller_threads, calls_wait_unsent_while_writes_are_held_and_keep_their_places) {
+  test_server server(on_poller(), echo_lines);
+  loop_group loops(on_poller());
+  const line_caller calls;
+  const channel connection = connect(loops, server, calls);
+  write_hold hold = connection.hold_writes();
+  const auto first = calls.call("first");
+  const auto cancelled = calls.call("cancelled");
+  const auto last = calls.call("last");
+  value_of(connection.loop().submit([] {}));
+  cancelled.cancel();
+  hold.release();
+  EXPECT_EQ(value_of(first) + value_of(last), "firstlast");
+  EXPECT_EQ(connection.sent_bytes(), std::string_view("first\nlast\n").size());
+}
+
+TEST_P(caller_threads, an_offloaded_encoder_that_throws_fails_only_its_call) {
+  test_server server(on_poller(), echo_lines);
+  worker_group workers(1);
+  loop_group loops(on_poller());
+  const line_caller calls;
+  const auto build = [&](pipeline& p) {
+    p.add(offload(workers, line_codec())).add(string_decoder()).add(calls.handler());
+  };
+  value_of(client_bootstrap(loops).pipeline(build).connect(server.local_address()));
+  const auto first = calls.call("first");
+  const auto bad = calls.call("two\nlines");
+  const auto last = calls.call("last");
+  EXPECT_FALSE(outcome_of(bad));
+  EXPECT_EQ(value_of(first) + value_of(last), "firstlast");
 }
 
 TEST_P(caller_threads, calls_that_race_with_the_end_of_the_loop_all_complete) {
