@@ -118,8 +118,10 @@ final class WebClients {
         upgraded.setSuccess(null);
       }
     };
-    handshaker.handshake(shape.connect(
-        pipeline -> pipeline.addLast(new HttpClientCodec(), new HttpObjectAggregator(1024), finisher)));
+    var channel = shape.connect(
+        pipeline -> pipeline.addLast(new HttpClientCodec(), new HttpObjectAggregator(1024), finisher));
+    // From another thread, the answer can come before the handshaker has added its frame encoder.
+    shape.loop().execute(() -> handshaker.handshake(channel));
     upgraded.syncUninterruptibly();
   }
 }
